@@ -1,0 +1,1 @@
+"""Assembler, disassembler and hazard checker for AMD GPU assembly."""

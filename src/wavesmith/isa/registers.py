@@ -1,0 +1,68 @@
+"""Sets of registers as integers, one bit a register.
+
+The numbering is the same on every target, so that an analysis need not know operand codes.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+_SGPR_BASE, _TTMP_BASE, _HWREG_BASE, _AGPR_BASE, _VGPR_BASE = 0, 108, 192, 256, 512
+FILE_BASES = {"s": _SGPR_BASE, "ttmp": _TTMP_BASE, "hwreg": _HWREG_BASE, "a": _AGPR_BASE, "v": _VGPR_BASE}
+_FILE_SIZES = {"s": 106, "ttmp": 16, "hwreg": 64, "a": 256, "v": 1024}
+_SINGLES = {
+    "vcc_lo": 106, "vcc_hi": 107, "m0": 124, "exec_lo": 126, "exec_hi": 127,
+    "flat_scratch_lo": 128, "flat_scratch_hi": 129, "xnack_mask_lo": 130, "xnack_mask_hi": 131,
+    "scc": 132, "vccz": 133, "execz": 134, "lds_direct": 135,
+}  # fmt: skip
+_SINGLE_NAMES = {bit: name for name, bit in _SINGLES.items()}
+
+
+def span(file: str, first: int, count: int = 1) -> int:
+    """`count` registers of a file ("s", "ttmp", "v", "a" or "hwreg"), from number `first` on."""
+    return (1 << count) - 1 << FILE_BASES[file] + first
+
+
+def named(name: str) -> int:
+    """A register that has a name of its own, or the pair `name_lo` and `name_hi`. Any other name gives 0."""
+    return 1 << _SINGLES[name] if name in _SINGLES else 3 << _SINGLES[f"{name}_lo"] if f"{name}_lo" in _SINGLES else 0
+
+
+SGPRS, TTMPS, HWREGS, AGPRS, VGPRS = (span(file, 0, size) for file, size in _FILE_SIZES.items())
+VECTOR = AGPRS | VGPRS
+VCC, EXEC, M0, SCC, FLAT_SCRATCH = map(named, ("vcc", "exec", "m0", "scc", "flat_scratch"))
+# These three stand for the operands src_vccz, src_execz and src_lds_direct. Nothing writes them.
+VCCZ, EXECZ, LDS_DIRECT = map(named, ("vccz", "execz", "lds_direct"))
+SCALAR = SGPRS | TTMPS | VCC | EXEC | M0 | FLAT_SCRATCH | named("xnack_mask")
+
+
+def members(mask: int) -> Iterator[int]:
+    """The bit number of each register in the set, lowest first."""
+    while mask:
+        lowest = mask & -mask
+        yield lowest.bit_length() - 1
+        mask ^= lowest
+
+
+def name_of(bit: int) -> str:
+    if bit in _SINGLE_NAMES:
+        return _SINGLE_NAMES[bit]
+    file = next(file for file, base in FILE_BASES.items() if base <= bit < base + _FILE_SIZES[file])
+    number = bit - FILE_BASES[file]
+    return f"hwreg({number})" if file == "hwreg" else f"{file}{number}"
+
+
+def describe(mask: int) -> str:
+    """The set as people write it, such as `s4, vcc, v[0:3]`."""
+    parts = []
+    for file, size in _FILE_SIZES.items():
+        numbers = mask >> FILE_BASES[file] & (1 << size) - 1
+        while numbers:
+            first = (numbers & -numbers).bit_length() - 1
+            count = 1 if file == "hwreg" else ((numbers >> first) + 1 & ~(numbers >> first)).bit_length() - 1
+            parts.append(f"{file}[{first}:{first + count - 1}]" if count > 1 else name_of(FILE_BASES[file] + first))
+            numbers &= -1 << first + count
+    for name in dict.fromkeys(single.removesuffix("_lo").removesuffix("_hi") for single in _SINGLES):
+        if present := mask & named(name):
+            parts.append(name if present == named(name) else name_of(present.bit_length() - 1))
+    return ", ".join(parts)
