@@ -1,1 +1,25 @@
-"""Assembler, disassembler and hazard checker for AMD GPU assembly."""
+"""Assembler, disassembler and hazard checker for AMD GPU assembly.
+
+The names in `__all__` are the whole public interface. Every submodule is private.
+"""
+
+from typing import TYPE_CHECKING
+
+from wavesmith.errors import Error
+
+__all__ = ["Error", "Finding", "Instruction", "Site", "assemble", "check", "check_file", "disassemble"]
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from wavesmith.api import Finding, Instruction, Site, assemble, check, check_file, disassemble
+else:
+    # Importing any submodule runs this file, and must not load the layers that it does not need.
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from wavesmith import api
+
+        return globals().setdefault(name, getattr(api, name))
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

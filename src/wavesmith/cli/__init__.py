@@ -1,0 +1,66 @@
+"""The command line. A command is a row of `_COMMANDS`, and a module with `configure(parser)` and `run(arguments)`."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from argparse import ArgumentParser, HelpFormatter, Namespace
+from collections.abc import Sequence
+from functools import partial
+from importlib import import_module
+from typing import NoReturn
+
+from wavesmith import __version__
+from wavesmith.cli.console import BAD_INPUT, CLOSED_PIPE, INTERRUPTED, tell
+from wavesmith.errors import Error
+
+_COMMANDS = {
+    "check": "find missing wait states in assembly sources and code objects",
+    "explain": "describe a rule, or list them all",
+    "targets": "list the supported GPUs",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command and give its exit code."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        arguments = _parse(sys.argv[1:] if argv is None else argv)
+        status: int = arguments.run(arguments)
+        sys.stdout.flush()
+    except Error as error:
+        tell("error", str(error))
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except OSError as error:
+        # Unreadable input is an Error, so this is the output. Python would try again to flush it on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            return CLOSED_PIPE
+        tell("error", f"cannot write the output: {error.strerror}")
+        return BAD_INPUT
+    return status
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise Error(f"{message}; see `{self.prog} --help`")
+
+
+def _parse(argv: Sequence[str]) -> Namespace:
+    # With no width, argparse imports shutil and every compression library to ask the terminal for one.
+    formatter = partial(HelpFormatter, width=100)
+    parser = _Parser(prog="wavesmith", description="Hazard checker for AMD GPU assembly.", formatter_class=formatter)
+    parser.add_argument("--version", action="version", version=f"wavesmith {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in _COMMANDS.items():
+        command = commands.add_parser(name, help=summary, formatter_class=formatter, allow_abbrev=False)
+        if argv and argv[0] == name:  # only the command that runs is loaded
+            module = import_module(f"{__name__}.{name}")
+            module.configure(command)
+            command.description = module.__doc__
+            command.set_defaults(run=module.run)
+    return parser.parse_args(argv or ["--help"])
