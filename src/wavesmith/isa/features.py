@@ -8,6 +8,7 @@ class Feature(Enum):
     ACCUMULATOR_REGISTERS = auto()  # a0 to a255, allocated after the VGPRs from accum_offset on
     ALIGNED_VECTOR_TUPLES = auto()  # a tuple of VGPRs or AGPRs starts at an even register
     ARCHITECTED_FLAT_SCRATCH = auto()  # the hardware sets up FLAT_SCRATCH
+    CHIPLET_REGISTERS = auto()  # XCC_ID and the performance snapshot, for s_getreg
     KERNARG_PRELOAD = auto()
 
     # Settings that a target id may fix with `:name+` or `:name-`.

@@ -40,7 +40,7 @@ _CDNA2 = frozenset({
     Feature.XNACK,
     Feature.SRAMECC,
 })  # fmt: skip
-_CDNA3 = _CDNA2 | {Feature.ARCHITECTED_FLAT_SCRATCH}
+_CDNA3 = _CDNA2 | {Feature.ARCHITECTED_FLAT_SCRATCH, Feature.CHIPLET_REGISTERS}
 _CDNA4 = _CDNA3
 
 PROCESSORS = (

@@ -1,0 +1,15 @@
+"""Instruction formats and operand codes, one module for each family of encodings."""
+
+from __future__ import annotations
+
+from functools import cache
+from importlib import import_module
+
+from wavesmith.isa.layouts.schema import Layout
+from wavesmith.isa.targets import Processor
+
+
+@cache
+def layout_of(processor: Processor) -> Layout:
+    layout: Layout = import_module(f"{__name__}.{processor.layout}").describe(processor)
+    return layout

@@ -1,0 +1,154 @@
+"""The terms in which a layout is written. One description of a field serves encoding and decoding.
+
+A layout says where things can be. Which of them an opcode has is in its row of the opcode table.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+# Operand codes are the same wherever an operand sits: scalars and constants lie below VECTOR_BASE.
+VECTOR_BASE = 256
+LITERAL = 255
+
+
+def bit(position: int) -> int:
+    return 1 << position
+
+
+class Field:
+    """Ranges of bits (lowest, highest) that hold one number, its low part first. A word is 32 bits further on."""
+
+    __slots__ = ("mask", "pieces", "width")
+
+    def __init__(self, *ends: int) -> None:
+        self.pieces = [(low, high - low + 1) for low, high in zip(ends[::2], ends[1::2], strict=True)]
+        self.width = sum(width for _, width in self.pieces)
+        self.mask = self.put(-1)
+
+    def get(self, bits: int) -> int:
+        value = done = 0
+        for low, width in self.pieces:
+            value |= (bits >> low & (1 << width) - 1) << done
+            done += width
+        return value
+
+    def put(self, value: int) -> int:
+        bits = 0
+        for low, width in self.pieces:
+            bits |= (value & (1 << width) - 1) << low
+            value >>= width
+        return bits
+
+
+class WidthRule:
+    """How other fields decide the number of registers in an operand. No registers at all are written `off`."""
+
+    def __init__(self, name: str, mask: int, count: Callable[[int, int], int]) -> None:
+        self.name = name
+        self.mask = mask  # the bits that it looks at
+        self.count = count  # from the instruction's bits and the width in the opcode's row
+
+
+class Place:
+    """Where an operand sits. The integers after `shift` are masks of single bits, or 0 where there is none."""
+
+    def __init__(
+        self,
+        field: Field,
+        base: int = 0,
+        shift: int = 0,
+        *,
+        accumulator: int = 0,
+        scalar: int = 0,
+        present: int = 0,
+        neg: int = 0,
+        abs: int = 0,
+        sext: int = 0,
+        absent_code: int | None = None,
+        implied: str = "off",
+        rules: tuple[WidthRule, ...] = (),
+    ) -> None:
+        self.field = field
+        self.base = base  # the operand's code is base + (field << shift)
+        self.shift = shift
+        self.accumulator = accumulator  # makes a VGPR an AGPR
+        self.scalar = scalar  # takes the base away
+        self.present = present  # where it is clear, the operand is `implied`
+        self.neg = neg
+        self.abs = abs
+        self.sext = sext
+        self.absent_code = absent_code  # stands for `off`
+        self.implied = implied
+        self.rules = rules
+
+
+class Modifier:
+    """A word after the operands. The codec has a class for each `style`."""
+
+    def __init__(
+        self,
+        keyword: str,
+        style: str,
+        field: Field,
+        *,
+        names: Mapping[int, str] | None = None,
+        also: Mapping[str, int] | None = None,
+        always: bool = False,
+        group: str = "",
+    ) -> None:
+        self.keyword = keyword
+        self.style = style
+        self.field = field
+        self.names = names or {}  # how values are written
+        self.also = also or {}  # other spellings that are accepted
+        self.always = always  # printed even where it has its default value
+        self.group = group or keyword  # modifiers come in their format's order, but within a group in any
+
+
+def flag(keyword: str, position: int, group: str = "") -> Modifier:
+    field = Field(position, position)
+    return Modifier(keyword, "choice", field, names={1: keyword}, also={f"no{keyword}": 0}, group=group)
+
+
+class Format:
+    """A family of instructions that share their fields. A key such as `sdst.carry` is a second place for `sdst`."""
+
+    def __init__(
+        self,
+        name: str,
+        size: int,
+        marks: Mapping[Field, int],
+        op: Field,
+        places: Mapping[str, Place],
+        modifiers: Mapping[str, Modifier] | None = None,
+    ) -> None:
+        self.name = name
+        self.size = size  # in bytes, without a literal
+        self.mask = sum(field.mask for field in marks)
+        self.match = sum(field.put(value) for field, value in marks.items())
+        self.op = op
+        self.places = {**places, "literal": Place(Field(8 * size, 8 * size + 31))}
+        self.modifiers = modifiers or {}  # in the order in which they are printed
+
+
+class Layout:
+    def __init__(
+        self,
+        formats: tuple[Format, ...],
+        sgprs: int,
+        registers: Mapping[str, tuple[int, str]],
+        register_aliases: Mapping[str, str],
+        counters: Mapping[str, Field],
+        hardware_registers: Mapping[int, str],
+        messages: Mapping[int, str],
+        message_operations: Mapping[int, Mapping[int, str]],
+    ) -> None:
+        self.formats = {format.name: format for format in formats}  # where two match, the first one counts
+        self.sgprs = sgprs
+        self.registers = registers  # code and class of those with a name; `x_lo` and `x_hi` make the pair `x`
+        self.register_aliases = register_aliases
+        self.counters = counters  # the fields of s_waitcnt
+        self.hardware_registers = hardware_registers
+        self.messages = messages
+        self.message_operations = message_operations

@@ -1,0 +1,85 @@
+"""Each layer imports only from those before it, and start-up loads no more than it needs."""
+
+import ast
+import subprocess
+import sys
+
+import pytest
+
+from support import ROOT
+
+PACKAGE = ROOT / "src" / "wavesmith"
+# Names in one group do not import each other.
+LAYERS = [
+    {"errors"},
+    {"isa", "expressions"},
+    {"codec"},
+    {"program"},
+    {"objfile"},
+    {"source"},
+    {"inputs", "analysis"},
+    {"rules"},
+    {"report"},
+    {"api"},
+    {"__init__"},
+    {"cli"},
+    {"__main__"},
+]
+RANK = {name: rank for rank, group in enumerate(LAYERS) for name in group}
+
+
+def imported_layers(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            names = [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, f"{path}: imports are absolute"
+            names = [f"{node.module}.{alias.name}" for alias in node.names]
+        else:
+            continue
+        for package, _, rest in (name.partition(".") for name in names):
+            if package == "wavesmith":
+                layer = rest.partition(".")[0]
+                yield layer if layer in RANK else "__init__"
+
+
+def layer_of(path):
+    return path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+
+
+def test_every_module_has_a_layer():
+    assert {layer_of(path) for path in PACKAGE.rglob("*.py")} == set(RANK)
+
+
+def test_imports_point_to_earlier_layers():
+    wrong = [
+        f"{path.relative_to(PACKAGE)} imports {imported}"
+        for path in PACKAGE.rglob("*.py")
+        for imported in imported_layers(path)
+        if imported != layer_of(path) and RANK[imported] >= RANK[layer_of(path)]
+    ]
+    assert wrong == []
+
+
+def modules_loaded_by(code):
+    script = f"import sys; before = set(sys.modules); {code}; print(*set(sys.modules) - before, file=sys.stderr)"
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True, cwd=ROOT)
+    return set(result.stderr.split())
+
+
+@pytest.mark.parametrize(
+    ("code", "unwanted"),
+    [
+        ("import wavesmith", {"wavesmith.api", "wavesmith.isa"}),
+        ("import wavesmith; wavesmith.disassemble(bytes(4), 'gfx942')", {"wavesmith.source", "wavesmith.rules"}),
+        ("import wavesmith; wavesmith.assemble('s_nop 0', 'gfx942')", {"wavesmith.rules"}),
+        (
+            "from wavesmith.cli import main; main(['check', 'examples/tile.s'])",
+            {"dataclasses", "inspect", "json", "logging", "msgpack", "shutil", "yaml"},
+        ),
+    ],
+)
+def test_heavy_modules_load_on_first_use(code, unwanted):
+    loaded = modules_loaded_by(code)
+    assert "wavesmith" in loaded
+    assert loaded & unwanted == set()
