@@ -3,6 +3,7 @@
 They are plain integers, since an `enum.Flag` is too slow for the loops that test them.
 """
 
+from functools import cache
 from itertools import count
 
 _bit = (1 << number for number in count())
@@ -25,6 +26,7 @@ LOAD = next(_bit)
 STORE = next(_bit)
 ATOMIC = next(_bit)
 LDS_DMA = next(_bit)  # moves data between memory and LDS with no VGPR in between
+GATHER = next(_bit)
 
 # Control flow.
 JUMP = next(_bit)  # always goes to its label
@@ -39,12 +41,14 @@ DPP = next(_bit)
 SDWA = next(_bit)
 TRANS = next(_bit)
 DOT = next(_bit)
+LANE_WRITE = next(_bit)  # v_writelane
 MFMA = next(_bit)  # the sparse ones too
 SPARSE = next(_bit)
 XDL = next(_bit)
 DGEMM = next(_bit)
 
 
+@cache
 def parse(names: str) -> int:
     """The traits that a table lists."""
     return sum(globals()[name.upper()] for name in names.split())

@@ -1,0 +1,36 @@
+"""The data formats of typed buffer instructions."""
+
+from __future__ import annotations
+
+from wavesmith.codec.immediates import Style
+from wavesmith.errors import StatementError
+from wavesmith.isa.layouts.schema import Layout
+
+_SIZES = "INVALID 8 16 8_8 32 16_16 10_11_11 11_11_10 10_10_10_2 2_10_10_10 8_8_8_8 32_32 16_16_16_16 32_32_32"
+_DATA = tuple(f"BUF_DATA_FORMAT_{name}" for name in (*_SIZES.split(), "32_32_32_32", "RESERVED_15"))
+_KINDS = ("UNORM", "SNORM", "USCALED", "SSCALED", "UINT", "SINT", "RESERVED_6", "FLOAT")
+_NUMBERS = tuple(f"BUF_NUM_FORMAT_{name}" for name in _KINDS)
+DEFAULT_DATA_FORMAT = 1
+
+
+class SplitFormat(Style):
+    """The sizes of the channels in the low four bits, and how to read them in the high three."""
+
+    names = (*_DATA, *_NUMBERS)
+
+    def __init__(self, layout: Layout, width: int) -> None:
+        super().__init__(layout, width)
+        self.lowest = 0
+
+    def show(self, value: int) -> str:
+        data, number = value & 15, value >> 4
+        return f"[{','.join([_DATA[data]] * (data != DEFAULT_DATA_FORMAT) + [_NUMBERS[number]] * (number != 0))}]"
+
+    def number(self, value: object, what: str = "the operand") -> int:
+        if not isinstance(value, list):
+            return super().number(value, what)
+        data = [_DATA.index(name) for name in value if name in _DATA]
+        numbers = [_NUMBERS.index(name) for name in value if name in _NUMBERS]
+        if not value or len(value) != min(len(data), 1) + min(len(numbers), 1):
+            raise StatementError("expected a data format, a number format, or one of each")
+        return (data[0] if data else DEFAULT_DATA_FORMAT) | sum(numbers) << 4

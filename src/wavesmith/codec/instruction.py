@@ -1,0 +1,88 @@
+"""One instruction, free of any position, so that equal ones can be the same object."""
+
+from __future__ import annotations
+
+from wavesmith.codec.constants import signed
+from wavesmith.codec.opcode import Opcode
+from wavesmith.codec.operands import Operand
+from wavesmith.isa import traits
+
+_PRESERVE, _DWORD = 2, 6
+
+
+class Instruction:
+    """An immutable instruction. `str()` gives llvm-mc's text, and `code` the bytes.
+
+    `reads` and `writes` are sets of registers, see `isa.registers`. `fault` says why the instruction is illegal.
+    """
+
+    __slots__ = ("_modifiers", "bits", "code", "fault", "opcode", "operands", "reads", "size", "traits", "writes")
+
+    def __init__(self, opcode: Opcode, bits: int, size: int) -> None:
+        self.opcode = opcode
+        self.bits = bits
+        self.size = size
+        self.code = bits.to_bytes(size, "little")
+        self.traits = opcode.traits
+        self.operands: tuple[Operand, ...] = tuple(
+            [slot.known.get(bits & slot.mask) or slot.decode(bits) for slot in opcode.slots]
+        )
+        modifiers = opcode.modifiers
+        text = modifiers.texts.get(bits & modifiers.mask)
+        self._modifiers = modifiers.show(bits) if text is None else text
+        reads, writes, fault = opcode.reads, opcode.writes, None
+        for operand in self.operands:
+            reads |= operand.reads
+            writes |= operand.writes
+            if operand.fault:
+                fault = f"{operand.name}: {operand.fault}"
+        if opcode.traits & traits.SDWA and self.field("dst_unused") == _PRESERVE and self.field("dst_sel") != _DWORD:
+            reads |= self.operands[0].writes
+        self.reads, self.writes = reads, writes
+        for constraint in opcode.constraints:
+            fault = fault or constraint(self)
+        self.fault = fault
+
+    def operand(self, name: str) -> Operand | None:
+        position = self.opcode.positions.get(name)
+        return None if position is None else self.operands[position]
+
+    def registers(self, *names: str) -> int:
+        """Of those of the named operands that it has."""
+        mask = 0
+        for name in names:
+            if (position := self.opcode.positions.get(name)) is not None:
+                mask |= self.operands[position].registers
+        return mask
+
+    def field(self, name: str) -> int:
+        """The bits of a modifier, or 0 where the opcode lacks it."""
+        modifier = self.opcode.format.modifiers.get(name)
+        return modifier.field.get(self.bits & self.opcode.modifiers.masks.get(name, 0)) if modifier else 0
+
+    @property
+    def immediate(self) -> int:
+        """The 16-bit field of an instruction such as s_nop or s_waitcnt."""
+        return self.bits & 0xFFFF
+
+    @property
+    def branch_offset(self) -> int | None:
+        """In bytes from the end of this instruction, if it has a label."""
+        has_label = self.traits & (traits.JUMP | traits.BRANCH | traits.CALL) and "simm16" in self.opcode.positions
+        return 4 * signed(self.bits, 16) if has_label else None
+
+    @property
+    def passes(self) -> int:
+        """Of a matrix instruction. With two figures in the table, the second holds where A or B has 8-bit elements."""
+        passes = self.opcode.passes
+        return passes[len(passes) > 1 and min(self.field("cbsz"), self.field("blgp")) < 2] if passes else 0
+
+    def __str__(self) -> str:
+        if self.traits & traits.UNKNOWN:
+            return f"{self.opcode.name} {self.bits:#0{2 + 2 * self.size}x}"
+        operands = ", ".join([operand.text for operand in self.operands])
+        return f"{self.opcode.name} {operands}{self._modifiers}" if operands else self.opcode.name + self._modifiers
+
+    def __repr__(self) -> str:
+        return f"<Instruction {self}>"
+

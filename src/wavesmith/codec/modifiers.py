@@ -1,0 +1,141 @@
+"""The words after the operands, such as `offset:16` and `clamp`."""
+
+from __future__ import annotations
+
+from wavesmith.codec.buffer_formats import SplitFormat
+from wavesmith.codec.immediates import STYLES
+from wavesmith.codec.operands import CACHE_LIMIT, UndecodableError, exactly
+from wavesmith.codec.swizzles import Swizzle
+from wavesmith.codec.tokens import Call, Keyword
+from wavesmith.errors import StatementError, quoted
+from wavesmith.isa.layouts.schema import Format, Layout, Modifier
+
+NUMBER_STYLES = {**STYLES, "swizzle": Swizzle, "split_format": SplitFormat}
+
+
+class Setting:
+    """A modifier as one opcode has it. Values are the instruction's bits under `mask`."""
+
+    lossy = False
+
+    def __init__(self, modifier: Modifier) -> None:
+        self.modifier = modifier
+        self.mask = modifier.field.mask
+        self.keywords = {modifier.keyword}
+
+    def show(self, bits: int) -> str:
+        raise NotImplementedError
+
+    def parse(self, word: Keyword) -> int:
+        raise NotImplementedError
+
+
+class _Choice(Setting):
+    def __init__(self, modifier: Modifier) -> None:
+        super().__init__(modifier)
+        self._values = {text: value for value, text in modifier.names.items()} | dict(modifier.also)
+        self.keywords = {text.partition(":")[0] for text in self._values}
+
+    def show(self, bits: int) -> str:
+        text = self.modifier.names.get(self.modifier.field.get(bits))
+        if text is None:
+            raise UndecodableError
+        return text
+
+    def parse(self, word: Keyword) -> int:
+        value = f"[{','.join(map(str, word.value))}]" if isinstance(word.value, list) else word.value
+        text = word.name if value is None else f"{word.name}:{value}"
+        if text not in self._values:
+            valid = [one for one in self.modifier.names.values() if one.partition(":")[0] == word.name]
+            hint = "" if not valid else f"; it goes from {valid[0]} to {valid[-1]}" if valid[1:] else f"; write {valid[0]}"
+            raise StatementError(f"invalid modifier {quoted(text)}{hint}")
+        return self.modifier.field.put(self._values[text])
+
+
+class _Number(Setting):
+    def __init__(self, modifier: Modifier, layout: Layout) -> None:
+        super().__init__(modifier)
+        self._style = NUMBER_STYLES[modifier.style](layout, modifier.field.width)
+        self.lossy = self._style.lossy
+
+    def show(self, bits: int) -> str:
+        return f"{self.modifier.keyword}:{self._style.show(self.modifier.field.get(bits))}"
+
+    def parse(self, word: Keyword) -> int:
+        style, value = self._style, word.value
+        return self.modifier.field.put(style.encode([value]) if isinstance(value, Call) else style.number(value, word.name))
+
+
+class _Array(Setting):
+    """`elements` gives the field's bit for each element, or `-` for one that this opcode keeps at 0."""
+
+    def __init__(self, modifier: Modifier, elements: str) -> None:
+        super().__init__(modifier)
+        self._bits = [0 if element == "-" else modifier.field.put(1 << int(element)) for element in elements]
+        self.mask = sum(self._bits)
+
+    def show(self, bits: int) -> str:
+        return f"{self.modifier.keyword}:[{','.join('1' if bits & one else '0' for one in self._bits)}]"
+
+    def parse(self, word: Keyword) -> int:
+        values = word.value
+        if not isinstance(values, list) or not 1 <= len(values) <= 4 or not set(values) <= {0, 1}:
+            raise StatementError(f"{word.name} takes a list of up to four zeros and ones")
+        # llvm-mc drops the elements beyond the operands.
+        chosen = [one for one, value in zip(self._bits, values, strict=False) if value]
+        if not all(chosen):
+            raise StatementError(f"this instruction does not support that element of {word.name}")
+        return sum(chosen)
+
+
+def setting_for(layout: Layout, format: Format, spec: str) -> Setting:
+    """`spec` is a modifier's key, with `=` and the elements for an array."""
+    key, _, elements = spec.partition("=")
+    modifier = format.modifiers[key]
+    if modifier.style == "array":
+        return _Array(modifier, elements)
+    return _Choice(modifier) if modifier.style == "choice" else _Number(modifier, layout)
+
+
+class Modifiers:
+    """All the modifiers of an opcode. Many opcodes share one of these."""
+
+    def __init__(self, settings: list[tuple[Setting, bool]], defaults: int) -> None:
+        """Each setting comes with whether it must be written."""
+        self._settings = [(one, one.modifier.always or required) for one, required in settings]
+        self.required = [one for one, required in settings if required]
+        self.required_mask = sum(one.mask for one in self.required)
+        self.masks = {one.modifier.keyword: one.mask for one, _ in settings}
+        self.mask = 0
+        self._by_keyword: dict[str, tuple[int, Setting]] = {}
+        ranks: dict[str, int] = {}
+        for one, _ in settings:
+            self.mask |= one.mask
+            rank = ranks.setdefault(one.modifier.group, len(ranks))
+            self._by_keyword |= dict.fromkeys(one.keywords, (rank, one))
+        self.keywords = self._by_keyword.keys()
+        self.defaults = defaults & self.mask
+        self.lossy = any(one.lossy for one, _ in settings)
+        # A flag that must be written tells two rows apart, such as an atomic that returns from one that does not.
+        self.selectors = sum(one.mask for one in self.required if one.mask.bit_count() == 1)
+        self.texts: dict[int, str] = {}  # by the bits under `mask`
+        self.by_word: dict[str, tuple[int, int, int]] = {}  # the parser's memory of `encode`
+
+    def show(self, bits: int) -> str:
+        """With a space before each."""
+        changed = bits ^ self.defaults
+        text = "".join([" " + one.show(bits) for one, always in self._settings if always or changed & one.mask])
+        if len(self.texts) > CACHE_LIMIT:
+            self.texts.clear()
+        self.texts[bits & self.mask] = text
+        return text
+
+    def encode(self, word: Keyword) -> tuple[int, int, int]:
+        """Its rank in the order of modifiers, its bits, and its mask."""
+        if word.name not in self._by_keyword:
+            raise StatementError(f"invalid modifier: {word.name} is not supported")
+        rank, setting = self._by_keyword[word.name]
+        bits = setting.parse(word)
+        if setting.mask & self.selectors and not bits:
+            raise StatementError(f"this form of the instruction must use {setting.modifier.keyword}")
+        return rank, exactly(setting.mask, bits), setting.mask

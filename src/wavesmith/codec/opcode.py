@@ -1,0 +1,123 @@
+"""Opcodes, built from their rows on first use."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cache
+from typing import TYPE_CHECKING
+
+from wavesmith.codec.constraints import constraints_for
+from wavesmith.codec.modifiers import Modifiers, setting_for
+from wavesmith.codec.operands import FixedSlot, ImmediateSlot, Slot, ValueSlot
+from wavesmith.codec.register_names import RegisterNames
+from wavesmith.isa import registers, traits
+from wavesmith.isa.layouts import layout_of
+from wavesmith.isa.layouts.schema import Field, Format
+from wavesmith.isa.opcodes import Row, table_of, without_suffix
+from wavesmith.isa.targets import Target
+
+if TYPE_CHECKING:
+    from wavesmith.codec.constraints import Constraint
+
+
+class Opcode:
+    """One encoding of one operation. `name` is the mnemonic as printed, and `base` lacks the encoding's suffix."""
+
+    def __init__(self, row: Row, format: Format, slots: Iterable[Slot], modifiers: Modifiers) -> None:
+        self.name = row.mnemonic
+        self.base = without_suffix(row.mnemonic)
+        self.format = format
+        self.slots = tuple(slots)
+        self.modifiers = modifiers
+        self.traits = traits.parse(row.traits)
+        self.reads, self.writes = _implicit(row.reads), _implicit(row.writes)
+        self.passes = [int(count) for count in row.passes.split()]
+        self.size = format.size
+        self.positions: dict[str, int] = {}  # of the operands, by name
+        self.literal_tests: list[tuple[int, int]] = []
+        variable = modifiers.mask & ~modifiers.selectors
+        for position, slot in enumerate(self.slots):
+            self.positions[slot.name] = position
+            variable |= slot.own_mask
+            if slot.literal_test:
+                self.literal_tests.append(slot.literal_test)
+        if "literal" in self.positions:
+            self.size += 4
+            self.literal_tests = []
+        # The bits that the text does not set. Hardware and llvm-mc decode the `ignored` ones with any value.
+        self.fixed = (format.match | format.op.put(int(row.op)) | int(row.defaults or "0", 16)) & ~variable
+        self.ignored = int(row.ignored or "0", 16)
+        self.fixed_mask = (1 << 8 * format.size) - 1 & ~variable & ~self.ignored
+        self.varying = [position for position, slot in enumerate(self.slots) if slot.width_varies]
+        self.constraints: tuple[Constraint, ...] = ()
+
+    def size_of(self, bits: int) -> int:
+        for mask, wanted in self.literal_tests:
+            if bits & mask == wanted:
+                return self.size + 4
+        return self.size
+
+    def __str__(self) -> str:
+        return self.name
+
+    def __repr__(self) -> str:
+        return f"<Opcode {self.name}>"
+
+
+@cache
+def _implicit(names: str) -> int:
+    """Of the names in a row's reads or writes, those that are registers and not operands."""
+    return sum(map(registers.named, names.split()))
+
+
+def _data_opcode(directive: str, size: int) -> Opcode:
+    row = Row(directive, "", "DATA", "0", "", "", "", "", "unknown", "", "", "")
+    return Opcode(row, Format("DATA", size, {}, Field(), {}), (), Modifiers([], 0))
+
+
+DATA_WORD, DATA_BYTE = _data_opcode(".long", 4), _data_opcode(".byte", 1)
+
+
+class Opcodes:
+    """The opcodes of one target, by their index in its table."""
+
+    def __init__(self, target: Target) -> None:
+        self.target = target
+        self.layout = layout_of(target.processor)
+        self.table = table_of(target.processor)
+        self.register_names = RegisterNames(self.layout)
+        # Opcodes that have a part in common get the same object for it.
+        self.at = cache(lambda index: self.build(self.table.row(index)))
+        self._slots = cache(self._make_slots)
+        self._slot = cache(self._make_slot)
+        self._modifiers = cache(self._make_modifiers)
+        self._setting = cache(setting_for)
+
+    def build(self, row: Row) -> Opcode:
+        format = self.layout.formats[row.format]
+        slots = self._slots(format, row.operands, row.reads, row.writes)
+        opcode = Opcode(row, format, slots, self._modifiers(format, row.modifiers, row.defaults))
+        opcode.constraints = constraints_for(opcode, self.target)
+        return opcode
+
+    def _make_slots(self, format: Format, operands: str, reads: str, writes: str) -> list[Slot]:
+        slots, specs = [], operands.split()
+        for spec in specs:
+            name = spec.partition("(")[0].partition(".")[0]
+            role = "r" * (name in reads.split()) + "w" * (name in writes.split()) + "l" * (spec is specs[-1])
+            slots.append(self._slot(format, spec, role))
+        return slots
+
+    def _make_slot(self, format: Format, spec: str, role: str) -> Slot:
+        optional = spec.endswith("?")
+        key, _, inner = spec.rstrip("?)").partition("(")
+        if inner.startswith("="):
+            name = "vcc_lo" if inner == "=vcc" and self.target.wave == 32 else inner[1:]
+            return FixedSlot(key, role, optional, self.register_names.named.get(name))
+        if inner.startswith("#"):
+            return ImmediateSlot(key, role, optional, format.places[key], self.layout, inner[1:])
+        return ValueSlot(key, role, inner.split(","), format, self.target, self.register_names)
+
+    def _make_modifiers(self, format: Format, specs: str, defaults: str) -> Modifiers:
+        settings = [(self._setting(self.layout, format, spec.rstrip("!")), spec.endswith("!")) for spec in specs.split()]
+        return Modifiers(settings, int(defaults or "0", 16))

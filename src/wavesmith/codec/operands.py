@@ -1,0 +1,266 @@
+"""Operands, and the slots of an opcode that turn them into bits and back."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from wavesmith.codec.constants import INLINE_CODES, TYPES
+from wavesmith.codec.immediates import STYLES
+from wavesmith.codec.register_names import ANY_WIDTH, CLASSES, RegisterNames, Registers
+from wavesmith.codec.tokens import Call, Value
+from wavesmith.errors import StatementError
+from wavesmith.expressions import Deferred
+from wavesmith.isa.features import Feature
+from wavesmith.isa.layouts.schema import LITERAL, VECTOR_BASE, Format, Layout, Place
+from wavesmith.isa.targets import Target
+
+CACHE_LIMIT = 4096
+# Operands can share bits: one literal, one choice between VGPRs and AGPRs. So an encoded operand also names the
+# bits that it needs clear, this far up. Once all are joined with `|`, a conflict is a bit that is in both halves.
+CLEAR_SHIFT = 256
+
+
+def exactly(mask: int, bits: int) -> int:
+    return bits | (mask & ~bits) << CLEAR_SHIFT
+
+
+class UndecodableError(Exception):
+    """A field holds a value that has no meaning."""
+
+
+class Operand:
+    """One operand of an instruction. `reads` and `writes` are sets of registers, see `isa.registers`."""
+
+    __slots__ = ("fault", "kind", "lossy", "name", "reads", "registers", "text", "value", "width", "writes")
+
+    def __init__(self, slot: Slot, text: str, kind: str = "", registers: int = 0, value: int | None = None) -> None:
+        self.name = slot.name
+        self.text = text
+        self.kind = kind  # a key of CLASSES, or empty for an immediate and for `off`
+        self.registers = registers
+        self.width = registers.bit_count()
+        self.reads = registers if slot.is_read else 0
+        self.writes = registers if slot.is_written else 0
+        self.value = value  # of a constant or an immediate
+        self.fault: str | None = None
+        self.lossy = False  # the text may stand for other bits than these
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __repr__(self) -> str:
+        return f"<Operand {self.name}: {self.text}>"
+
+
+class Slot:
+    """One operand's part in an opcode. Many opcodes share a slot, and so what it remembers."""
+
+    takes_calls = False
+    width_varies = False
+    literal_test: tuple[int, int] | None = None  # a mask, and the bits under it that ask for a literal
+
+    def __init__(self, key: str, mask: int, role: str, optional: bool) -> None:
+        self.name = key.partition(".")[0]
+        self.mask = mask  # all the bits that `decode` looks at
+        self.own_mask = mask  # those that this operand sets
+        self.is_read, self.is_written, self.is_last = "r" in role, "w" in role, "l" in role
+        self.optional = optional
+        self.known: dict[int, Operand] = {}  # by the bits under `mask`
+        self.by_word: dict[str, int] = {}  # the parser's memory of `encode`
+
+    def decode(self, bits: int) -> Operand:
+        raise NotImplementedError
+
+    def encode(self, tokens: Sequence[Value | Call]) -> int:
+        raise NotImplementedError
+
+    def remember(self, bits: int, operand: Operand) -> Operand:
+        if len(self.known) > CACHE_LIMIT:
+            self.known.clear()
+        self.known[bits & self.mask] = operand
+        return operand
+
+
+class FixedSlot(Slot):
+    """An operand that is written but not encoded, such as the `vcc` of a one-word compare."""
+
+    def __init__(self, key: str, role: str, optional: bool, registers: Registers | None) -> None:
+        super().__init__(key, 0, role, optional)
+        self._registers = registers
+        self.known[0] = Operand(self, registers.text, registers.kind, registers.mask) if registers else Operand(self, "off")
+
+    def decode(self, bits: int) -> Operand:
+        return self.known[0]
+
+    def encode(self, tokens: Sequence[Value | Call]) -> int:
+        if tokens[0] != Value(tokens[0].position, self._registers):
+            raise StatementError(f"expected {self.known[0].text}")
+        return 0
+
+
+class ImmediateSlot(Slot):
+    def __init__(self, key: str, role: str, optional: bool, place: Place, layout: Layout, style: str) -> None:
+        super().__init__(key, place.field.mask, role, optional)
+        self._field = place.field
+        self._style = STYLES[style](layout, place.field.width)
+        self.takes_calls = bool(self._style.calls)
+        self.is_branch = style == "branch"
+
+    def decode(self, bits: int) -> Operand:
+        value = self._field.get(bits)
+        operand = Operand(self, self._style.show(value), "l" * (self.name == "literal"), self._style.registers(value), value)
+        operand.lossy = self._style.lossy
+        return self.remember(bits, operand)
+
+    def encode(self, tokens: Sequence[Value | Call]) -> int:
+        return exactly(self.mask, self._field.put(self._style.encode(tokens)))
+
+
+class ValueSlot(Slot):
+    """Registers or a constant. The spec is classes, width, and then any of a type and the flags below."""
+
+    def __init__(self, key: str, role: str, spec: list[str], format: Format, target: Target, names: RegisterNames) -> None:
+        classes, width, *flags = spec
+        place = self._place = format.places[key]
+        self._names, self._classes, self._literal = names, classes, format.places["literal"].field
+        self._type = TYPES[next((flag for flag in flags if flag in TYPES), "b32")]
+        self._neg, self._abs, self._sext = (getattr(place, name) * (name in flags) for name in ("neg", "abs", "sext"))
+        # Bits of source modifiers that the opcode does not allow, though the format has them.
+        self._barred = (place.neg | place.abs | place.sext) & ~(self._neg | self._abs | self._sext) * ("bare" in flags)
+        self._accumulator = place.accumulator * ("v" in classes and "a" in classes)
+        self._vector_file = "a" if "a" in classes and "v" not in classes else "v"
+        self._aligns = target.has(Feature.ALIGNED_VECTOR_TUPLES) and "odd" not in flags
+        self._aligns_singles = "even" in flags
+        width, _, rule = width.partition("/")
+        self._widths = [target.wave // 32] if width == "w" else [int(one) for one in width.split("|")]
+        self._rule = next((one for one in place.rules if one.name == rule), None)
+        own = place.field.mask | self._accumulator | place.scalar | place.present | self._neg | self._abs | self._sext
+        super().__init__(key, own | self._barred | (self._rule.mask if self._rule else 0), role, optional=False)
+        self.own_mask = own | self._barred
+        self.width_varies = self._rule is not None
+        if "l" in classes:
+            self.literal_test = place.field.mask, place.field.put(LITERAL)
+
+    def decode(self, bits: int) -> Operand:
+        place = self._place
+        field = place.field.get(bits)
+        width = self._rule.count(bits, self._widths[0]) if self._rule else self._widths[0]
+        code = (field << place.shift) + (0 if bits & place.scalar else place.base)
+        if not width or field == place.absent_code or place.present & ~bits:
+            implied = self._names.named.get(place.implied)
+            operand = Operand(self, implied.text, implied.kind, implied.mask) if implied else Operand(self, "off")
+            operand.lossy = field not in (0, place.absent_code)
+        elif code == LITERAL and self.literal_test:
+            literal = self._literal.get(bits)
+            operand = Operand(self, self._type.show_literal(literal), "l", value=literal)
+            operand.lossy = literal >> self._type.bits != 0
+            return self._modified(operand, bits)  # not remembered, since the literal lies outside `mask`
+        elif code in INLINE_CODES:
+            operand = Operand(self, self._type.show_inline(code), "i", value=self._type.inline_value(code))
+            operand.lossy = operand.text.startswith("0x") or bool(bits & self._accumulator)
+        else:
+            operand = self._decode_registers(code, width, bits)
+        if operand.kind and operand.kind not in self._classes and field != place.absent_code:
+            operand.fault = self._wrong_class(operand.kind)
+        return self.remember(bits, self._modified(operand, bits))
+
+    def _decode_registers(self, code: int, width: int, bits: int) -> Operand:
+        if code >= VECTOR_BASE:
+            file = "a" if bits & self._accumulator else self._vector_file
+            found = self._names.numbered(file, code - VECTOR_BASE, width)
+        else:
+            found = self._names.scalar(code, width)
+        if found is None:
+            raise UndecodableError
+        operand = Operand(self, found.text, found.kind, found.mask)
+        operand.fault = self._misplaced(found)
+        operand.lossy = code < VECTOR_BASE and bool(bits & self._accumulator)
+        return operand
+
+    def _modified(self, operand: Operand, bits: int) -> Operand:
+        if bits & self._abs:
+            operand.text = f"|{operand.text}|"
+        if bits & self._neg:
+            is_bare_number = operand.value is not None and not bits & self._abs
+            operand.text = f"neg({operand.text})" if is_bare_number else f"-{operand.text}"
+        if bits & self._sext:
+            operand.text = f"sext({operand.text})"
+        if bits & self._barred:
+            operand.fault = "it has the bit of a source modifier set, and this instruction takes no sext, abs or neg"
+        return operand
+
+    def _wrong_class(self, kind: str) -> str:
+        if kind == "l" and "i" in self._classes:
+            return "literal operands are not supported here"
+        wanted = [CLASSES[one] for one in "vasi" if one in self._classes] or [CLASSES[one] for one in self._classes]
+        return f"invalid operand: expected {' or '.join(wanted)}, not {CLASSES[kind]}"
+
+    def _misplaced(self, found: Registers) -> str | None:
+        if found.kind in "va":
+            if found.code + found.width > 256:
+                return "register index is out of range"
+            if found.code & 1 and (self._aligns_singles or (self._aligns and found.width > 1)):
+                return f"invalid register alignment: {found.text} must start at an even register"
+        elif found.kind == "s" and found.code % found.alignment:
+            return f"invalid register alignment: {found.text} must start at a multiple of {found.alignment}"
+        return None
+
+    def encode(self, tokens: Sequence[Value | Call]) -> int:
+        token = tokens[0]
+        if isinstance(token, Call):
+            raise StatementError("expected a register or a number")
+        value = token.value
+        if value is None:
+            return self._encode_off()
+        if isinstance(value, Registers):
+            if token.literal:
+                raise StatementError("lit() takes a number")
+            return self._encode_registers(value) | self._modifier_bits(token)
+        # A one-word instruction has no bits for neg and abs, but a constant's sign can be changed beforehand.
+        folds = self._type.is_float and self.literal_test is not None and not self._neg and not token.sext
+        if isinstance(value, Deferred):
+            (code, literal), folds = (LITERAL, 0), False
+        else:
+            code, literal = self._type.encode(value, forced=token.literal, neg=folds and token.neg, abs=folds and token.abs)
+        if (kind := "l" if code == LITERAL else "i") not in self._classes:
+            raise StatementError(self._wrong_class(kind))
+        bits = self._place.field.put(code) | self._place.scalar | (0 if folds else self._modifier_bits(token))
+        return bits | exactly(self._literal.mask, self._literal.put(literal)) if code == LITERAL else bits
+
+    def _encode_off(self) -> int:
+        place = self._place
+        if place.absent_code is not None:
+            return place.field.put(place.absent_code)
+        if self._rule or (place.present and place.implied == "off"):
+            return 0
+        raise StatementError("this operand cannot be off")
+
+    def _encode_registers(self, found: Registers) -> int:
+        place = self._place
+        if found.text == place.implied:
+            return 0
+        if found.kind not in self._classes or found.code == place.absent_code:
+            raise StatementError(self._wrong_class(found.kind))
+        if found.width not in self._widths and not self._rule and found.kind not in ANY_WIDTH:
+            raise StatementError(wrong_width(self._widths[0], found.width))
+        if fault := self._misplaced(found):
+            raise StatementError(fault)
+        if found.kind in "va":
+            file = exactly(self._accumulator, self._accumulator * (found.kind == "a"))
+            return place.field.put(VECTOR_BASE + found.code - place.base) | file | place.present
+        return place.field.put(found.code >> place.shift) | place.scalar | place.present
+
+    def _modifier_bits(self, token: Value) -> int:
+        bits = 0
+        if token.neg or token.abs or token.sext:
+            for name, one in (("neg", self._neg), ("abs", self._abs), ("sext", self._sext)):
+                if getattr(token, name):
+                    if not one:
+                        raise StatementError(f"this operand takes no {name}")
+                    bits |= one
+        return bits
+
+
+def wrong_width(wanted: int, found: int) -> str:
+    expected = {0: "off", 1: "one register"}.get(wanted, f"{wanted} registers")
+    return f"invalid operand: expected {expected}, not {found or 'off'}"

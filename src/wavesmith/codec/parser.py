@@ -1,0 +1,322 @@
+"""Text to instructions.
+
+There are two ways through. The careful one scans the statement and says what is wrong with it. The quick one
+splits at spaces and looks each word up in what the careful one has already worked out. It succeeds or gives up.
+"""
+
+from __future__ import annotations
+
+import re
+from enum import Enum, auto
+from functools import cached_property
+from typing import NamedTuple
+
+from wavesmith.codec.buffer_formats import DEFAULT_DATA_FORMAT
+from wavesmith.codec.immediates import in_range
+from wavesmith.codec.instruction import Instruction
+from wavesmith.codec.modifiers import NUMBER_STYLES, Modifiers
+from wavesmith.codec.opcode import Opcode, Opcodes
+from wavesmith.codec.operands import CACHE_LIMIT, CLEAR_SHIFT, ImmediateSlot, Slot, wrong_width
+from wavesmith.codec.register_names import Registers
+from wavesmith.codec.tokens import Call, Keyword, Scanner, Token, Value
+from wavesmith.errors import StatementError, quoted
+from wavesmith.expressions import NO_SYMBOLS, Deferred, Scope, Symbol
+from wavesmith.isa.opcodes import table_of, without_suffix
+from wavesmith.isa.targets import PROCESSORS
+
+_MEMORY = 150_000  # statements
+_MNEMONIC = re.compile(r"[ \t]*([\w.]*)")
+_BITS = (1 << CLEAR_SHIFT) - 1
+_REFUSED = -1  # joined with `|`, it stays -1
+_REFUSED_MODIFIER = (0, _REFUSED, 0)
+
+
+class FixupKind(Enum):
+    BRANCH = auto()  # 16 bits: the distance in words from the end of the instruction
+    LITERAL = auto()  # 32 bits
+
+
+class Fixup(NamedTuple):
+    """A field that is left at 0, since it depends on a symbol whose value is not known yet."""
+
+    kind: FixupKind
+    offset: int  # in the instruction's bytes
+    value: Deferred
+    position: int  # in the statement
+
+
+class _Watch:
+    """Notes whether a statement names any symbol. If not, it means the same everywhere."""
+
+    def __init__(self, scope: Scope) -> None:
+        self.scope, self.used = scope, False
+
+    def lookup(self, name: str) -> int | Deferred:
+        self.used = True
+        return self.scope.lookup(name)
+
+
+class Parser:
+    def __init__(self, opcodes: Opcodes) -> None:
+        self._opcodes = opcodes
+        self._forms: dict[str, list[Opcode]] = {}
+        self._tokens: dict[str, Token | None] = {}
+        self.parsed: dict[str, Instruction] = {}  # statements that name no symbol
+
+    @cached_property
+    def _keywords(self) -> set[str]:
+        """Of all modifiers."""
+        return {word.partition(":")[0] for word in self._modifier_words}
+
+    @cached_property
+    def _modifier_words(self) -> set[str]:
+        every = {one for format in self._opcodes.layout.formats.values() for one in format.modifiers.values()}
+        return {word for one in every for word in (one.keyword, *one.names.values(), *one.also)}
+
+    @cached_property
+    def _scanner(self) -> Scanner:
+        styles = [style(self._opcodes.layout, 16) for style in NUMBER_STYLES.values()]
+        names = {name for style in styles for name in style.names}
+        names |= {word.partition(":")[2] for word in self._modifier_words}
+        calls = {name for style in styles for name in style.calls}
+        return Scanner(self._opcodes.target, self._opcodes.register_names, calls, names)
+
+    def parse(self, statement: str, scope: Scope = NO_SYMBOLS) -> tuple[Instruction, Fixup | None]:
+        """One instruction, with no label and no comment."""
+        if instruction := self.parsed.get(statement):
+            return instruction, None
+        if (instruction := self._quickly(statement)) is None:
+            watch = _Watch(scope)
+            instruction, fixup = self._carefully(statement, watch)
+            if watch.used:
+                return instruction, fixup
+        if len(self.parsed) > _MEMORY:
+            self.parsed.clear()
+        self.parsed[statement] = instruction
+        return instruction, None
+
+    def forms(self, mnemonic: str) -> list[Opcode]:
+        """The encodings that a mnemonic can stand for, the preferred one first."""
+        if (known := self._forms.get(mnemonic)) is None:
+            name = mnemonic.lower()
+            base = without_suffix(name)
+            every = map(self._opcodes.at, self._opcodes.table.by_name.get(base, ()))
+            known = [opcode for opcode in every if _has_suffix(opcode, name[len(base) :])]
+            if known and len(self._forms) < 4 * CACHE_LIMIT:
+                self._forms[mnemonic] = known
+        return known
+
+    def _quickly(self, statement: str) -> Instruction | None:
+        mnemonic, *words = statement.split() or ("",)
+        for opcode in self._forms.get(mnemonic) or self.forms(mnemonic):
+            slots, modifiers = opcode.slots, opcode.modifiers
+            if len(words) < len(slots):
+                continue
+            bits = opcode.fixed
+            for slot, word in zip(slots, words, strict=False):
+                known = slot.by_word.get(word)
+                bits |= self._learn_operand(slot, word) if known is None else known
+            if bits < 0:
+                continue
+            seen = last_rank = 0
+            for word in words[len(slots) :]:
+                rank, known, mask = modifiers.by_word.get(word) or self._learn_modifier(modifiers, word)
+                bits |= _REFUSED if rank < last_rank or seen & mask else known
+                seen |= mask
+                last_rank = rank
+            if bits < 0 or modifiers.required_mask & ~seen:
+                continue
+            if bits & bits >> CLEAR_SHIFT:
+                return None
+            bits = bits & _BITS | modifiers.defaults & ~seen
+            instruction = Instruction(opcode, bits, opcode.size_of(bits))
+            for position in opcode.varying:
+                if instruction.operands[position].text != words[position].rstrip(","):
+                    return None
+            return None if instruction.fault else instruction
+        return None
+
+    def _token(self, word: str) -> Token | None:
+        """The one token that a word is by itself, if it names no symbol."""
+        if word not in self._tokens:
+            if len(self._tokens) > _MEMORY:
+                self._tokens.clear()
+            watch = _Watch(NO_SYMBOLS)
+            try:
+                tokens = self._scanner.scan(word, 0, self._keywords, watch)
+            except StatementError:
+                tokens = []
+            self._tokens[word] = tokens[0] if len(tokens) == 1 and not watch.used else None
+        return self._tokens[word]
+
+    def _learn_operand(self, slot: Slot, word: str) -> int:
+        token, bits = self._token(word), _REFUSED
+        # With no comma after it, a number may go on in the next word, as in `4 -1`.
+        is_open = isinstance(token, Value) and isinstance(token.value, int) and not (slot.is_last or word.endswith(","))
+        if isinstance(token, Value | Call) and not is_open:
+            try:
+                bits = slot.encode([token])
+            except StatementError:
+                bits = _REFUSED
+        if len(slot.by_word) > CACHE_LIMIT:
+            slot.by_word.clear()
+        slot.by_word[word] = bits
+        return bits
+
+    def _learn_modifier(self, modifiers: Modifiers, word: str) -> tuple[int, int, int]:
+        token = self._token(word)
+        try:
+            known = modifiers.encode(token) if isinstance(token, Keyword) else _REFUSED_MODIFIER
+        except StatementError:
+            known = _REFUSED_MODIFIER
+        if len(modifiers.by_word) > CACHE_LIMIT:
+            modifiers.by_word.clear()
+        modifiers.by_word[word] = known
+        return known
+
+    def _carefully(self, statement: str, scope: Scope) -> tuple[Instruction, Fixup | None]:
+        mnemonic = _MNEMONIC.match(statement)
+        assert mnemonic
+        if not (forms := self.forms(mnemonic[1])):
+            raise StatementError(self._why_unknown(mnemonic[1] or statement.strip()), mnemonic.start(1))
+        keywords = {keyword for opcode in forms for keyword in opcode.modifiers.keywords}
+        tokens = self._scanner.scan(statement, mnemonic.end(), keywords, scope)
+        if "format" in keywords:
+            tokens = _gather_buffer_format(tokens)
+        failures = []
+        for opcode in forms:
+            match = _Match(opcode, tokens, self._scanner, self._keywords, len(statement))
+            try:
+                return match.run()
+            except StatementError as error:
+                failures.append((match.progress, error.cause, error.position or match.position))
+        # The form that got furthest is the one that the author meant.
+        raise StatementError(*max(failures, key=lambda failure: failure[0])[1:])
+
+    def _why_unknown(self, mnemonic: str) -> str:
+        base = without_suffix(mnemonic.lower())
+        if base in self._opcodes.table.by_name:
+            return f"the {mnemonic[len(base) + 1 :]} variant of {base} is not supported"
+        if others := [one.name for one in PROCESSORS if base in table_of(one).by_name]:
+            here = self._opcodes.target.name
+            return f"instruction not supported on this GPU: {here} lacks {base}, which is on {', '.join(others)}"
+        from difflib import get_close_matches
+
+        close = get_close_matches(base[:60], self._opcodes.table.by_name, n=1, cutoff=0.8)
+        return f"invalid instruction {quoted(mnemonic)}" + (f"; did you mean {close[0]}?" if close else "")
+
+
+def _has_suffix(opcode: Opcode, suffix: str) -> bool:
+    format = opcode.format.name
+    is_long, extension = format.startswith("VOP3"), "_" + format.rpartition("_")[2].lower().rstrip("8")
+    if extension in ("_dpp", "_sdwa"):
+        return suffix in ("", extension, "_e64" + extension if is_long else "")
+    return suffix in ("", "_e64" if is_long else "_e32")
+
+
+def _gather_buffer_format(tokens: list[Token]) -> list[Token]:
+    """A typed buffer's format may also stand before the last operand, whole or as `dfmt` and `nfmt`."""
+    early = {token.name: token for token in tokens[3:5] if isinstance(token, Keyword)}
+    if not early or not isinstance(tokens[3], Keyword) or not early.keys() <= {"format", "dfmt", "nfmt"}:
+        return tokens
+    position, rest = tokens[3].position, tokens[3 + len(early) :]
+    if "format" in early:
+        return [*tokens[:3], *rest[:1], *early.values(), *rest[1:]]
+    data = in_range(early["dfmt"].value, 0, 15, "dfmt") if "dfmt" in early else DEFAULT_DATA_FORMAT
+    number = in_range(early["nfmt"].value, 0, 7, "nfmt") if "nfmt" in early else 0
+    return [*tokens[:3], *rest[:1], Keyword(position, "format", data | number << 4), *rest[1:]]
+
+
+class _Match:
+    """One attempt to read the tokens as one opcode."""
+
+    def __init__(self, opcode: Opcode, tokens: list[Token], scanner: Scanner, keywords: set[str], end: int) -> None:
+        self._opcode, self._tokens, self._scanner, self._keywords, self._end = opcode, tokens, scanner, keywords, end
+        self._bits = opcode.fixed
+        self._fixup: Fixup | None = None
+        self._widths: list[tuple[int, Value]] = []
+        self.position = self.progress = 0
+
+    def run(self) -> tuple[Instruction, Fixup | None]:
+        opcode, tokens = self._opcode, self._tokens
+        count = next((at for at, token in enumerate(tokens) if isinstance(token, Keyword)), len(tokens))
+        # A modifier that only this form has, such as row_shl, shows that it is meant.
+        self.progress = 100 * sum(isinstance(one, Keyword) and one.name in opcode.modifiers.keywords for one in tokens)
+        used = self._operands([token for token in tokens[:count] if not isinstance(token, Keyword)])
+        self._modifiers(tokens[used:])
+        bits = self._bits & _BITS
+        instruction = Instruction(opcode, bits, opcode.size_of(bits))
+        for position, token in self._widths:
+            found = token.value.width if isinstance(token.value, Registers) else 0
+            if token.value is None or isinstance(token.value, Registers):
+                wanted = instruction.operands[position].width
+                if wanted != found:
+                    raise StatementError(wrong_width(wanted, found) + ", given the rest of the line", token.position)
+        if instruction.fault:
+            raise StatementError(instruction.fault, tokens[count - 1].position if count else 0)
+        return instruction, self._fixup
+
+    def _operands(self, tokens: list[Value | Call]) -> int:
+        """Encode the operands, and say how many tokens they took."""
+        slots, at = self._opcode.slots, 0
+        for position, slot in enumerate(slots):
+            if slot.optional and len(tokens) < len(slots):
+                continue
+            if at == len(tokens):
+                self.position = self._tokens[at].position if at < len(self._tokens) else self._end
+                raise StatementError(f"too few operands: {self._opcode.base} takes {len(slots)}")
+            end = at + 1
+            while slot.takes_calls and isinstance(tokens[end - 1], Call) and end < len(tokens):
+                if not isinstance(tokens[end], Call):
+                    break
+                end += 1
+            token = tokens[at]
+            self.position = token.position
+            if isinstance(token, Value) and isinstance(token.value, Deferred):
+                self._add(self._deferred(slot, token, token.value))
+            else:
+                self._add(slot.encode(tokens[at:end]))
+            if slot.width_varies and isinstance(token, Value):
+                self._widths.append((position, token))
+            at = end
+        return at
+
+    def _deferred(self, slot: Slot, token: Value, value: Deferred) -> int:
+        if isinstance(slot, ImmediateSlot) and slot.is_branch:
+            self._fixup = Fixup(FixupKind.BRANCH, 0, value, token.position)
+            return 0
+        if not slot.literal_test and slot.name != "literal":
+            return slot.encode([token._replace(value=self._scanner.absolute(value, token.position))])
+        if self._fixup:
+            raise StatementError("only one literal operand is allowed")
+        self._fixup = Fixup(FixupKind.LITERAL, self._opcode.format.size, value, token.position)
+        return slot.encode([token._replace(value=0, literal=True)])
+
+    def _add(self, bits: int) -> None:
+        self._bits |= bits
+        if conflict := self._bits & self._bits >> CLEAR_SHIFT:
+            if conflict >> 8 * self._opcode.format.size:
+                raise StatementError("only one unique literal operand is allowed")
+            raise StatementError("invalid operand: the result and the data must be all VGPRs or all AGPRs")
+        self.progress += 1
+
+    def _modifiers(self, tokens: list[Token]) -> None:
+        modifiers, seen, previous = self._opcode.modifiers, 0, (0, "")
+        for token in tokens:
+            self.position = token.position
+            if isinstance(token, Value) and isinstance(token.value, Symbol) and token.value.name in self._keywords:
+                token = Keyword(token.position, token.value.name, None)
+            if not isinstance(token, Keyword):
+                raise StatementError(f"too many operands: {self._opcode.base} takes {len(self._opcode.slots)}")
+            rank, bits, mask = modifiers.encode(token)
+            if seen & mask:
+                raise StatementError(f"{token.name} sets what an earlier modifier has set")
+            if rank < previous[0]:
+                raise StatementError(f"{token.name} must come before {previous[1]}")
+            self._add(bits)
+            seen, previous = seen | mask, (rank, token.name)
+        self.position = self._end
+        for setting in modifiers.required:
+            if setting.mask & ~seen:
+                raise StatementError(f"this form of the instruction must use {setting.modifier.keyword}")
+        self._bits |= modifiers.defaults & ~seen

@@ -1,0 +1,63 @@
+"""Registers by name and by operand code."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from wavesmith.isa import registers
+from wavesmith.isa.layouts.schema import Layout
+
+_FIRST_TTMP, _TTMPS = 108, 16
+FILES = {"v": "v", "s": "s", "a": "a", "acc": "a", "ttmp": "ttmp"}
+# What each class of operand is called in messages. The opcode tables use the letters.
+CLASSES = {
+    "v": "a VGPR", "a": "an AGPR", "s": "an SGPR", "c": "a special scalar register", "m": "m0", "e": "exec",
+    "x": "exec_hi", "n": "null", "h": "an aperture register", "z": "a status source",
+    "i": "an inline constant", "l": "a literal",
+}  # fmt: skip
+ANY_WIDTH = "nhz"  # classes whose names do not say how wide they are
+
+
+class Registers(NamedTuple):
+    """One register, or a tuple of them."""
+
+    kind: str  # a key of CLASSES
+    code: int  # the number of a vector register, or the operand code of a scalar one
+    width: int
+    text: str
+    mask: int  # see `isa.registers`
+
+    @property
+    def alignment(self) -> int:
+        """Of a scalar tuple."""
+        return min(self.width, 2) if self.width < 3 else 4
+
+
+class RegisterNames:
+    def __init__(self, layout: Layout) -> None:
+        self._sizes = {"v": 1024, "a": 256, "s": layout.sgprs, "ttmp": _TTMPS}
+        self.named: dict[str, Registers] = {}
+        for name, (code, kind) in layout.registers.items():
+            self.named[name] = Registers(kind, code, 1, name, registers.named(name.removeprefix("src_")))
+            if (pair := name.removesuffix("_lo")) != name and f"{pair}_hi" in layout.registers:
+                self.named[pair] = Registers(kind, code, 2, pair, registers.named(pair))
+        self._by_code = {(one.code, one.width): one for one in self.named.values()}
+        self.named |= {alias: self.named[name] for alias, name in layout.register_aliases.items()}
+
+    def numbered(self, file: str, first: int, width: int) -> Registers | None:
+        """None where the file ends before the tuple does."""
+        if not 0 <= first <= self._sizes[file] - width:
+            return None
+        text = f"{file}{first}" if width == 1 else f"{file}[{first}:{first + width - 1}]"
+        mask = registers.span(file, first, width)
+        if file == "ttmp":
+            return Registers("s", _FIRST_TTMP + first, width, text, mask)
+        return Registers(file, first, width, text, mask)
+
+    def scalar(self, code: int, width: int) -> Registers | None:
+        if code < self._sizes["s"]:
+            return self.numbered("s", code, width)
+        if _FIRST_TTMP <= code < _FIRST_TTMP + _TTMPS:
+            return self.numbered("ttmp", code - _FIRST_TTMP, width)
+        single = self._by_code.get((code, 1))
+        return single if single and single.kind in ANY_WIDTH else self._by_code.get((code, width))

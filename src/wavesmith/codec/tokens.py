@@ -1,0 +1,223 @@
+"""Splits the text after a mnemonic into operands and modifiers. It does not yet know the opcode."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Container
+from typing import NamedTuple
+
+from wavesmith.codec.register_names import FILES, RegisterNames, Registers
+from wavesmith.errors import StatementError, quoted
+from wavesmith.expressions import (
+    NAME,
+    Address,
+    Deferred,
+    Scope,
+    Symbol,
+    evaluate,
+    expect,
+    parse_expression,
+    parse_primary,
+    skip_blanks,
+)
+from wavesmith.isa.targets import Target
+
+
+class Value(NamedTuple):
+    """An operand: registers, a number, or None for `off`."""
+
+    position: int
+    value: Registers | int | float | Deferred | None
+    neg: bool = False
+    abs: bool = False
+    sext: bool = False
+    literal: bool = False  # `lit()` rules out an inline constant
+
+
+class Call(NamedTuple):
+    """A symbolic immediate such as `vmcnt(0)`. In `{id: 1}` the name is empty, and keys and values take turns."""
+
+    position: int
+    name: str
+    arguments: tuple[int | str, ...]
+
+
+class Keyword(NamedTuple):
+    """A modifier, with what follows its colon."""
+
+    position: int
+    name: str
+    value: int | str | list[int | str] | Call | None
+
+
+Token = Value | Call | Keyword
+
+_WORD = re.compile(rf"({NAME})[ \t]*(::|[:(\[]?)")
+_NUMBERED = re.compile(r"(v|s|a|acc|ttmp)([0-9]{1,9})")
+_REAL = re.compile(r"(?:-[ \t]*)?(?:(?:[0-9]+\.[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+)(?![\w.])")
+_STRING = re.compile(r'"([^"]*)"')
+_SEPARATOR = re.compile(r"[ \t]*,?[ \t]*")
+_CALL_SEPARATOR = re.compile(r"[ \t]*[,&|]?[ \t]*")
+
+
+class Scanner:
+    def __init__(self, target: Target, registers: RegisterNames, calls: Container[str], names: Container[str]) -> None:
+        self._target = target
+        self._registers = registers
+        self._calls = calls
+        self._names = names  # those that stand for themselves in arguments, such as BYTE_0
+
+    def scan(self, text: str, at: int, keywords: Container[str], scope: Scope) -> list[Token]:
+        """A bare word is a modifier if it is among `keywords`, and a symbol if not: a label may be called `done`."""
+        tokens: list[Token] = []
+        at = skip_blanks(text, at)
+        while at < len(text):
+            token, at = self._token(text, at, keywords, scope)
+            tokens.append(token)
+            separator = (_CALL_SEPARATOR if isinstance(token, Call) else _SEPARATOR).match(text, at)
+            assert separator
+            at = separator.end()
+        return tokens
+
+    def _token(self, text: str, at: int, keywords: Container[str], scope: Scope) -> tuple[Token, int]:
+        if word := _WORD.match(text, at):
+            name, sign = word.groups()
+            if sign == ":":
+                value, end = self._setting(text, word.end(), scope)
+                return Keyword(at, name, value), end
+            if sign == "(" and name in self._calls:
+                return self._call(text, word, scope)
+            if name in keywords:
+                return Keyword(at, name, None), word.end(1)
+            if name == "off":
+                return Value(at, None), word.end(1)
+        elif text[at] == "{":
+            arguments, end = self._arguments(text, at + 1, "}", scope)
+            return Call(at, "", tuple(arguments)), end
+        return self._operand(text, at, scope)
+
+    def _setting(self, text: str, at: int, scope: Scope) -> tuple[int | str | list[int | str] | Call, int]:
+        at = skip_blanks(text, at)
+        if text.startswith("[", at):
+            return self._arguments(text, at + 1, "]", scope)
+        if (word := _WORD.match(text, at)) and word[2] == "(" and word[1] in self._calls:
+            return self._call(text, word, scope)
+        return self._argument(text, at, scope)
+
+    def _call(self, text: str, word: re.Match[str], scope: Scope) -> tuple[Call, int]:
+        arguments, end = self._arguments(text, word.end(), ")", scope)
+        return Call(word.start(), word[1], tuple(arguments)), end
+
+    def _arguments(self, text: str, at: int, closer: str, scope: Scope) -> tuple[list[int | str], int]:
+        arguments: list[int | str] = []
+        more = not text.startswith(closer, skip_blanks(text, at))
+        while more:
+            at = skip_blanks(text, at)
+            if closer == "}" and (key := _WORD.match(text, at)) and key[2] == ":":
+                arguments.append(key[1])
+                at = skip_blanks(text, key.end())
+            argument, at = self._argument(text, at, scope)
+            arguments.append(argument)
+            at = skip_blanks(text, at)
+            more = text.startswith(",", at)
+            at += more
+        return arguments, expect(closer, text, at)
+
+    def _argument(self, text: str, at: int, scope: Scope) -> tuple[int | str, int]:
+        if (word := _WORD.match(text, at)) and word[1] in self._names:
+            return word[1], word.end(1)
+        if string := _STRING.match(text, at):
+            return string[1], string.end()
+        return self._integer(text, at, scope)
+
+    def _integer(self, text: str, at: int, scope: Scope) -> tuple[int, int]:
+        value, end = parse_expression(text, at, scope)
+        return value if isinstance(value, int) else self.absolute(value, skip_blanks(text, at)), end
+
+    def absolute(self, value: Deferred, position: int) -> int:
+        """The number that an expression must come to here and now."""
+        outcome = evaluate(value, self._target)
+        if isinstance(outcome, Address) and outcome.section is None:
+            return outcome.offset
+        if isinstance(outcome, int):
+            return outcome
+        why = f"{quoted(outcome.name)} is not defined here" if isinstance(outcome, Symbol) else "this is an address"
+        raise StatementError(f"expected an absolute expression, but {why}", position)
+
+    def _operand(self, text: str, start: int, scope: Scope) -> tuple[Value, int]:
+        """The wrappers nest in one order: sext or neg, then abs, then lit."""
+        if found := self._register(text, start, scope):
+            return Value(start, found[0]), found[1]
+        at, closers, wrappers = start, "", set()
+        for name in ("sext", "neg", "abs", "lit"):
+            at = skip_blanks(text, at)
+            if text.startswith(name, at) and (word := _WORD.match(text, at)) and word.groups() == (name, "("):
+                at, closer = word.end(), ")"
+            elif name == "neg" and text.startswith("-", at) and self._negates(text, at + 1, scope):
+                at, closer = at + 1, ""
+            elif name == "abs" and text.startswith("|", at):
+                at, closer = at + 1, "|"
+            else:
+                continue
+            closers = closer + closers
+            wrappers.add(name)
+        value, at = self._plain(text, skip_blanks(text, at), closers.startswith("|"), scope)
+        for closer in closers:
+            at = expect(closer, text, at)
+        return Value(start, value, "neg" in wrappers, "abs" in wrappers, "sext" in wrappers, "lit" in wrappers), at
+
+    def _negates(self, text: str, at: int, scope: Scope) -> bool:
+        """Before a number, a minus belongs to the number."""
+        at = skip_blanks(text, at)
+        if text.startswith("-", at):
+            raise StatementError("invalid syntax: write neg(-1) for --1", at - 1)
+        return text.startswith(("|", "abs("), at) or self._register(text, at, scope) is not None
+
+    def _plain(self, text: str, at: int, in_bars: bool, scope: Scope) -> tuple[Registers | int | float | Deferred, int]:
+        if found := self._register(text, at, scope):
+            return found
+        if real := _REAL.match(text, at):
+            return float("".join(real[0].split())), real.end()
+        return (parse_primary if in_bars else parse_expression)(text, at, scope)
+
+    def _register(self, text: str, at: int, scope: Scope) -> tuple[Registers, int] | None:
+        word = _WORD.match(text, at)
+        if word is None:
+            return self._register_list(text, at, scope) if text.startswith("[", at) else None
+        name = word[1]
+        if name in self._registers.named:
+            return self._registers.named[name], word.end(1)
+        if numbered := _NUMBERED.fullmatch(name):
+            file, first, end = numbered[1], int(numbered[2]), word.end(1)
+            last = first
+        elif word[2] == "[" and name in FILES:
+            file, (first, end) = name, self._integer(text, word.end(), scope)
+            end = skip_blanks(text, end)
+            last, end = self._integer(text, end + 1, scope) if text.startswith(":", end) else (first, end)
+            end = expect("]", text, end)
+        else:
+            return None
+        if last < first:
+            raise StatementError("the first register index must not exceed the second", at)
+        if (found := self._registers.numbered(FILES[file], first, last - first + 1)) is None:
+            raise StatementError("register index is out of range", at)
+        return found, end
+
+    def _register_list(self, text: str, start: int, scope: Scope) -> tuple[Registers, int] | None:
+        members: list[Registers] = []
+        at = start
+        while not members or text.startswith(",", at):
+            at = skip_blanks(text, at + 1)
+            if not _WORD.match(text, at) or not (found := self._register(text, at, scope)):
+                if members:
+                    raise StatementError("expected a register", at)
+                return None
+            members.append(found[0])
+            at = skip_blanks(text, found[1])
+        first, count = members[0], len(members)
+        names = self._registers
+        whole = names.numbered(first.kind, first.code, count) if first.kind in "va" else names.scalar(first.code, count)
+        in_order = all(one.width == 1 and one.code == first.code + index for index, one in enumerate(members))
+        if whole is None or not in_order or whole.mask != sum(one.mask for one in members):
+            raise StatementError("the registers in a list must be single, of one kind, and consecutive", start)
+        return whole, expect("]", text, at)
