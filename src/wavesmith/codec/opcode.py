@@ -13,7 +13,7 @@ from wavesmith.codec.register_names import RegisterNames
 from wavesmith.isa import registers, traits
 from wavesmith.isa.layouts import layout_of
 from wavesmith.isa.layouts.schema import Field, Format
-from wavesmith.isa.opcodes import Row, table_of, without_suffix
+from wavesmith.isa.opcodes import Row, Table, table_of, without_suffix
 from wavesmith.isa.targets import Target
 
 if TYPE_CHECKING:
@@ -84,14 +84,17 @@ class Opcodes:
     def __init__(self, target: Target) -> None:
         self.target = target
         self.layout = layout_of(target.processor)
-        self.table = table_of(target.processor)
         self.register_names = RegisterNames(self.layout)
         # Opcodes that have a part in common get the same object for it.
         self.at = cache(lambda index: self.build(self.table.row(index)))
         self._slots = cache(self._make_slots)
-        self._slot = cache(self._make_slot)
+        self.slot = cache(self._make_slot)
         self._modifiers = cache(self._make_modifiers)
         self._setting = cache(setting_for)
+
+    @property
+    def table(self) -> Table:
+        return table_of(self.target.processor)
 
     def build(self, row: Row) -> Opcode:
         format = self.layout.formats[row.format]
@@ -105,7 +108,7 @@ class Opcodes:
         for spec in specs:
             name = spec.partition("(")[0].partition(".")[0]
             role = "r" * (name in reads.split()) + "w" * (name in writes.split()) + "l" * (spec is specs[-1])
-            slots.append(self._slot(format, spec, role))
+            slots.append(self.slot(format, spec, role))
         return slots
 
     def _make_slot(self, format: Format, spec: str, role: str) -> Slot:

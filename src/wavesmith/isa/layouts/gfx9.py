@@ -85,7 +85,7 @@ def _short_vector() -> Iterator[Format]:
     }
     controls = {0x130: "wave_shl:1", 0x134: "wave_rol:1", 0x138: "wave_shr:1", 0x13C: "wave_ror:1"}
     controls |= {0x142: "row_bcast:15", 0x143: "row_bcast:31"}
-    dpp = common.dpp_modifiers(32, controls | {0x150 + lane: f"row_newbcast:{lane}" for lane in range(16)})
+    dpp = common.dpp_modifiers(32, controls, "row_newbcast")
     plain = {"vdst": vgpr(17), "sdst": Place(Field(17, 24)), "src0": Place(common.SHORT_SRC0), "src1": vgpr(9)}
     with_sdwa = plain | {
         "src0": vgpr(32, sext=bit(51), neg=bit(52), abs=bit(53), scalar=bit(55)),
@@ -168,7 +168,8 @@ def _vector_memory() -> Iterator[Format]:
     yield Format("MTBUF", 8, {_ENCODING: 0x3A}, Field(15, 18), places, modifiers)
 
     channels = WidthRule("dmask", Field(8, 11).mask | bit(63), _image_data)
-    places = {"vdata": vgpr(40, accumulator=bit(16), rules=(channels,)), "vaddr": vgpr(32), "srsrc": resource}
+    halved = WidthRule("d16", bit(63), lambda bits, width: width >> (bits >> 63 & 1))
+    places = {"vdata": vgpr(40, accumulator=bit(16), rules=(channels, halved)), "vaddr": vgpr(32), "srsrc": resource}
     modifiers = {"dmask": number("dmask", 8, 11, "hex"), "unorm": flag("unorm", 12)} | _cache_policy(13, 25, 7)
     modifiers |= {name: flag(name, at) for name, at in (("a16", 15), ("lwe", 17), ("da", 14), ("d16", 63))}
     places["ssamp"] = Place(Field(53, 57), shift=2)

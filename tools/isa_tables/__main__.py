@@ -1,0 +1,56 @@
+"""python -m tools.isa_tables [--semantics-only] [TARGET...], from the root of the checkout."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser
+from pathlib import Path
+
+from tools.isa_tables.aliases import find_aliases
+from tools.isa_tables.llvm import Llvm
+from tools.isa_tables.passes import find_passes
+from tools.isa_tables.rows import rows_at
+from tools.isa_tables.semantics import with_semantics
+from wavesmith.codec.opcode import Opcodes
+from wavesmith.isa.opcodes import Row, without_suffix
+from wavesmith.isa.targets import PROCESSORS, Processor, target_named
+
+TABLES = Path(__file__).parents[2] / "src" / "wavesmith" / "isa" / "tables"
+
+
+def read(path: Path) -> list[Row]:
+    return [Row(*line.split("\t")) for line in path.read_text().splitlines()[1:]]
+
+
+def preference(row: Row) -> tuple[str, bool, bool, bool]:
+    """Of the rows that a text fits, the assembler takes the first."""
+    return without_suffix(row.mnemonic), "DPP" in row.format, "SDWA" in row.format, row.format.startswith("VOP3")
+
+
+def probe(processor: Processor) -> list[Row]:
+    target = target_named(processor.name)
+    llvm, opcodes = Llvm(target), Opcodes(target)
+    formats = opcodes.layout.formats.values()
+    inquiries = (rows_at(opcodes, format, op) for format in formats for op in range(1 << format.op.width))
+    samples = [sample for found in llvm.run_all(inquiries) for sample in found]
+    foreign_names = {without_suffix(row.mnemonic) for path in TABLES.glob("*.tsv") for row in read(path)}
+    aliases, passes = find_aliases(llvm, samples, foreign_names), find_passes(llvm, opcodes, samples)
+    return [
+        row._replace(aliases=" ".join(sorted(aliases.get(without_suffix(row.mnemonic), ()))), passes=passes.get(row.mnemonic, ""))
+        for row, _ in samples
+    ]
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("targets", nargs="*", metavar="TARGET", help="default: all")
+    parser.add_argument("--semantics-only", action="store_true", help="rewrite traits, reads and writes; needs no LLVM")
+    arguments = parser.parse_args()
+    for processor in [target_named(name).processor for name in arguments.targets] or PROCESSORS:
+        path = TABLES / f"{processor.name}.tsv"
+        rows = read(path) if arguments.semantics_only else sorted(probe(processor), key=preference)
+        lines = [Row._fields, *(with_semantics(row, processor) for row in rows)]
+        path.write_text("".join("\t".join(line) + "\n" for line in lines))
+        print(f"{processor.name}: {len(rows)} rows")
+
+
+main()

@@ -1,0 +1,26 @@
+"""Finds the other names under which llvm-mc takes an opcode."""
+
+from __future__ import annotations
+
+from tools.isa_tables import hints
+from tools.isa_tables.llvm import Llvm
+from tools.isa_tables.rows import Sample
+from wavesmith.isa.opcodes import without_suffix
+
+_UNKNOWN = ("invalid instruction", "instruction not supported")
+
+
+def find_aliases(llvm: Llvm, samples: list[Sample], foreign_names: set[str]) -> dict[str, set[str]]:
+    """By mnemonic without a suffix. A name that llvm-mc knows is tried with every shape of operands."""
+    names = {without_suffix(row.mnemonic) for row, _ in samples}
+    guesses = {older for name in names | foreign_names for older in hints.older_names(name)} | foreign_names
+    known = [str(name) for name, answer in llvm.ask(guesses - names).items() if not answer.complaint.startswith(_UNKNOWN)]
+    shapes: dict[str, set[str]] = {}
+    for _, text in samples:
+        shapes.setdefault(text.partition("_")[0], set()).add(text.partition(" ")[2])
+    probes = [f"{name} {shape}" for name in known for shape in shapes.get(name.partition("_")[0], ())]
+    aliases: dict[str, set[str]] = {}
+    for probe, answer in llvm.ask(probes).items():
+        if answer:
+            aliases.setdefault(without_suffix(answer.mnemonic), set()).add(str(probe).split()[0])
+    return aliases

@@ -1,0 +1,118 @@
+"""Finds the opcodes of a format, and puts together a row for each."""
+
+from __future__ import annotations
+
+import sys
+
+from tools.isa_tables import hints
+from tools.isa_tables.llvm import Answer, Inquiry
+from tools.isa_tables.modifiers import probe_modifiers
+from tools.isa_tables.operands import OperandProbe, register_in
+from tools.isa_tables.specimen import Specimen
+from wavesmith.codec.opcode import Opcodes
+from wavesmith.isa.layouts.schema import VECTOR_BASE, Format
+from wavesmith.isa.opcodes import Row
+
+Sample = tuple[Row, str]  # with an instruction of that row
+
+
+def rows_at(opcodes: Opcodes, format: Format, op: int) -> Inquiry[list[Sample]]:
+    start = format.match | format.op.put(op)
+    earlier = list(opcodes.layout.formats.values())[: list(opcodes.layout.formats).index(format.name)]
+    if any(start & one.mask == one.match and not one.mask >> 8 * format.size for one in earlier):
+        return []
+    plain = yield from _first_decodable(format, start)
+    variants, selectors = [plain], 0
+    for mask in (format.modifiers[key].field.mask for key in hints.SELECTORS if key in format.modifiers):
+        other = yield from _first_decodable(format, start | mask)
+        if other and other.bits & mask and not selectors & mask and _differs(plain, other, mask, format):
+            variants.append(other)
+            selectors |= mask
+    samples = []
+    for variant in filter(None, variants):
+        samples += yield from _describe(opcodes, Specimen(format, variant), selectors)
+    return samples
+
+
+def _differs(plain: Answer, other: Answer, mask: int, format: Format) -> bool:
+    if not plain or plain.bits & mask:
+        return True
+    returns = "atomic" in plain.mnemonic and mask == format.modifiers["glc"].field.mask
+    return returns or other.mnemonic != plain.mnemonic or len(other.words[0]) != len(plain.words[0])
+
+
+def _first_decodable(format: Format, start: int) -> Inquiry[Answer]:
+    sizes = (format.size, format.size + 4)
+    answers = yield [(start | bits).to_bytes(size, "little") for size in sizes for bits in hints.starting_points(format)]
+    mask = format.mask | format.op.mask
+    return next((one for one in answers if one and not one.complaint and not (one.bits ^ start) & mask), Answer())
+
+
+def _locate(specimen: Specimen) -> Inquiry[tuple[dict[int, tuple[str, int, int]], int]]:
+    """For each operand its place, with the mask and bits that put a sentinel there. Also all that can go together."""
+    format, located, together = specimen.format, {}, specimen.bits
+    for key in sorted(format.places, key=lambda key: key not in hints.ONLY_FOR):
+        place = format.places[key]
+        if not hints.allows(key, specimen.mnemonic) or place.field.mask >> 8 * specimen.size:
+            continue
+        number = hints.SENTINELS.get(key) or hints.SENTINELS[key.partition(".")[0]]
+        choices = [VECTOR_BASE + number, number] if place.field.width == 9 else [number >> place.shift]
+        mask = place.field.mask | place.present
+        variants = [place.field.put(choice) | place.present for choice in choices]
+        answers = yield [specimen.code(mask, bits) for bits in variants]
+        for bits, answer in zip(variants, answers, strict=True):
+            before, after = specimen.operands, answer.words[0]
+            changed = [at for at, text in enumerate(after) if before[at : at + 1] != [text]]
+            if not specimen.is_kin(answer) or answer.complaint or not changed:
+                continue
+            index = next((at for at in changed if (register_in(after[at]) or "  ")[1] == number), changed[0])
+            file = (register_in(after[index]) or "s")[0]
+            if index not in located and (file in "va") == bool(place.base or place.field.get(bits) >= VECTOR_BASE and place.field.width == 9):
+                located[index] = key, mask, bits
+                together = together & ~mask | bits if len(changed) == 1 else together
+                break
+    return located, together
+
+
+def _settled(specimen: Specimen, bits: int) -> Inquiry[Specimen | None]:
+    """The instruction with these bits, as llvm-mc assembles its text."""
+    [printed] = yield [specimen.code(-1, bits)]
+    [again] = yield [printed.text]
+    return Specimen(specimen.format, again) if specimen.is_kin(again) else None
+
+
+def _describe(opcodes: Opcodes, found: Specimen, selectors: int) -> Inquiry[list[Sample]]:
+    format = found.format
+    located, together = yield from _locate(found)
+    specimen = yield from _settled(found, together)
+    if specimen is None:
+        print(f"{opcodes.target.name}: left out, since llvm-mc does not assemble it: {found.text({})}", file=sys.stderr)
+        return []
+    specs, taken, sizing = [], 0, 0
+    for index in range(len(specimen.operands)):
+        if index not in located:
+            specs.append((yield from _fixed_operand(specimen, index, specs)))
+            continue
+        key, mask, bits = located[index]
+        place = format.places[key]
+        own = (yield from _settled(specimen, specimen.bits & ~mask | bits)) or specimen
+        sharers = [at for at, (other, _, _) in located.items() if format.places[other].accumulator & place.accumulator]
+        specs.append((yield from OperandProbe(opcodes, own, key, index, sharers).spec()))
+        slot = opcodes.slot(format, specs[-1], "")
+        taken |= slot.own_mask
+        sizing |= slot.mask & ~slot.own_mask
+    modifiers = yield from probe_modifiers(opcodes.layout, specimen, taken, selectors, sizing)
+    spare = (1 << 8 * format.size) - 1 & ~(format.mask | format.op.mask | taken | sum(one.mask for one in modifiers))
+    flips = [1 << at for at in range(8 * format.size) if spare >> at & 1]
+    unchanged, *answers = yield [specimen.code(-1, specimen.bits ^ flip) for flip in (0, *flips)]
+    ignored = sum(flip for flip, answer in zip(flips, answers, strict=True) if answer.text == unchanged.text)
+    defaults = specimen.bits & spare | sum(one.default for one in modifiers)
+    columns = " ".join(specs), " ".join(one.spec for one in modifiers), *(f"{bits:x}" * bool(bits) for bits in (defaults, ignored))
+    return [(Row(specimen.mnemonic, "", format.name, str(format.op.get(specimen.bits)), *columns, "", "", "", ""), specimen.text({}))]
+
+
+def _fixed_operand(specimen: Specimen, index: int, earlier: list[str]) -> Inquiry[str]:
+    text = specimen.operands[index]
+    name = "src2" if any(spec.startswith("src") for spec in earlier) else "sdst"
+    [omitted] = yield [specimen.text({at: "" for at, other in enumerate(specimen.operands) if other == text})]
+    return f"{name}(={text.removesuffix('_lo')})" + "?" * specimen.is_kin(omitted)
