@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tools.isa_tables.aliases import find_aliases
 from tools.isa_tables.llvm import Llvm
-from tools.isa_tables.passes import find_passes
+
 from tools.isa_tables.rows import rows_at
 from tools.isa_tables.semantics import with_semantics
 from wavesmith.codec.opcode import Opcodes
@@ -33,9 +33,9 @@ def probe(processor: Processor) -> list[Row]:
     inquiries = (rows_at(opcodes, format, op) for format in formats for op in range(1 << format.op.width))
     samples = [sample for found in llvm.run_all(inquiries) for sample in found]
     foreign_names = {without_suffix(row.mnemonic) for path in TABLES.glob("*.tsv") for row in read(path)}
-    aliases, passes = find_aliases(llvm, samples, foreign_names), find_passes(llvm, opcodes, samples)
+    aliases = find_aliases(llvm, samples, foreign_names)
     return [
-        row._replace(aliases=" ".join(sorted(aliases.get(without_suffix(row.mnemonic), ()))), passes=passes.get(row.mnemonic, ""))
+        row._replace(aliases=" ".join(sorted(aliases.get(without_suffix(row.mnemonic), ()))))
         for row, _ in samples
     ]
 

@@ -27,7 +27,9 @@ ONLY_FOR = {
 SELECTORS = ("glc", "lds", "gds")
 
 # Values without which some opcodes do not decode, or hide an operand.
-_STARTING_VALUES = {"idxen": 1, "dmask": 1, "dpp_ctrl": 0x151}
+_STARTING_VALUES = {"idxen": 1, "dmask": 1, "dpp_ctrl": 0x151, "dst_sel": 6}
+
+_INLINE_ZERO = 128
 
 # Ways to guess an older name from a current one. The names in other targets' tables are tried too.
 _RENAMES = (
@@ -35,6 +37,7 @@ _RENAMES = (
     (r"^(v_mfma_\w+?x\d+)(?:_\d+b)?_bf16$", r"\1bf16_1k"),
     (r"^(v_mfma_\w+?x\d+)(?:_\d+b)?_bf16$", r"\1_bf16_1k"),
     (r"^(v_mfma_\w+?x\d+)_\d+b_(\w+)$", r"\1_\2"),
+    (r"^(v_smfmac_\w+?x\d+)_([bf][fp]8)_(\w+)$", r"\1\2\3"),
     (r"_b32$", ""),
 )
 
@@ -49,8 +52,16 @@ def starting_points(format: Format) -> Iterator[int]:
     bits |= sum(place.field.put(place.absent_code or 0) for place in format.places.values())
     sources = [place.field for place in format.places.values() if place.field.width == 9]
     extras = [0, format.modifiers["op_sel_hi"].field.mask] if "op_sel_hi" in format.modifiers else [0]
-    for extra, *choice in product(extras, *[(VECTOR_BASE, 0)] * len(sources)):
+    for extra, *choice in product(extras, *[(VECTOR_BASE, 0, _INLINE_ZERO)] * len(sources)):
         yield bits | extra | sum(field.put(code) for field, code in zip(sources, choice, strict=True))
+    yield 0
+    if "dmask" in format.modifiers:  # compare-and-swap has two channels of data
+        yield bits | format.modifiers["dmask"].field.put(3)
+
+
+def takes_no_source_modifiers(format: Format, mnemonic: str) -> bool:
+    """The conversions from fp8 and bf8 have the bits for sext, abs and neg, and the hardware does not allow them."""
+    return "SDWA" in format.name and re.match(r"v_cvt_(pk_)?f32_(fp8|bf8)_", mnemonic) is not None
 
 
 def older_names(mnemonic: str) -> set[str]:

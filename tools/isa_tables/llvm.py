@@ -115,7 +115,7 @@ def _answer(printed: str, probe: bytes | str) -> Answer:
         return Answer()
     text, encoding, remark = found[0]
     code = bytes(int(byte, 16) if byte.startswith("0x") else 0 for byte in encoding.split(","))
-    complaint = "".join(re.findall(r"/\*.*?\*/|Warning|fixup", text + remark + printed))
+    complaint = "".join(re.findall(r"/\*.*?\*/|Warning|\bfixup\b", text + remark + printed))
     if isinstance(probe, bytes) and len(code) != len(probe):
         complaint += "other size"
     return Answer(" ".join(re.sub(r"/\*.*?\*/", "", text).split()), int.from_bytes(code, "little"), len(code), complaint)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from functools import cache
 
+from tools.isa_tables import hints
 from tools.isa_tables.llvm import Answer, Inquiry
 from tools.isa_tables.specimen import Specimen
 from wavesmith.codec.constants import TYPES
@@ -56,6 +57,8 @@ class OperandProbe:
         parts = [classes, (yield from self._width(file, first, width))]
         if "i" in classes:
             parts.append((yield from self._type(parts, flags)))
+        if self.key == "src0" and hints.takes_no_source_modifiers(self.specimen.format, self.specimen.mnemonic):
+            flags = ["bare"]
         flags += yield from self._alignment(file, first, width)
         return f"{self.key}({','.join(parts + flags)})"
 

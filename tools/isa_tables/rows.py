@@ -45,7 +45,9 @@ def _first_decodable(format: Format, start: int) -> Inquiry[Answer]:
     sizes = (format.size, format.size + 4)
     answers = yield [(start | bits).to_bytes(size, "little") for size in sizes for bits in hints.starting_points(format)]
     mask = format.mask | format.op.mask
-    return next((one for one in answers if one and not one.complaint and not (one.bits ^ start) & mask), Answer())
+    decoded = [one for one in answers if one and not one.complaint and not (one.bits ^ start) & mask]
+    again = yield [one.text for one in decoded]
+    return next((one for one, back in zip(decoded, again, strict=True) if back), decoded[0] if decoded else Answer())
 
 
 def _locate(specimen: Specimen) -> Inquiry[tuple[dict[int, tuple[str, int, int]], int]]:
@@ -60,7 +62,10 @@ def _locate(specimen: Specimen) -> Inquiry[tuple[dict[int, tuple[str, int, int]]
         mask = place.field.mask | place.present
         variants = [place.field.put(choice) | place.present for choice in choices]
         answers = yield [specimen.code(mask, bits) for bits in variants]
-        for bits, answer in zip(variants, answers, strict=True):
+        again = yield [answer.text for answer in answers]
+        # The disassembler prints some operands that the assembler refuses, so those that it takes come first.
+        refused = [not back and "constant bus" not in back.complaint for back in again]
+        for _, bits, answer in sorted(zip(refused, variants, answers, strict=True), key=lambda one: one[0]):
             before, after = specimen.operands, answer.words[0]
             changed = [at for at, text in enumerate(after) if before[at : at + 1] != [text]]
             if not specimen.is_kin(answer) or answer.complaint or not changed:
@@ -69,7 +74,8 @@ def _locate(specimen: Specimen) -> Inquiry[tuple[dict[int, tuple[str, int, int]]
             file = (register_in(after[index]) or "s")[0]
             if index not in located and (file in "va") == bool(place.base or place.field.get(bits) >= VECTOR_BASE and place.field.width == 9):
                 located[index] = key, mask, bits
-                together = together & ~mask | bits if len(changed) == 1 else together
+                if len(changed) == 1 and (yield from _settled(specimen, together & ~mask | bits)):
+                    together = together & ~mask | bits
                 break
     return located, together
 
@@ -85,6 +91,9 @@ def _describe(opcodes: Opcodes, found: Specimen, selectors: int) -> Inquiry[list
     format = found.format
     located, together = yield from _locate(found)
     specimen = yield from _settled(found, together)
+    if specimen is None and not found.operands:  # such as v_nop_e64, which llvm-mc prints without its suffix
+        spare = f"{found.bits & ~(format.mask | format.op.mask):x}"
+        return [(Row(found.mnemonic, "", format.name, str(format.op.get(found.bits)), "", "", spare, *[""] * 5), "")]
     if specimen is None:
         print(f"{opcodes.target.name}: left out, since llvm-mc does not assemble it: {found.text({})}", file=sys.stderr)
         return []

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from wavesmith.isa.features import Feature
 from wavesmith.isa.opcodes import Row, without_suffix
 from wavesmith.isa.targets import Processor
 
@@ -19,7 +20,32 @@ _TRAITS = {
     r"s_call_|s_swappc": "call",
     r"s_(setpc|swappc|rfe|cbranch_join|cbranch_g_fork)": "indirect",
     r"s_endpgm": "end",
+    r"s_trap$": "trap",
+    r"s_rfe": "trap_return",
     r"s_nop$": "nop",
+    r"s_getpc": "get_pc",
+    r"s_add_(co_)?[iu]32": "add",
+    r"s_sub_(co_)?[iu]32": "subtract",
+    r"s_setreg": "setreg",
+    r"s_getreg": "getreg",
+    r"s_setvskip": "set_vskip",
+    r"[sv]_movrel|s_set_gpr_idx_on|v_swaprel": "indexed",
+    r"s_sendmsg|s_ttracedata$": "message",
+    r"s_waitcnt$": "wait",
+    r"s_barrier$": "barrier",
+    r"ds_\w+_addtid": "thread_addressed",
+    r"ds_(swizzle|b?permute|nop)": "no_lds",
+    r"\w+_(load|read)_(\w+_d16|d16_(?!hi|format)\w+|format_d16_x|d16_format_x)$": "low_half",
+    r"\w+_(load|read)_\w*d16_hi": "high_half",
+    r"v_cmp": "compare",
+    r"v_cndmask": "select",
+    r"v_(addc|subb|subbrev)_|v_\w+_co_ci_": "carry_in",
+    r"v_div_fmas": "div_fmas",
+    r"v_fmac?_f64": "fma64",
+    r"v_cvt_(scalef32_)?sr_(fp8|bf8)_": "byte_result",
+    r"v_cvt_scalef32_(sr_)?pk_fp4_": "fp4_result",
+    r"v_read(first)?lane": "lane_read",
+    r"v_permlane": "permlane",
     r"(s|s_buffer|s_scratch|t?buffer|flat|global|scratch)_load|ds_read|image_(load|sample|gather|get)": "load",
     r"(s|s_buffer|s_scratch|t?buffer|flat|global|scratch|image)_store|ds_write": "store",
     r"\w+_atomic_": "atomic",
@@ -48,7 +74,7 @@ _IMPLICIT_WRITES = {
 # The destination is a source too: it is an accumulator, or only a part of it is written.
 _KEEPS_DESTINATION = (
     r"s_(cmovk?|addk|mulk|bitset\d)_|v_(pk_)?f?mac_|v_dot\dc|v_smfmac|v_writelane|v_swap|v_permlane\d+_swap"
-    r"|v_cvt_pkaccum|v_(fma|mad)_mix(lo|hi)|v_cvt_(scalef32_)?(pk|sr|sr_pk)_(fp8|bf8|fp4)_|\w+_d16(_hi)?(_x)?$"
+    r"|v_cvt_pkaccum|v_(fma|mad)_mix(lo|hi)|v_cvt_(scalef32_)?(pk|sr|sr_pk)_(fp8|bf8|fp4)_|v_cvt_scalef32_f16_|v_cvt_sr_b?f16_f32"
 )
 _ONLY_READS_SDST = r"s_(cmpk|setreg|cbranch_i_fork)"
 
@@ -61,12 +87,26 @@ def _traits(row: Row, name: str, processor: Processor) -> list[str]:
     traits = next(unit for prefix, unit in _UNITS.items() if row.format.startswith(prefix)).split()
     traits += _matching(_TRAITS, name)
     traits += [one for one in ("dpp", "sdwa") if one.upper() in row.format]
+    if row.format.startswith("VOP3P") and "op_sel_hi" in row.modifiers and "mfma" not in name:
+        traits.append("packed")
     if re.search(r"lds\S*!", row.modifiers):
         traits.append("lds_dma")
     # gfx90a runs all but the f64 MFMAs on the XDL unit. Later GPUs leave out those with f32 inputs too.
-    if "mfma" in traits and "dgemm" not in traits and (processor.name == "gfx90a" or not name.endswith("_f32")):
+    on_vector_unit = "dgemm" in traits or (Feature.SEPARATE_XDL in processor.features and name.endswith("_f32"))
+    if "mfma" in traits and not on_vector_unit:
         traits.append("xdl")
     return list(dict.fromkeys(traits))
+
+
+def _passes(name: str, processor: Processor) -> str:
+    """Of an MFMA, from the manuals. Where the elements' formats matter, 4 and 6 bits come before 8."""
+    size = int(name.split("_")[3 + ("scale" in name)].partition("x")[0])
+    if name.endswith("f64"):
+        return "4" if size == 4 else "16" if Feature.SLOWER_MATRIX_RESULTS in processor.features else "8"
+    if name.endswith("f8f6f4"):
+        return f"{size // 4} {size // 2}"
+    is_faster = Feature.SEPARATE_XDL in processor.features and not re.search(r"_\d+b_|_f32$", name)
+    return str(size // (4 if is_faster else 2))
 
 
 def with_semantics(row: Row, processor: Processor) -> Row:
@@ -94,4 +134,5 @@ def with_semantics(row: Row, processor: Processor) -> Row:
     if {"valu", "vmem", "ds"} & set(traits) and not re.match("v_(read|write)lane", name):
         reads.append("exec")
     writes += _matching(_IMPLICIT_WRITES, name)
+    row = row._replace(passes=_passes(name, processor) if "mfma" in traits else "")
     return row._replace(traits=" ".join(traits), reads=" ".join(dict.fromkeys(reads)), writes=" ".join(dict.fromkeys(writes)))

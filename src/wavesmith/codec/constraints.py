@@ -20,7 +20,7 @@ def _constant_bus(instruction: Instruction) -> str | None:
     trips = {
         operand.text.strip("-|") if operand.kind == "h" else operand.registers
         for operand in instruction.operands
-        if operand.kind not in "vain" and not operand.writes
+        if operand.kind not in "vain" and not operand.name.endswith("dst")
     }
     if implicit := instruction.opcode.reads & (registers.VCC | registers.M0):
         trips.add(implicit)
@@ -48,7 +48,8 @@ def _atomic_channels(instruction: Instruction) -> str | None:
 def constraints_for(opcode: Opcode, target: Target) -> tuple[Constraint, ...]:
     has = opcode.traits
     if has & traits.MFMA:
-        return (_constant_bus,) if has & traits.SPARSE else (_constant_bus, _accumulator_overlap)
+        may_overlap = has & traits.SPARSE or "scale_a" in opcode.positions
+        return (_constant_bus,) if may_overlap else (_constant_bus, _accumulator_overlap)
     if has & traits.VALU:
         return (_constant_bus,)
     if has & traits.IMAGE:

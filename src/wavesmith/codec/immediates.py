@@ -87,7 +87,9 @@ def _constant(type_name: str) -> type[Style]:
         def number(self, value: object, what: str = "the operand") -> int:
             if not isinstance(value, int | float):
                 raise StatementError("expected a number")
-            return TYPES[type_name].pattern(value) if isinstance(value, float) or self.lossy else super().number(value)
+            if self.lossy:
+                return TYPES[type_name].pattern(value) & 0xFFFF
+            return TYPES[type_name].pattern(value) if isinstance(value, float) else super().number(value)
 
         def show(self, value: int) -> str:
             return hex(value & (1 << TYPES[type_name].bits) - 1)

@@ -180,7 +180,8 @@ class Parser:
         if not (forms := self.forms(mnemonic[1])):
             raise StatementError(self._why_unknown(mnemonic[1] or statement.strip()), mnemonic.start(1))
         keywords = {keyword for opcode in forms for keyword in opcode.modifiers.keywords}
-        tokens = self._scanner.scan(statement, mnemonic.end(), keywords, scope)
+        operands = min(sum(not slot.optional for slot in opcode.slots) for opcode in forms)
+        tokens = self._scanner.scan(statement, mnemonic.end(), keywords, scope, operands)
         if "format" in keywords:
             tokens = _gather_buffer_format(tokens)
         failures = []

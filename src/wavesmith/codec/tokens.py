@@ -67,12 +67,15 @@ class Scanner:
         self._calls = calls
         self._names = names  # those that stand for themselves in arguments, such as BYTE_0
 
-    def scan(self, text: str, at: int, keywords: Container[str], scope: Scope) -> list[Token]:
-        """A bare word is a modifier if it is among `keywords`, and a symbol if not: a label may be called `done`."""
+    def scan(self, text: str, at: int, keywords: Container[str], scope: Scope, operands: int = 0) -> list[Token]:
+        """A bare word is a modifier if it is among `keywords`, and a symbol if not: a label may be called `done`.
+
+        The first `operands` tokens are no bare modifiers, since `a16` and `scc` are registers too.
+        """
         tokens: list[Token] = []
         at = skip_blanks(text, at)
         while at < len(text):
-            token, at = self._token(text, at, keywords, scope)
+            token, at = self._token(text, at, keywords if len(tokens) >= operands else (), scope)
             tokens.append(token)
             separator = (_CALL_SEPARATOR if isinstance(token, Call) else _SEPARATOR).match(text, at)
             assert separator

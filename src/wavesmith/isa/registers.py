@@ -52,6 +52,15 @@ def name_of(bit: int) -> str:
     return f"hwreg({number})" if file == "hwreg" else f"{file}{number}"
 
 
+def names(mask: int) -> tuple[str, ...]:
+    return tuple(map(name_of, members(mask)))
+
+
+def highest(mask: int, file: str) -> int:
+    """How many registers of a file it takes to cover those in the set."""
+    return (mask >> FILE_BASES[file] & (1 << _FILE_SIZES[file]) - 1).bit_length()
+
+
 def describe(mask: int) -> str:
     """The set as people write it, such as `s4, vcc, v[0:3]`."""
     parts = []

@@ -27,6 +27,13 @@ STORE = next(_bit)
 ATOMIC = next(_bit)
 LDS_DMA = next(_bit)  # moves data between memory and LDS with no VGPR in between
 GATHER = next(_bit)
+LOW_HALF = next(_bit)  # loads 16 bits into one half of a register
+HIGH_HALF = next(_bit)
+THREAD_ADDRESSED = next(_bit)  # LDS at an address made of M0 and the lane's number
+NO_LDS = next(_bit)  # a DS instruction that only moves data between lanes
+MESSAGE = next(_bit)
+WAIT = next(_bit)  # for memory counters
+BARRIER = next(_bit)
 
 # Control flow.
 JUMP = next(_bit)  # always goes to its label
@@ -34,14 +41,35 @@ BRANCH = next(_bit)  # goes to its label, or on
 CALL = next(_bit)  # goes to its label or through a register, and comes back
 INDIRECT = next(_bit)  # goes to an address in a register
 END = next(_bit)
+TRAP = next(_bit)
+TRAP_RETURN = next(_bit)
 NOP = next(_bit)  # s_nop, which counts as several wait states
+
+# Scalar ALU.
+GET_PC = next(_bit)
+ADD = next(_bit)  # of two 32-bit integers, as are the next
+SUBTRACT = next(_bit)
+SETREG = next(_bit)
+GETREG = next(_bit)
+SET_VSKIP = next(_bit)
+INDEXED = next(_bit)  # M0 decides which registers it uses, or which the next instructions do
 
 # Vector ALU.
 DPP = next(_bit)
 SDWA = next(_bit)
 TRANS = next(_bit)
 DOT = next(_bit)
+PACKED = next(_bit)  # VOP3P, but no matrix instruction
+COMPARE = next(_bit)
+SELECT = next(_bit)  # v_cndmask
+CARRY_IN = next(_bit)
+DIV_FMAS = next(_bit)
+FMA64 = next(_bit)
+BYTE_RESULT = next(_bit)  # a conversion to fp8 or bf8 that writes the byte which op_sel names
+FP4_RESULT = next(_bit)
+LANE_READ = next(_bit)  # v_readlane and v_readfirstlane
 LANE_WRITE = next(_bit)  # v_writelane
+PERMLANE = next(_bit)
 MFMA = next(_bit)  # the sparse ones too
 SPARSE = next(_bit)
 XDL = next(_bit)

@@ -40,6 +40,17 @@ def output_modifier(low: int) -> Modifier:
     return Modifier("omod", "choice", Field(low, low + 1), names=names, also={"mul:1": 0, "div:1": 0})
 
 
+def switch(keyword: str, position: int) -> Modifier:
+    """A flag that is written with its value."""
+    return Modifier(keyword, "choice", Field(position, position), names={1: f"{keyword}:1"}, also={f"{keyword}:0": 0})
+
+
+def bound_control(position: int) -> Modifier:
+    """Older assemblers spelt the set bit as 0, and llvm-mc still takes it so."""
+    field = Field(position, position)
+    return Modifier("bound_ctrl", "choice", field, names={1: "bound_ctrl:1"}, also={"bound_ctrl:0": 1})
+
+
 def dpp_modifiers(start: int, controls: dict[int, str], broadcast: str) -> dict[str, Modifier]:
     """For a DPP word that begins at bit `start`. `controls` are the patterns that only this generation has."""
     names = {code: f"quad_perm:[{code & 3},{code >> 2 & 3},{code >> 4 & 3},{code >> 6}]" for code in range(256)}
@@ -47,14 +58,13 @@ def dpp_modifiers(start: int, controls: dict[int, str], broadcast: str) -> dict[
         names |= {base + lanes: f"{name}:{lanes}" for lanes in range(1, 16)}
     broadcasts = {0x150 + lane: f"{broadcast}:{lane}" for lane in range(16)}
     names |= {0x140: "row_mirror", 0x141: "row_half_mirror", **controls, **broadcasts}
-    control, bound = Field(start + 8, start + 16), Field(start + 19, start + 19)
+    control = Field(start + 8, start + 16)
     return {
         "dpp_ctrl": Modifier("dpp_ctrl", "choice", control, names=names, always=True),
         "dpp_ctrl.wide": Modifier("dpp_ctrl", "choice", control, names=broadcasts, always=True),  # 64-bit operations
         "row_mask": number("row_mask", start + 28, start + 31, "hex", always=True),
         "bank_mask": number("bank_mask", start + 24, start + 27, "hex", always=True),
-        # Older assemblers spelt the set bit as 0, and llvm-mc still takes it so.
-        "bound_ctrl": Modifier("bound_ctrl", "choice", bound, names={1: "bound_ctrl:1"}, also={"bound_ctrl:0": 1}),
+        "bound_ctrl": bound_control(start + 19),
     }
 
 

@@ -132,6 +132,7 @@ def _long_vector() -> Iterator[Format]:
     yield Format("VOP3P", 8, packed, Field(16, 22), places, common.PACKED_MODIFIERS | {"clamp": common.CLAMP} | modifiers)
     places = {"vdst": vgpr(0), "sdst": Place(Field(0, 7)), "sdst.carry": Place(Field(8, 14)), **common.long_sources()}
     modifiers = {"bitop3": common.BITOP3, "op_sel": array("op_sel", 11, 14), "clamp": common.CLAMP}
+    modifiers |= {"bound_ctrl": common.bound_control(12), "fi": common.switch("fi", 11)}
     yield Format("VOP3", 8, {_ENCODING: 0x34}, Field(16, 25), places, modifiers | {"omod": common.output_modifier(59)})
 
 
