@@ -7,11 +7,38 @@ from typing import TYPE_CHECKING
 
 from wavesmith.errors import Error
 
-__all__ = ["Error", "Finding", "Instruction", "Site", "assemble", "check", "check_file", "disassemble"]
+__all__ = [
+    "Error",
+    "Finding",
+    "Instruction",
+    "Operand",
+    "Site",
+    "SourceError",
+    "assemble",
+    "assemble_object",
+    "check",
+    "check_file",
+    "disassemble",
+    "disassemble_object",
+    "fix",
+]
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from wavesmith.api import Finding, Instruction, Site, assemble, check, check_file, disassemble
+    from wavesmith.api import (
+        Finding,
+        Instruction,
+        Operand,
+        Site,
+        SourceError,
+        assemble,
+        assemble_object,
+        check,
+        check_file,
+        disassemble,
+        disassemble_object,
+        fix,
+    )
 else:
     # Importing any submodule runs this file, and must not load the layers that it does not need.
     def __getattr__(name: str) -> object:

@@ -2,6 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class Use(NamedTuple):
+    """A line that expands a macro or a repetition, or includes a file."""
+
+    file: str
+    line: int
+    name: str  # of the macro, or the directive
+    text: str  # the line as its author wrote it
+
+    def __str__(self) -> str:
+        return f"in {self.name} at {self.file}:{self.line}"
+
 
 class Error(Exception):
     """Base of all that bad input raises. `str()` of it is a message fit for the user."""
@@ -19,22 +34,36 @@ class StatementError(Error):
 class SourceError(Error):
     """A fault at a place in a source file. Lines and columns count from 1."""
 
-    def __init__(self, file: str, line: int, column: int, cause: str, text: str) -> None:
-        super().__init__(file, line, column, cause, text)
+    def __init__(self, file: str, line: int, column: int, cause: str, text: str, uses: tuple[Use, ...] = ()) -> None:
+        super().__init__(file, line, column, cause, text, uses)
         self.file = file
         self.line = line
         self.column = column
         self.cause = cause
         self.text = text  # the whole line, as its author wrote it
+        self.uses = uses  # the innermost first
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}:{self.column}: {self.cause}"
+        return ", ".join([f"{self.file}:{self.line}:{self.column}: {self.cause}", *abridged(self.uses)])
 
 
 class UnsupportedTargetError(Error):
     """A file is for a GPU that wavesmith does not know. Among many files, that is a reason to skip it."""
 
 
+def abridged(uses: tuple[Use, ...]) -> list[str]:
+    """A deep recursion shows only its two ends."""
+    lines = list(map(str, uses))
+    return lines if len(lines) <= 8 else [*lines[:4], f"through {len(lines) - 7} more", *lines[-3:]]
+
+
 def quoted(text: str) -> str:
     """A user's text for a message: in quotes, short, and with control characters escaped."""
     return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def suggestion(word: str, choices: Iterable[str], cutoff: float = 0.8) -> str:
+    """The end of a message about a misspelt word, or nothing."""
+    from difflib import get_close_matches
+
+    return "".join(f"; did you mean {close}?" for close in get_close_matches(word[:60], choices, n=1, cutoff=cutoff))

@@ -117,7 +117,14 @@ def _total_vgprs(target: Target, agprs: int, vgprs: int) -> int:
     return max(agprs, vgprs)
 
 
-def _extra_sgprs(target: Target, vcc: int, flat_scratch: int, xnack: int) -> int:
+def _prefetch_lines(target: Target, size: int) -> int:
+    return min(-(-size // 128), 255 if target.has(Feature.LONG_PREFETCH) else 63)
+
+
+def extra_sgprs(target: Target, vcc: int, flat_scratch: int, xnack: int) -> int:
+    """Those that an allocation holds beyond the numbered ones."""
+    if target.has(Feature.ALL_SGPRS_ALLOCATED):
+        return 2 if vcc else 0
     if flat_scratch or target.has(Feature.ARCHITECTED_FLAT_SCRATCH):
         return 6
     return 4 if xnack else 2 if vcc else 0
@@ -157,8 +164,20 @@ _OPERATIONS: dict[str, Callable[..., int]] = {
     "occupancy": _occupancy,
 }
 # The parser knows no target, so these stay deferred until `evaluate`.
-_TARGET_FUNCTIONS: dict[str, Callable[..., int]] = {"totalnumvgprs": _total_vgprs, "extrasgprs": _extra_sgprs}
-_ARGUMENT_COUNTS = {"max": None, "or": None, "alignto": 2, "totalnumvgprs": 2, "extrasgprs": 3, "occupancy": 7}
+_TARGET_FUNCTIONS: dict[str, Callable[..., int]] = {
+    "totalnumvgprs": _total_vgprs,
+    "extrasgprs": extra_sgprs,
+    "instprefsize": _prefetch_lines,
+}
+_ARGUMENT_COUNTS = {
+    "max": None,
+    "or": None,
+    "alignto": 2,
+    "totalnumvgprs": 2,
+    "extrasgprs": 3,
+    "occupancy": 7,
+    "instprefsize": 1,
+}
 _SPECIFIERS = frozenset(
     ("gotpcrel", "gotpcrel32@lo", "gotpcrel32@hi", "rel32@lo", "rel32@hi", "rel64", "abs32@lo", "abs32@hi", "abs64")
 )
@@ -315,6 +334,23 @@ def evaluate(value: int | Deferred, target: Target) -> int | Deferred:
     result = _outcome(value)
     assert result is not None
     return result
+
+
+def constant(value: int | Deferred, target: Target) -> int | None:
+    """The number that `value` comes to by now, if it does."""
+    outcome = value if isinstance(value, int) else evaluate(value, target)
+    if isinstance(outcome, Address) and outcome.section is None:
+        return outcome.offset
+    return outcome if isinstance(outcome, int) else None
+
+
+def absolute(value: int | Deferred, target: Target, position: int = 0) -> int:
+    """The number that an expression must come to here and now."""
+    if (number := constant(value, target)) is not None:
+        return number
+    outcome = evaluate(value, target)
+    why = f"{quoted(outcome.name)} is not defined here" if isinstance(outcome, Symbol) else "this is an address"
+    raise StatementError(f"expected an absolute expression, but {why}", position)
 
 
 def _outcome(value: int | Deferred) -> int | Deferred | None:

@@ -2,27 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 from wavesmith.codec import Instruction
+from wavesmith.errors import Use
+from wavesmith.isa.descriptor import Descriptor
 from wavesmith.isa.targets import Target
 
 
 class Origin(NamedTuple):
-    """Where in the source an instruction was written."""
+    """Where in the source an instruction was written. Inside a macro, that is a line of its body."""
 
     file: str
     line: int
     text: str  # the line as its author wrote it
+    uses: tuple[Use, ...] = ()  # the innermost first
+    offset: int = 0  # of the instruction in the bytes of that line, which may be data for several
 
 
 class Entry(NamedTuple):
-    """A place where execution can start."""
+    """A place where execution can start: a kernel, or a function that is called and returns."""
 
     name: str
-    index: int  # of its first instruction
-    is_kernel: bool  # else a function, which is called and returns
+    position: int  # of its first instruction
+    descriptor: Descriptor | None = None
+    metadata: Mapping[str, Any] | None = None
+    origin: Origin | None = None  # of the descriptor
+
+    @property
+    def is_kernel(self) -> bool:
+        return self.descriptor is not None
 
 
 class Program(NamedTuple):
@@ -31,6 +41,10 @@ class Program(NamedTuple):
     file: str
     target: Target
     instructions: list[Instruction]
-    addresses: Sequence[int]  # ascending, with a gap where one section ends and another begins
-    origins: Sequence[Origin] | None  # None for a binary
-    entries: list[Entry]  # by index; code before the first one starts at instruction 0
+    addresses: list[int]  # ascending
+    starts: list[int]  # the positions that no instruction runs on into, such as the start of a section
+    entries: list[Entry]  # by position; code before the first one starts at position 0
+    origin_at: Callable[[int], Origin] | None = None  # by address; None for a binary
+
+    def origin(self, position: int) -> Origin | None:
+        return self.origin_at(self.addresses[position]) if self.origin_at else None

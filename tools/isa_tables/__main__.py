@@ -7,7 +7,6 @@ from pathlib import Path
 
 from tools.isa_tables.aliases import find_aliases
 from tools.isa_tables.llvm import Llvm
-
 from tools.isa_tables.rows import rows_at
 from tools.isa_tables.semantics import with_semantics
 from wavesmith.codec.opcode import Opcodes
@@ -34,10 +33,7 @@ def probe(processor: Processor) -> list[Row]:
     samples = [sample for found in llvm.run_all(inquiries) for sample in found]
     foreign_names = {without_suffix(row.mnemonic) for path in TABLES.glob("*.tsv") for row in read(path)}
     aliases = find_aliases(llvm, samples, foreign_names)
-    return [
-        row._replace(aliases=" ".join(sorted(aliases.get(without_suffix(row.mnemonic), ()))))
-        for row, _ in samples
-    ]
+    return [row._replace(aliases=" ".join(sorted(aliases.get(without_suffix(row.mnemonic), ())))) for row, _ in samples]
 
 
 def main() -> None:

@@ -14,7 +14,9 @@ def find_aliases(llvm: Llvm, samples: list[Sample], foreign_names: set[str]) -> 
     """By mnemonic without a suffix. A name that llvm-mc knows is tried with every shape of operands."""
     names = {without_suffix(row.mnemonic) for row, _ in samples}
     guesses = {older for name in names | foreign_names for older in hints.older_names(name)} | foreign_names
-    known = [str(name) for name, answer in llvm.ask(guesses - names).items() if not answer.complaint.startswith(_UNKNOWN)]
+    known = [
+        str(name) for name, answer in llvm.ask(guesses - names).items() if not answer.complaint.startswith(_UNKNOWN)
+    ]
     shapes: dict[str, set[str]] = {}
     for _, text in samples:
         shapes.setdefault(text.partition("_")[0], set()).add(text.partition(" ")[2])

@@ -48,7 +48,9 @@ def allows(key: str, mnemonic: str) -> bool:
 
 def starting_points(format: Format) -> Iterator[int]:
     """Bits to try under each op until one decodes."""
-    bits = sum(format.modifiers[key].field.put(value) for key, value in _STARTING_VALUES.items() if key in format.modifiers)
+    bits = sum(
+        format.modifiers[key].field.put(value) for key, value in _STARTING_VALUES.items() if key in format.modifiers
+    )
     bits |= sum(place.field.put(place.absent_code or 0) for place in format.places.values())
     sources = [place.field for place in format.places.values() if place.field.width == 9]
     extras = [0, format.modifiers["op_sel_hi"].field.mask] if "op_sel_hi" in format.modifiers else [0]

@@ -38,7 +38,7 @@ class Answer(NamedTuple):
         operands, modifiers = [], []
         for word in re.findall(r"(?:[^ ,(\[]|\(.*?\)|\[.*?\])+(?:,| \| | (?=\w+\())?", self.text.partition(" ")[2]):
             is_modifier = re.match(r"\w+:", word) or (operands and not operands[-1].endswith((",", " ")))
-            if is_modifier or modifiers or word in ("gds", "glc"):
+            if is_modifier or modifiers or word in ("gds", "glc", "sc0", "sc1"):
                 modifiers.append(word)
             elif operands and operands[-1].endswith(" "):
                 operands[-1] += word
@@ -118,4 +118,6 @@ def _answer(printed: str, probe: bytes | str) -> Answer:
     complaint = "".join(re.findall(r"/\*.*?\*/|Warning|\bfixup\b", text + remark + printed))
     if isinstance(probe, bytes) and len(code) != len(probe):
         complaint += "other size"
-    return Answer(" ".join(re.sub(r"/\*.*?\*/", "", text).split()), int.from_bytes(code, "little"), len(code), complaint)
+    return Answer(
+        " ".join(re.sub(r"/\*.*?\*/", "", text).split()), int.from_bytes(code, "little"), len(code), complaint
+    )

@@ -17,7 +17,9 @@ class Found(NamedTuple):
     default: int
 
 
-def probe_modifiers(layout: Layout, specimen: Specimen, taken: int, selectors: int, sizing: int) -> Inquiry[list[Found]]:
+def probe_modifiers(
+    layout: Layout, specimen: Specimen, taken: int, selectors: int, sizing: int
+) -> Inquiry[list[Found]]:
     """`taken` are the operands' bits, `selectors` those that tell rows apart, and `sizing` those that set widths."""
     found: dict[str, Found] = {}
     modifiers = specimen.format.modifiers

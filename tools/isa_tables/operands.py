@@ -123,9 +123,17 @@ class OperandProbe:
     def _type(self, parts: list[str], flags: list[str]) -> Inquiry[str]:
         tokens = [*(Value(0, number) for number in _TELLING), Value(0, 1.0, neg=True)]
         answers = yield from self._with([*map(str, _TELLING), "neg(1.0)"])
-        return self._closest({name: f"{self.key}({','.join([*parts, name, *flags])})" for name in TYPES}, tokens, answers)
+        return self._closest(
+            {name: f"{self.key}({','.join([*parts, name, *flags])})" for name in TYPES}, tokens, answers
+        )
 
-    def _closest(self, specs: dict[str, str], tokens: list[Value], answers: list[Answer], shown: Callable[[Slot], int] = lambda slot: 0) -> str:
+    def _closest(
+        self,
+        specs: dict[str, str],
+        tokens: list[Value],
+        answers: list[Answer],
+        shown: Callable[[Slot], int] = lambda slot: 0,
+    ) -> str:
         """The name of the spec with which the codec behaves most like llvm-mc."""
         printed = [
             answer.words[0][self.index] if self.specimen.is_kin(answer) and len(answer.words[0]) > self.index else None
@@ -136,7 +144,9 @@ class OperandProbe:
         def agreement(name: str) -> int:
             slot = self.opcodes.slot(self.specimen.format, specs[name], "")
             ours = [_printed(slot, token, type(token.value)) for token in tokens]
-            return shown(slot) + sum(one == other or skip for one, other, skip in zip(ours, printed, doubtful, strict=True))
+            return shown(slot) + sum(
+                one == other or skip for one, other, skip in zip(ours, printed, doubtful, strict=True)
+            )
 
         return max(specs, key=agreement)
 

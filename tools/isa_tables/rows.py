@@ -37,13 +37,20 @@ def rows_at(opcodes: Opcodes, format: Format, op: int) -> Inquiry[list[Sample]]:
 def _differs(plain: Answer, other: Answer, mask: int, format: Format) -> bool:
     if not plain or plain.bits & mask:
         return True
-    returns = "atomic" in plain.mnemonic and mask == format.modifiers["glc"].field.mask
-    return returns or other.mnemonic != plain.mnemonic or len(other.words[0]) != len(plain.words[0])
+    returns = "atomic" in plain.mnemonic and "glc" in format.modifiers and mask == format.modifiers["glc"].field.mask
+    return (
+        returns
+        or "gds" in other.words[1]
+        or other.mnemonic != plain.mnemonic
+        or len(other.words[0]) != len(plain.words[0])
+    )
 
 
 def _first_decodable(format: Format, start: int) -> Inquiry[Answer]:
     sizes = (format.size, format.size + 4)
-    answers = yield [(start | bits).to_bytes(size, "little") for size in sizes for bits in hints.starting_points(format)]
+    answers = yield [
+        (start | bits).to_bytes(size, "little") for size in sizes for bits in hints.starting_points(format)
+    ]
     mask = format.mask | format.op.mask
     decoded = [one for one in answers if one and not one.complaint and not (one.bits ^ start) & mask]
     again = yield [one.text for one in decoded]
@@ -72,7 +79,9 @@ def _locate(specimen: Specimen) -> Inquiry[tuple[dict[int, tuple[str, int, int]]
                 continue
             index = next((at for at in changed if (register_in(after[at]) or "  ")[1] == number), changed[0])
             file = (register_in(after[index]) or "s")[0]
-            if index not in located and (file in "va") == bool(place.base or place.field.get(bits) >= VECTOR_BASE and place.field.width == 9):
+            if index not in located and (file in "va") == bool(
+                place.base or place.field.get(bits) >= VECTOR_BASE and place.field.width == 9
+            ):
                 located[index] = key, mask, bits
                 if len(changed) == 1 and (yield from _settled(specimen, together & ~mask | bits)):
                     together = together & ~mask | bits
@@ -116,8 +125,17 @@ def _describe(opcodes: Opcodes, found: Specimen, selectors: int) -> Inquiry[list
     unchanged, *answers = yield [specimen.code(-1, specimen.bits ^ flip) for flip in (0, *flips)]
     ignored = sum(flip for flip, answer in zip(flips, answers, strict=True) if answer.text == unchanged.text)
     defaults = specimen.bits & spare | sum(one.default for one in modifiers)
-    columns = " ".join(specs), " ".join(one.spec for one in modifiers), *(f"{bits:x}" * bool(bits) for bits in (defaults, ignored))
-    return [(Row(specimen.mnemonic, "", format.name, str(format.op.get(specimen.bits)), *columns, "", "", "", ""), specimen.text({}))]
+    columns = (
+        " ".join(specs),
+        " ".join(one.spec for one in modifiers),
+        *(f"{bits:x}" * bool(bits) for bits in (defaults, ignored)),
+    )
+    return [
+        (
+            Row(specimen.mnemonic, "", format.name, str(format.op.get(specimen.bits)), *columns, "", "", "", ""),
+            specimen.text({}),
+        )
+    ]
 
 
 def _fixed_operand(specimen: Specimen, index: int, earlier: list[str]) -> Inquiry[str]:

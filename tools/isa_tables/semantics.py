@@ -39,11 +39,14 @@ _TRAITS = {
     r"\w+_(load|read)_\w*d16_hi": "high_half",
     r"v_cmp": "compare",
     r"v_cndmask": "select",
-    r"v_(addc|subb|subbrev)_|v_\w+_co_ci_": "carry_in",
+    r"[sv]_(addc|subb|subbrev)_|[sv]_\w+_co_ci_": "carry_in",
     r"v_div_fmas": "div_fmas",
     r"v_fmac?_f64": "fma64",
-    r"v_cvt_(scalef32_)?sr_(fp8|bf8)_": "byte_result",
-    r"v_cvt_scalef32_(sr_)?pk_fp4_": "fp4_result",
+    r"v_cvt_(scalef32_)?sr_(fp8|bf8)_|v_cvt_scalef32_pk_fp4_": "byte_result",
+    r"v_cvt_scalef32_(sr|pk|sr_pk)_(fp8|bf8|fp4)_": "scaled_result",
+    r"v_cvt_scalef32_sr_pk_fp4_": "always_partial",
+    r"s_set_gpr_idx_on": "index_mode",
+    r"s_code_end": "fill",
     r"v_read(first)?lane": "lane_read",
     r"v_permlane": "permlane",
     r"(s|s_buffer|s_scratch|t?buffer|flat|global|scratch)_load|ds_read|image_(load|sample|gather|get)": "load",
@@ -89,6 +92,11 @@ def _traits(row: Row, name: str, processor: Processor) -> list[str]:
     traits += [one for one in ("dpp", "sdwa") if one.upper() in row.format]
     if row.format.startswith("VOP3P") and "op_sel_hi" in row.modifiers and "mfma" not in name:
         traits.append("packed")
+    if "gds!" in row.modifiers:
+        traits.append("gds")
+    is_plain_fp8 = re.fullmatch("v_cvt_f32_(fp8|bf8)", name) and row.format in ("VOP1", "VOP3")
+    if is_plain_fp8 and Feature.FAULTY_PLAIN_FP8_CONVERSION in processor.features:
+        traits.append("faulty")
     if re.search(r"lds\S*!", row.modifiers):
         traits.append("lds_dma")
     # gfx90a runs all but the f64 MFMAs on the XDL unit. Later GPUs leave out those with f32 inputs too.
@@ -113,7 +121,9 @@ def with_semantics(row: Row, processor: Processor) -> Row:
     name = without_suffix(row.mnemonic)
     traits = _traits(row, name, processor)
     operands = [re.split(r"[.(]", spec)[0] for spec in row.operands.split()]
-    data = [one for one in operands if one in ("vdata", "sdata") and "#" not in row.operands.split()[operands.index(one)]]
+    data = [
+        one for one in operands if one in ("vdata", "sdata") and "#" not in row.operands.split()[operands.index(one)]
+    ]
     writes = [one for one in operands if one in ("vdst", "sdst") and not re.match(_ONLY_READS_SDST, name)]
     reads = [one for one in operands if one not in writes]
     returns = "atomic" in traits and "vdst" not in operands and "!" in row.modifiers
@@ -130,9 +140,11 @@ def with_semantics(row: Row, processor: Processor) -> Row:
         reads += writes[:1]
     if "dpp" in traits and "vdst" in writes:  # lanes that the masks turn off keep their value
         reads.append("vdst")
-    reads += _matching(_IMPLICIT_READS, name) + ["m0"] * ("lds_dma" in traits)
+    reads += _matching(_IMPLICIT_READS, name) + ["m0"] * ("lds_dma" in traits or "gds" in traits)
     if {"valu", "vmem", "ds"} & set(traits) and not re.match("v_(read|write)lane", name):
         reads.append("exec")
     writes += _matching(_IMPLICIT_WRITES, name)
     row = row._replace(passes=_passes(name, processor) if "mfma" in traits else "")
-    return row._replace(traits=" ".join(traits), reads=" ".join(dict.fromkeys(reads)), writes=" ".join(dict.fromkeys(writes)))
+    return row._replace(
+        traits=" ".join(traits), reads=" ".join(dict.fromkeys(reads)), writes=" ".join(dict.fromkeys(writes))
+    )

@@ -1,1 +1,1 @@
-"""What holds where in a program: its control flow, and one driver for facts that flow along it."""
+"""What holds at each place in a program: its control-flow graph, and the driver that runs analyses over it."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import os
 import sys
@@ -16,7 +17,10 @@ from wavesmith.cli.console import BAD_INPUT, CLOSED_PIPE, INTERRUPTED, tell
 from wavesmith.errors import Error
 
 _COMMANDS = {
-    "check": "find missing wait states in assembly sources and code objects",
+    "check": "find missing wait states, weak waits and wrong descriptors",
+    "fix": "repair them in the source",
+    "asm": "assemble a source into a loadable code object",
+    "disasm": "turn code objects into source",
     "explain": "describe a rule, or list them all",
     "targets": "list the supported GPUs",
 }
@@ -26,12 +30,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and give its exit code."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    gc.disable()  # instructions are many and hold no cycles; the commands that read many files collect between them
     try:
         arguments = _parse(sys.argv[1:] if argv is None else argv)
         status: int = arguments.run(arguments)
         sys.stdout.flush()
     except Error as error:
-        tell("error", str(error))
+        tell("error", error)
         return BAD_INPUT
     except KeyboardInterrupt:
         return INTERRUPTED
@@ -53,7 +58,9 @@ class _Parser(ArgumentParser):
 def _parse(argv: Sequence[str]) -> Namespace:
     # With no width, argparse imports shutil and every compression library to ask the terminal for one.
     formatter = partial(HelpFormatter, width=100)
-    parser = _Parser(prog="wavesmith", description="Hazard checker for AMD GPU assembly.", formatter_class=formatter)
+    parser = _Parser(
+        prog="wavesmith", description="Check, repair, assemble and disassemble AMD GPU code.", formatter_class=formatter
+    )
     parser.add_argument("--version", action="version", version=f"wavesmith {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, summary in _COMMANDS.items():

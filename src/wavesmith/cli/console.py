@@ -1,14 +1,59 @@
-"""What all commands share: exit codes, and messages on standard error."""
+"""What all commands share: exit codes, messages on standard error, and writing files."""
 
+from __future__ import annotations
+
+import os
 import sys
+from collections.abc import Mapping
 
-from wavesmith.report.terminal import printable
+from wavesmith.errors import Error, SourceError, abridged
+from wavesmith.report.terminal import has_colour, painted, printable
 
 SUCCESS, FAULTS_FOUND, BAD_INPUT = 0, 1, 2
 INTERRUPTED, CLOSED_PIPE = 130, 141  # what a shell reports for SIGINT and SIGPIPE
+_LONGEST_LINE = 200
 
 
-def tell(kind: str, message: str) -> None:
-    """Write an "error" or a "note" as one line."""
+def tell(kind: str, message: str | Error) -> None:
+    """Write an "error" or a "note". An error in a source comes with its line."""
     sys.stdout.flush()  # keeps the order where both streams go to one log
-    print(f"wavesmith: {kind}: {printable(message)}", file=sys.stderr)
+    lines = [str(message)]
+    if isinstance(message, SourceError):
+        lines = [f"{message.file}:{message.line}:{message.column}: {message.cause}"]
+        if len(message.text) <= _LONGEST_LINE:
+            text = message.text.replace("\t", " ")
+            lines += [f"    {text}", " " * (4 + len(printable(text[: message.column - 1]))) + "^"]
+        lines += [f"    {use}" for use in abridged(message.uses)]
+    heading = f"wavesmith: {painted(kind, kind, has_colour(sys.stderr))}: "
+    print(heading + "\n".join(map(printable, lines)), file=sys.stderr)
+
+
+def write_files(contents: Mapping[str, bytes]) -> None:
+    """All are written beside their places first, so a failure leaves every old file whole. `-` is standard output."""
+    staged: dict[str, str] = {}
+    path = ""
+    try:
+        for path, data in contents.items():
+            if path == "-":
+                continue
+            if os.path.exists(path) and not os.path.isfile(path):  # such as /dev/null
+                with open(path, "wb") as file:
+                    file.write(data)
+                continue
+            real = os.path.realpath(path)
+            with open(temporary := f"{real}.{os.getpid()}.tmp", "xb") as file:
+                staged[real] = temporary
+                file.write(data)
+            if os.path.exists(real):
+                os.chmod(temporary, os.stat(real).st_mode)
+        for path in list(staged):
+            os.replace(staged[path], path)
+            del staged[path]
+    except OSError as error:
+        raise Error(f"cannot write {path}: {error.strerror}") from None
+    finally:
+        for temporary in staged.values():
+            os.remove(temporary)
+    if "-" in contents:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(contents["-"])

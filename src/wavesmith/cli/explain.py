@@ -8,7 +8,9 @@ from wavesmith.rules import RULES, Rule
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("rule", nargs="?", metavar="RULE", help="its name, in which the family is optional; default: list all")
+    parser.add_argument(
+        "rule", nargs="?", metavar="RULE", help="its name, in which the family is optional; default: list all"
+    )
 
 
 def run(arguments: Namespace) -> int:

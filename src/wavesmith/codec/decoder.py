@@ -53,7 +53,9 @@ class Decoder:
             if bits & format.mask != format.match:
                 continue
             for opcode in self._candidates(format, bits & format.op.mask):
-                if bits & opcode.fixed_mask == opcode.fixed & opcode.fixed_mask and (size := opcode.size_of(bits)) <= len(code):
+                if bits & opcode.fixed_mask == opcode.fixed & opcode.fixed_mask and (
+                    size := opcode.size_of(bits)
+                ) <= len(code):
                     try:
                         return self._intern(opcode, bits & (1 << 8 * size) - 1, size)
                     except UndecodableError:

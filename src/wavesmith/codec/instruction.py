@@ -85,4 +85,3 @@ class Instruction:
 
     def __repr__(self) -> str:
         return f"<Instruction {self}>"
-

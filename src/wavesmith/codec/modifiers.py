@@ -47,7 +47,9 @@ class _Choice(Setting):
         text = word.name if value is None else f"{word.name}:{value}"
         if text not in self._values:
             valid = [one for one in self.modifier.names.values() if one.partition(":")[0] == word.name]
-            hint = "" if not valid else f"; it goes from {valid[0]} to {valid[-1]}" if valid[1:] else f"; write {valid[0]}"
+            hint = (
+                "" if not valid else f"; it goes from {valid[0]} to {valid[-1]}" if valid[1:] else f"; write {valid[0]}"
+            )
             raise StatementError(f"invalid modifier {quoted(text)}{hint}")
         return self.modifier.field.put(self._values[text])
 
@@ -63,7 +65,9 @@ class _Number(Setting):
 
     def parse(self, word: Keyword) -> int:
         style, value = self._style, word.value
-        return self.modifier.field.put(style.encode([value]) if isinstance(value, Call) else style.number(value, word.name))
+        return self.modifier.field.put(
+            style.encode([value]) if isinstance(value, Call) else style.number(value, word.name)
+        )
 
 
 class _Array(Setting):

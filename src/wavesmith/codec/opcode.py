@@ -122,5 +122,7 @@ class Opcodes:
         return ValueSlot(key, role, inner.split(","), format, self.target, self.register_names)
 
     def _make_modifiers(self, format: Format, specs: str, defaults: str) -> Modifiers:
-        settings = [(self._setting(self.layout, format, spec.rstrip("!")), spec.endswith("!")) for spec in specs.split()]
+        settings = [
+            (self._setting(self.layout, format, spec.rstrip("!")), spec.endswith("!")) for spec in specs.split()
+        ]
         return Modifiers(settings, int(defaults or "0", 16))

@@ -31,7 +31,19 @@ class UndecodableError(Exception):
 class Operand:
     """One operand of an instruction. `reads` and `writes` are sets of registers, see `isa.registers`."""
 
-    __slots__ = ("fault", "kind", "lossy", "name", "reads", "registers", "text", "value", "width", "writes")
+    __slots__ = (
+        "fault",
+        "has_barred_modifier",
+        "kind",
+        "lossy",
+        "name",
+        "reads",
+        "registers",
+        "text",
+        "value",
+        "width",
+        "writes",
+    )
 
     def __init__(self, slot: Slot, text: str, kind: str = "", registers: int = 0, value: int | None = None) -> None:
         self.name = slot.name
@@ -43,6 +55,7 @@ class Operand:
         self.writes = registers if slot.is_written else 0
         self.value = value  # of a constant or an immediate
         self.fault: str | None = None
+        self.has_barred_modifier = False
         self.lossy = False  # the text may stand for other bits than these
 
     def __str__(self) -> str:
@@ -87,7 +100,9 @@ class FixedSlot(Slot):
     def __init__(self, key: str, role: str, optional: bool, registers: Registers | None) -> None:
         super().__init__(key, 0, role, optional)
         self._registers = registers
-        self.known[0] = Operand(self, registers.text, registers.kind, registers.mask) if registers else Operand(self, "off")
+        self.known[0] = (
+            Operand(self, registers.text, registers.kind, registers.mask) if registers else Operand(self, "off")
+        )
 
     def decode(self, bits: int) -> Operand:
         return self.known[0]
@@ -108,7 +123,9 @@ class ImmediateSlot(Slot):
 
     def decode(self, bits: int) -> Operand:
         value = self._field.get(bits)
-        operand = Operand(self, self._style.show(value), "l" * (self.name == "literal"), self._style.registers(value), value)
+        operand = Operand(
+            self, self._style.show(value), "l" * (self.name == "literal"), self._style.registers(value), value
+        )
         operand.lossy = self._style.lossy
         return self.remember(bits, operand)
 
@@ -119,7 +136,9 @@ class ImmediateSlot(Slot):
 class ValueSlot(Slot):
     """Registers or a constant. The spec is classes, width, and then any of a type and the flags below."""
 
-    def __init__(self, key: str, role: str, spec: list[str], format: Format, target: Target, names: RegisterNames) -> None:
+    def __init__(
+        self, key: str, role: str, spec: list[str], format: Format, target: Target, names: RegisterNames
+    ) -> None:
         classes, width, *flags = spec
         place = self._place = format.places[key]
         self._names, self._classes, self._literal = names, classes, format.places["literal"].field
@@ -186,6 +205,7 @@ class ValueSlot(Slot):
         if bits & self._sext:
             operand.text = f"sext({operand.text})"
         if bits & self._barred:
+            operand.has_barred_modifier = True
             operand.fault = "it has the bit of a source modifier set, and this instruction takes no sext, abs or neg"
         return operand
 
@@ -221,7 +241,9 @@ class ValueSlot(Slot):
         if isinstance(value, Deferred):
             (code, literal), folds = (LITERAL, 0), False
         else:
-            code, literal = self._type.encode(value, forced=token.literal, neg=folds and token.neg, abs=folds and token.abs)
+            code, literal = self._type.encode(
+                value, forced=token.literal, neg=folds and token.neg, abs=folds and token.abs
+            )
         if (kind := "l" if code == LITERAL else "i") not in self._classes:
             raise StatementError(self._wrong_class(kind))
         bits = self._place.field.put(code) | self._place.scalar | (0 if folds else self._modifier_bits(token))

@@ -19,7 +19,7 @@ from wavesmith.codec.opcode import Opcode, Opcodes
 from wavesmith.codec.operands import CACHE_LIMIT, CLEAR_SHIFT, ImmediateSlot, Slot, wrong_width
 from wavesmith.codec.register_names import Registers
 from wavesmith.codec.tokens import Call, Keyword, Scanner, Token, Value
-from wavesmith.errors import StatementError, quoted
+from wavesmith.errors import StatementError, quoted, suggestion
 from wavesmith.expressions import NO_SYMBOLS, Deferred, Scope, Symbol
 from wavesmith.isa.opcodes import table_of, without_suffix
 from wavesmith.isa.targets import PROCESSORS
@@ -201,10 +201,7 @@ class Parser:
         if others := [one.name for one in PROCESSORS if base in table_of(one).by_name]:
             here = self._opcodes.target.name
             return f"instruction not supported on this GPU: {here} lacks {base}, which is on {', '.join(others)}"
-        from difflib import get_close_matches
-
-        close = get_close_matches(base[:60], self._opcodes.table.by_name, n=1, cutoff=0.8)
-        return f"invalid instruction {quoted(mnemonic)}" + (f"; did you mean {close[0]}?" if close else "")
+        return f"invalid instruction {quoted(mnemonic)}{suggestion(base, self._opcodes.table.by_name)}"
 
 
 def _has_suffix(opcode: Opcode, suffix: str) -> bool:

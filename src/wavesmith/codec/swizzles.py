@@ -72,5 +72,9 @@ class Swizzle(Style):
             case "REVERSE":
                 return 31 | _group(first, 2, 32) - 1 << 10
             case "ROTATE":
-                return _ROTATE | in_range(first, 0, 1, "the direction") << 10 | in_range(arguments[1], 0, 31, "the size") << 5
+                return (
+                    _ROTATE
+                    | in_range(first, 0, 1, "the direction") << 10
+                    | in_range(arguments[1], 0, 31, "the size") << 5
+                )
         return _FFT | in_range(first, 0, 31, "the pattern")

@@ -7,14 +7,12 @@ from collections.abc import Container
 from typing import NamedTuple
 
 from wavesmith.codec.register_names import FILES, RegisterNames, Registers
-from wavesmith.errors import StatementError, quoted
+from wavesmith.errors import StatementError
 from wavesmith.expressions import (
     NAME,
-    Address,
     Deferred,
     Scope,
-    Symbol,
-    evaluate,
+    absolute,
     expect,
     parse_expression,
     parse_primary,
@@ -138,14 +136,7 @@ class Scanner:
         return value if isinstance(value, int) else self.absolute(value, skip_blanks(text, at)), end
 
     def absolute(self, value: Deferred, position: int) -> int:
-        """The number that an expression must come to here and now."""
-        outcome = evaluate(value, self._target)
-        if isinstance(outcome, Address) and outcome.section is None:
-            return outcome.offset
-        if isinstance(outcome, int):
-            return outcome
-        why = f"{quoted(outcome.name)} is not defined here" if isinstance(outcome, Symbol) else "this is an address"
-        raise StatementError(f"expected an absolute expression, but {why}", position)
+        return absolute(value, self._target, position)
 
     def _operand(self, text: str, start: int, scope: Scope) -> tuple[Value, int]:
         """The wrappers nest in one order: sext or neg, then abs, then lit."""

@@ -11,6 +11,23 @@ class Feature(Enum):
     CHIPLET_REGISTERS = auto()  # XCC_ID and the performance snapshot, for s_getreg
     KERNARG_PRELOAD = auto()
 
+    VGPR_BANKS = auto()  # v256 to v1023, reached through s_set_vgpr_msb
+
+    # Fields of the kernel descriptor.
+    ALL_SGPRS_ALLOCATED = auto()  # every wave gets all SGPRs, so the descriptor does not count them
+    IEEE_MODE = auto()  # and DX10 clamping
+    MEMORY_ORDERING = auto()  # and forward progress
+    WORKGROUP_PROCESSORS = auto()  # a workgroup may spread over two compute units
+    SHARED_VGPRS = auto()
+    SHORT_PREFETCH = auto()  # up to 63 lines of code
+    LONG_PREFETCH = auto()  # up to 255
+    ROUND_ROBIN_SCHEDULING = auto()
+    NAMED_BARRIERS = auto()
+    MORE_USER_SGPRS = auto()  # 32, where the others have 16
+
+    JOINT_COUNTERS = auto()  # vmcnt counts loads and stores, and lgkmcnt all the rest
+    FAULTY_PLAIN_FP8_CONVERSION = auto()  # v_cvt_f32_fp8 and v_cvt_f32_bf8 work only with SDWA
+
     # Wait states that software must supply.
     SOFTWARE_WAIT_STATES = auto()  # those that all of CDNA needs
     SEPARATE_XDL = auto()  # MFMAs with f32 inputs run on the vector unit and not on XDL, and all have new distances

@@ -61,5 +61,7 @@ class Table:
 
 @cache
 def table_of(processor: Processor) -> Table:
-    with open(os.path.join(os.path.dirname(__file__), "tables", f"{processor.name}.tsv"), encoding="ascii") as file:
+    with open(
+        os.path.join(os.path.dirname(__file__), "tables", f"{processor.table or processor.name}.tsv"), encoding="ascii"
+    ) as file:
         return Table(file.read())

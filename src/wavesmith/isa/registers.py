@@ -36,6 +36,14 @@ VCCZ, EXECZ, LDS_DIRECT = map(named, ("vccz", "execz", "lds_direct"))
 SCALAR = SGPRS | TTMPS | VCC | EXEC | M0 | FLAT_SCRATCH | named("xnack_mask")
 
 
+def pseudo(number: int) -> int:
+    """A bit in a gap of the numbering, for something that an analysis treats like a register."""
+    return 1 << 160 + number
+
+
+PSEUDO = pseudo(32) - pseudo(0)
+
+
 def members(mask: int) -> Iterator[int]:
     """The bit number of each register in the set, lowest first."""
     while mask:

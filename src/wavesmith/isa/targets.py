@@ -4,17 +4,29 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from wavesmith.errors import Error
+from wavesmith.errors import Error, UnsupportedTargetError, quoted, suggestion
 from wavesmith.isa.features import Feature
 
 
+class Resources(NamedTuple):
+    """What the waves on a compute unit share. VGPRs are counted in the default wave size."""
+
+    vgpr_pool: int  # of one SIMD
+    vgpr_granule: int  # in which the hardware allocates
+    descriptor_granule: int  # in which the descriptor counts
+    waves: int  # the most on one SIMD
+    lds: int  # bytes
+
+
 class Processor(NamedTuple):
-    name: str  # also names the opcode table
+    name: str
     title: str
     elf_machines: dict[str, int]  # each name it goes by, with the value of EF_AMDGPU_MACH
     layout: str  # names the instruction formats and operand codes, see `layouts`
     wave_sizes: tuple[int, ...]  # the default comes first
     features: frozenset[Feature]
+    resources: Resources
+    table: str = ""  # the processor whose opcodes it has, if not its own
 
     def __hash__(self) -> int:
         return hash(self.name)
@@ -32,28 +44,76 @@ class Target(NamedTuple):
     def has(self, feature: Feature) -> bool:
         return feature in self.processor.features
 
+    @property
+    def version(self) -> tuple[int, int, int]:
+        """Major, minor and stepping, for the predefined symbols."""
+        return int(self.name[3:-2]), int(self.name[-2], 16), int(self.name[-1], 16)
+
+    @property
+    def id(self) -> str:
+        settings = {"sramecc": self.sramecc, "xnack": self.xnack}
+        return self.name + "".join(f":{name}{'+' if on else '-'}" for name, on in settings.items() if on is not None)
+
+    @property
+    def may_replay(self) -> bool:
+        """Whether a page fault can make a memory instruction run again."""
+        return self.has(Feature.XNACK) and self.xnack is not False
+
+    def in_wave(self, wave: int | None) -> Target:
+        if wave is not None and wave not in self.processor.wave_sizes:
+            raise Error(f"{self.name} has no wave{wave}")
+        return self._replace(wave=wave or self.wave)
+
 
 _CDNA2 = frozenset({
     Feature.ACCUMULATOR_REGISTERS,
     Feature.ALIGNED_VECTOR_TUPLES,
     Feature.KERNARG_PRELOAD,
+    Feature.IEEE_MODE,
+    Feature.JOINT_COUNTERS,
     Feature.SOFTWARE_WAIT_STATES,
     Feature.XNACK,
     Feature.SRAMECC,
 })  # fmt: skip
-_CDNA3 = _CDNA2 | {Feature.ARCHITECTED_FLAT_SCRATCH, Feature.CHIPLET_REGISTERS, Feature.SEPARATE_XDL, Feature.FORWARDING_HAZARDS}
+_CDNA3 = _CDNA2 | {
+    Feature.ARCHITECTED_FLAT_SCRATCH,
+    Feature.CHIPLET_REGISTERS,
+    Feature.SEPARATE_XDL,
+    Feature.FORWARDING_HAZARDS,
+}
 _CDNA4 = _CDNA3 | {Feature.SLOWER_MATRIX_RESULTS, Feature.LANE_SWAPS, Feature.SCALED_CONVERSIONS}
 
+_CDNA = Resources(512, 8, 8, 8, 64 << 10)
+
 PROCESSORS = (
-    Processor("gfx90a", "CDNA 2 (MI200)", {"gfx90a": 0x3F}, "gfx9", (64,), _CDNA2),
-    Processor("gfx942", "CDNA 3 (MI300)", {"gfx942": 0x4C, "gfx940": 0x40, "gfx941": 0x4B}, "gfx9", (64,), _CDNA3),
-    Processor("gfx950", "CDNA 4 (MI350)", {"gfx950": 0x4F}, "gfx9", (64,), _CDNA4),
+    Processor("gfx90a", "CDNA 2 (MI200)", {"gfx90a": 0x3F}, "gfx9", (64,), _CDNA2, _CDNA),
+    Processor(
+        "gfx942",
+        "CDNA 3 (MI300)",
+        {"gfx942": 0x4C, "gfx940": 0x40, "gfx941": 0x4B},
+        "gfx9",
+        (64,),
+        _CDNA3 | {Feature.FAULTY_PLAIN_FP8_CONVERSION},
+        _CDNA,
+    ),
+    Processor("gfx950", "CDNA 4 (MI350)", {"gfx950": 0x4F}, "gfx9", (64,), _CDNA4, _CDNA._replace(lds=160 << 10)),
 )
 
 
-def target_named(name: str) -> Target:
-    """The target for a processor's name, with its default settings."""
-    for processor in PROCESSORS:
-        if name in processor.elf_machines:
-            return Target(name, processor, processor.wave_sizes[0])
-    raise Error(f"unknown target {name!r}; the targets are {', '.join(one.name for one in PROCESSORS)}")
+def target_named(text: str) -> Target:
+    """From a processor's name or a target id, with or without its triple: `amdgcn-amd-amdhsa--gfx942:xnack-`."""
+    triple_and_name, *settings = text.strip().lower().split(":")
+    name = triple_and_name[max(triple_and_name.find("gfx"), 0) :]
+    names = {name: processor for processor in PROCESSORS for name in processor.elf_machines}
+    if name not in names:
+        hint = suggestion(name, names, 0.75) or f"; the targets are {', '.join(one.name for one in PROCESSORS)}"
+        raise UnsupportedTargetError(f"unknown or unsupported target {quoted(name)}{hint}")
+    target = Target(name, names[name], names[name].wave_sizes[0])
+    for setting in settings:
+        if setting in ("xnack+", "xnack-") and target.has(Feature.XNACK):
+            target = target._replace(xnack=setting.endswith("+"))
+        elif setting in ("sramecc+", "sramecc-") and target.has(Feature.SRAMECC):
+            target = target._replace(sramecc=setting.endswith("+"))
+        else:
+            raise Error(f"{name} has no setting {quoted(setting)}")
+    return target

@@ -19,6 +19,7 @@ FLAT = next(_bit)  # a generic address, which may lie in LDS
 GLOBAL = next(_bit)
 SCRATCH = next(_bit)
 DS = next(_bit)
+GDS = next(_bit)  # with DS
 UNKNOWN = next(_bit)  # bytes that are no instruction of this target
 
 # Memory.
@@ -41,6 +42,7 @@ BRANCH = next(_bit)  # goes to its label, or on
 CALL = next(_bit)  # goes to its label or through a register, and comes back
 INDIRECT = next(_bit)  # goes to an address in a register
 END = next(_bit)
+FILL = next(_bit)  # s_code_end
 TRAP = next(_bit)
 TRAP_RETURN = next(_bit)
 NOP = next(_bit)  # s_nop, which counts as several wait states
@@ -53,6 +55,7 @@ SETREG = next(_bit)
 GETREG = next(_bit)
 SET_VSKIP = next(_bit)
 INDEXED = next(_bit)  # M0 decides which registers it uses, or which the next instructions do
+INDEX_MODE = next(_bit)  # the second of those
 
 # Vector ALU.
 DPP = next(_bit)
@@ -66,7 +69,9 @@ CARRY_IN = next(_bit)
 DIV_FMAS = next(_bit)
 FMA64 = next(_bit)
 BYTE_RESULT = next(_bit)  # a conversion to fp8 or bf8 that writes the byte which op_sel names
-FP4_RESULT = next(_bit)
+SCALED_RESULT = next(_bit)  # a scaled conversion to fp8, bf8 or fp4
+ALWAYS_PARTIAL = next(_bit)  # its result is not forwarded, whichever part it goes to
+FAULTY = next(_bit)  # the target has the encoding, and gets it wrong
 LANE_READ = next(_bit)  # v_readlane and v_readfirstlane
 LANE_WRITE = next(_bit)  # v_writelane
 PERMLANE = next(_bit)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
+from wavesmith.errors import Use
+
 
 class Site(NamedTuple):
     """An instruction that plays a part in a finding."""
@@ -14,6 +16,7 @@ class Site(NamedTuple):
     instruction: str  # as disassembled
     source: str | None  # the line as its author wrote it
     note: str  # the part that it plays, such as "writes v1"
+    uses: tuple[Use, ...]  # the macros and includes that lead to the line, the innermost first
 
 
 class Finding(NamedTuple):
@@ -31,6 +34,7 @@ class Finding(NamedTuple):
     instruction: str
     source: str | None
     note: str
+    uses: tuple[Use, ...]
     kernel: str | None  # the nearest kernel or function that starts at or before the instruction
     target: str
     producer: Site | None
@@ -49,3 +53,11 @@ class Finding(NamedTuple):
 def place(site: Site | Finding) -> str:
     """How a sentence refers to an instruction."""
     return f"{site.address:#x}" if site.line is None else f"line {site.line}"
+
+
+def pattern_of(finding: Finding) -> tuple[object, ...]:
+    """Findings with one pattern are repeats: of one line in a macro, or of one pair of opcodes in unrolled code."""
+    if finding.uses and finding.uses[0].name != ".include":
+        return finding.rule, finding.file, finding.line
+    opcodes = [site.instruction.partition(" ")[0] for site in (finding, finding.producer) if site]
+    return finding.rule, finding.file, finding.target, *opcodes, finding.found if finding.producer else finding.message

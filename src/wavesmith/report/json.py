@@ -3,24 +3,44 @@
 from __future__ import annotations
 
 import json
-from typing import TextIO
+from collections.abc import Iterable
+from typing import Any, TextIO
 
-from wavesmith.report.finding import Finding
+from wavesmith.program import Program
+from wavesmith.report.finding import Finding, Site
 from wavesmith.report.tally import Tally
 
 
-class JsonWriter:
-    def __init__(self, stream: TextIO) -> None:
-        self._stream = stream
-        self._separator = "\n"
-        stream.write('{"findings": [')
+class ListWriter:
+    """Writes each item of a long JSON list as it comes, so that memory does not grow with their number."""
 
-    def add(self, finding: Finding) -> None:
-        fields = finding._asdict()
-        fields["producer"] = finding.producer and finding.producer._asdict()
-        fields["path"] = [branch._asdict() for branch in finding.path]
-        self._stream.write(self._separator + json.dumps(fields))
-        self._separator = ",\n"
+    def __init__(self, stream: TextIO, opening: str) -> None:
+        self._stream, self._opening, self._separator = stream, opening, "\n"
+
+    def add(self, digest: list[str]) -> None:
+        if digest:
+            self._stream.write(self._opening + self._separator + ",\n".join(digest))
+            self._opening, self._separator = "", ",\n"
+
+    def _close(self, closing: str) -> None:
+        self._stream.write(f"{self._opening}\n{closing}\n")
+
+
+class JsonWriter(ListWriter):
+    def __init__(self, stream: TextIO) -> None:
+        super().__init__(stream, '{"findings": [')
+
+    def digest(self, program: Program, findings: Iterable[Finding]) -> list[str]:
+        return [
+            json.dumps(
+                _fields(one) | {"producer": one.producer and _fields(one.producer), "path": [*map(_fields, one.path)]}
+            )
+            for one in findings
+        ]
 
     def finish(self, tally: Tally) -> None:
-        self._stream.write(f'\n], "instructions": {tally.instructions}}}\n')
+        self._close(f'], "instructions": {tally.instructions}}}')
+
+
+def _fields(site: Site | Finding) -> dict[str, Any]:
+    return site._asdict() | {"uses": [use._asdict() for use in site.uses]}

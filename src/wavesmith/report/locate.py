@@ -1,49 +1,55 @@
-"""Rules speak of instruction indices. This turns them into files, lines, addresses and kernels."""
+"""Rules speak of positions. This turns them into files, lines, addresses and kernels."""
 
 from __future__ import annotations
 
-import re
-from bisect import bisect_right
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Container, Iterator
+from functools import lru_cache
 
+from wavesmith.analysis.graph import Graph
 from wavesmith.isa import registers
-from wavesmith.program import Program
+from wavesmith.program import Origin, Program
 from wavesmith.report.finding import Finding, Site, place
-from wavesmith.rules import check_program
+from wavesmith.rules import check_graph
+
+_register_names = lru_cache(4096)(registers.names)
 
 
-def findings_in(program: Program) -> Iterator[Finding]:
-    """Check the program, and leave out what its comments silence."""
+def findings_in(graph: Graph, rules: Container[str]) -> Iterator[Finding]:
+    program = graph.program
     # Of two symbols at one address, the kernel comes last and wins.
-    entries = sorted(program.entries, key=lambda entry: (entry.index, entry.is_kernel))
-    starts = [entry.index for entry in entries]
-    for violation in check_program(program):
-        rule = violation.rule
-        site = _site(program, violation.position, violation.note)
-        if site.source and rule.name in _ignored_rules(site.source):
-            continue
+    entries = sorted(program.entries, key=lambda entry: (entry.position, entry.is_kernel))
+    starts = [entry.position for entry in entries]
+    target = program.target.id
+    for violation in check_graph(graph, rules):
+        rule, producer, remedy = violation.rule, violation.producer, violation.remedy
+        site = _site(program, violation.position, violation.note, violation.origin)
         entry = bisect_right(starts, violation.position)
-        producer = violation.producer
         yield Finding(
             rule.name,
             rule.severity,
             violation.message,
             *site,
-            kernel=entries[entry - 1].name if entry else None,
-            target=program.target.name,
-            producer=None if producer is None else _site(program, producer, violation.producer_note),
-            registers=registers.names(violation.registers),
-            found=violation.found,
-            needed=violation.needed,
-            path=tuple(_site(program, branch, "") for branch in violation.branches),
-            remedy=None if violation.remedy is None else violation.remedy.describe(place(site)),
+            entries[entry - 1].name if entry else None,
+            target,
+            None if producer is None else _site(program, producer, violation.producer_note),
+            _register_names(violation.registers),
+            violation.found,
+            violation.needed,
+            tuple([_site(program, branch, "") for branch in violation.branches]),
+            remedy and f"insert `{'` and `'.join(remedy.instructions)}` before {place(site)}",
         )
 
 
-def _site(program: Program, index: int, note: str) -> Site:
-    file, line, source = (program.file, None, None) if program.origins is None else program.origins[index]
-    return Site(file, line, program.addresses[index], str(program.instructions[index]), source, note)
+def _site(program: Program, position: int, note: str, origin: Origin | None = None) -> Site:
+    address, text = program.addresses[position], str(program.instructions[position])
+    if origin := origin or program.origin(position):
+        return Site(origin.file, origin.line, address, text, origin.text, note, origin.uses)
+    return Site(program.file, None, address, text, None, note, ())
 
 
-def _ignored_rules(line: str) -> list[str]:
-    return " ".join(re.findall(r"wavesmith:\s*ignore\s*\[([^\[\]]*)\]", line)).replace(",", " ").split()
+def nearby(program: Program, finding: Finding) -> list[Site]:
+    """The disassembly around a finding in a binary, which the user has no text to look at for."""
+    position = bisect_left(program.addresses, finding.address)
+    around = range(max(position - 3, 0), min(position + 2, len(program.addresses)))
+    return [] if program.origin_at else [_site(program, one, "") for one in around if one != position]

@@ -2,20 +2,33 @@
 
 from __future__ import annotations
 
-from typing import Protocol
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any, Protocol
 
+from wavesmith.program import Program
 from wavesmith.report.finding import Finding
 
 
 class Tally:
     def __init__(self) -> None:
-        self.errors = self.warnings = self.instructions = 0
+        self.findings: Counter[tuple[str, str]] = Counter()  # by severity and rule
+        self.instructions = self.baselined = 0
         self.checked = self.skipped = self.failed = 0  # files
+
+    def count(self, severity: str) -> int:
+        return sum(number for (one, _), number in self.findings.items() if one == severity)
 
 
 class Writer(Protocol):
-    """Takes findings one at a time, so that memory does not grow with their number."""
+    """The findings of each program are digested where it was checked, which may be another process."""
 
-    def add(self, finding: Finding) -> None: ...
+    def digest(self, program: Program, findings: Iterable[Finding]) -> Any: ...
+
+    def add(self, digest: Any) -> None: ...
 
     def finish(self, tally: Tally) -> None: ...
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -2,14 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Container, Iterable
+from operator import attrgetter
+
+from wavesmith.analysis.graph import Graph
 from wavesmith.program import Program
-from wavesmith.rules.rule import Pad, Remedy, Rule, Severity, Violation
+from wavesmith.rules import encodings, hazards, kernels, waits
+from wavesmith.rules.rule import Insert, Pad, Remedy, Rule, Severity, Violation, Wait
+from wavesmith.rules.selection import choose, is_silenced
 
-__all__ = ["RULES", "Pad", "Remedy", "Rule", "Severity", "Violation", "check_program"]
+__all__ = ["RULES", "Insert", "Pad", "Remedy", "Rule", "Severity", "Violation", "Wait", "check_graph", "chosen_rules"]
 
-RULES: dict[str, Rule] = {}
+_FAMILIES = (encodings, kernels, waits, hazards)
+RULES: dict[str, Rule] = {rule.name: rule for family in _FAMILIES for rule in family.RULES}
 
 
-def check_program(program: Program) -> list[Violation]:
-    """Every violation in the program, ordered by position."""
-    raise NotImplementedError
+def chosen_rules(select: Iterable[str] = (), ignore: Iterable[str] = (), warnings: bool = True) -> frozenset[str]:
+    return frozenset(name for name in choose(RULES, select, ignore) if warnings or RULES[name].severity == "error")
+
+
+def check_graph(graph: Graph, selected: Container[str]) -> list[Violation]:
+    """The violations of the selected rules that no comment silences, ordered by position."""
+    program: Program = graph.program
+    found = [one for family in _FAMILIES for one in family.check(graph) if one.rule.name in selected]
+    return sorted((one for one in found if not is_silenced(one, program)), key=attrgetter("position"))

@@ -6,9 +6,11 @@ from collections.abc import Callable
 from enum import Enum
 from typing import Literal, NamedTuple
 
+from wavesmith.program import Origin
+
 Severity = Literal["error", "warning"]
 
-_LONGEST_NOP = 16  # the hardware reads four bits of s_nop's operand
+LONGEST_NOP = 16  # the hardware reads four bits of s_nop's operand
 
 
 class Doubt(Enum):
@@ -27,7 +29,8 @@ class Rule(NamedTuple):
     explanation: str  # what goes wrong
     source: str
     doubt: Doubt | None = None
-    limits: Callable[[Rule], str] | None = None  # tabulates how far apart is safe
+    limits: Callable[[], str] | None = None  # tabulates how far apart is safe
+    optional: bool = False  # off unless it is selected by name
 
     @property
     def severity(self) -> Severity:
@@ -36,14 +39,16 @@ class Rule(NamedTuple):
     @property
     def page(self) -> str:
         """What `explain` prints below the name, severity and summary: plain text that is also Markdown."""
-        from textwrap import dedent, fill
+        from textwrap import fill
 
-        paragraphs = dedent(self.explanation).strip().split("\n\n")
+        paragraphs = [" ".join(paragraph.split()) for paragraph in self.explanation.split("\n\n")]
         if self.doubt:
             paragraphs.append(f"This is a warning because {self.doubt.value}.")
+        if self.optional:
+            paragraphs.append(f"It is off by default. `--select default,{self.name}` adds it.")
         parts = [fill(paragraph, 100, break_on_hyphens=False) for paragraph in paragraphs]
         if self.limits:
-            parts.append(self.limits(self))
+            parts.append(self.limits())
         return "\n\n".join([*parts, fill(f"Source: {self.source}", 100, break_on_hyphens=False)])
 
 
@@ -54,14 +59,23 @@ class Pad(NamedTuple):
 
     @property
     def instructions(self) -> list[str]:
-        return [f"s_nop {min(left, _LONGEST_NOP) - 1}" for left in range(self.wait_states, 0, -_LONGEST_NOP)]
-
-    def describe(self, place: str) -> str:
-        """`place` names the instruction that comes too early, as in "line 214"."""
-        return f"insert {' and '.join(f'`{text}`' for text in self.instructions)} before {place}"
+        return [f"s_nop {min(left, LONGEST_NOP) - 1}" for left in range(self.wait_states, 0, -LONGEST_NOP)]
 
 
-Remedy = Pad
+class Wait(NamedTuple):
+    """The remedy of a wait for counters."""
+
+    counts: dict[str, int]
+    instructions: tuple[str, ...]
+
+
+class Insert(NamedTuple):
+    """The remedy of some other instructions."""
+
+    instructions: tuple[str, ...]
+
+
+Remedy = Pad | Wait | Insert
 
 
 class Violation(NamedTuple):
@@ -78,3 +92,4 @@ class Violation(NamedTuple):
     needed: int | None = None
     branches: tuple[int, ...] = ()  # the branches, jumps and calls on that path, in the order they run
     remedy: Remedy | None = None
+    origin: Origin | None = None  # where the fault lies in a directive, and not in the instruction

@@ -129,7 +129,9 @@ def _long_vector() -> Iterator[Format]:
     marks = {Field(16, 31): 0xD3AC, Field(87, 95): 0x1A7, Field(75, 75): 1}
     yield Format("VOP3P_SCALED", 16, marks, Field(80, 86), places | scales, scale_selects | modifiers)
     places, modifiers = _matrix(0)
-    yield Format("VOP3P", 8, packed, Field(16, 22), places, common.PACKED_MODIFIERS | {"clamp": common.CLAMP} | modifiers)
+    yield Format(
+        "VOP3P", 8, packed, Field(16, 22), places, common.PACKED_MODIFIERS | {"clamp": common.CLAMP} | modifiers
+    )
     places = {"vdst": vgpr(0), "sdst": Place(Field(0, 7)), "sdst.carry": Place(Field(8, 14)), **common.long_sources()}
     modifiers = {"bitop3": common.BITOP3, "op_sel": array("op_sel", 11, 14), "clamp": common.CLAMP}
     modifiers |= {"bound_ctrl": common.bound_control(12), "fi": common.switch("fi", 11)}

@@ -149,6 +149,8 @@ class Layout:
         self.registers = registers  # code and class of those with a name; `x_lo` and `x_hi` make the pair `x`
         self.register_aliases = register_aliases
         self.counters = counters  # the fields of s_waitcnt
+        # By mnemonic, the counters that an instruction waits for. For each counter, the plainest comes first.
+        self.waits = {"s_waitcnt": counters}
         self.hardware_registers = hardware_registers
         self.messages = messages
         self.message_operations = message_operations

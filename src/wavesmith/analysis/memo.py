@@ -1,0 +1,27 @@
+"""What an analysis has worked out about each distinct instruction."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+from wavesmith.codec import Instruction
+
+Fact = TypeVar("Fact")
+_MOST = 100_000
+
+
+class Memo(dict[Instruction, Fact]):
+    """Fills itself on look-up, and starts afresh when it is full."""
+
+    def compute(self, instruction: Instruction) -> Fact:
+        raise NotImplementedError
+
+    def __missing__(self, instruction: Instruction) -> Fact:
+        fact = self[instruction] = self.compute(instruction)
+        return fact
+
+    def of(self, instructions: Sequence[Instruction]) -> list[Fact]:
+        if len(self) > _MOST:
+            self.clear()
+        return list(map(self.__getitem__, instructions))

@@ -1,0 +1,146 @@
+"""The Python interface. docs/python.md describes it.
+
+Wherever a function takes `target`, a source that names its own target overrules it. `wave` is for code without a
+descriptor, `include` gives the folders for `.include`, and `define` gives values to symbols.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
+
+from wavesmith import jobs
+from wavesmith.codec import Instruction, Operand, codec_for
+from wavesmith.errors import Error, SourceError
+from wavesmith.inputs import Input, open_input
+from wavesmith.isa.targets import target_named
+from wavesmith.options import Options
+from wavesmith.report.finding import Finding, Site
+
+if TYPE_CHECKING:
+    from wavesmith.passes.draft import Draft
+
+__all__ = ["Finding", "Instruction", "Operand", "Site", "SourceError"]
+
+_Path = str | os.PathLike[str]
+_Folders = Iterable[_Path]
+_Values = Mapping[str, int] | None
+
+
+def _options(target: str | None, wave: int | None, include: _Folders, define: _Values) -> Options:
+    if target is not None:
+        target_named(target)
+    return Options(target, wave, [os.fspath(one) for one in _several(include)], dict(define or {}))
+
+
+def _several(values: Iterable[_Path]) -> Iterable[_Path]:
+    return [values] if isinstance(values, str | os.PathLike) else values
+
+
+def _input(source: str | bytes) -> Input:
+    return jobs.text_input(source) if isinstance(source, str) else Input("<bytes>", memoryview(source))
+
+
+def assemble(
+    source: str, target: str | None = None, *, wave: int | None = None, include: _Folders = (), define: _Values = None
+) -> bytes:
+    """The code of `.text`. References to other sections are filled in as if they followed it."""
+    from wavesmith.objfile.relocate import place_for_analysis
+
+    image = jobs.assembled(_input(source), _options(target, wave, include, define)).image
+    place_for_analysis(image)
+    return bytes(image.sections[0].data)
+
+
+def assemble_object(
+    source: str,
+    target: str | None = None,
+    *,
+    relocatable: bool = False,
+    wave: int | None = None,
+    include: _Folders = (),
+    define: _Values = None,
+) -> bytes:
+    """A loadable code object or, with `relocatable`, an object for a linker."""
+    options = _options(target, wave, include, define)._replace(relocatable=relocatable)
+    return jobs.object_file(jobs.assembled(_input(source), options), relocatable)
+
+
+def disassemble(code: bytes, target: str, *, wave: int | None = None) -> list[Instruction]:
+    """`str()` of each is llvm-mc's text. Bytes that are no instruction come out as `.long` or `.byte`."""
+    return codec_for(target_named(target).in_wave(wave)).decode(bytes(code))
+
+
+def disassemble_object(code_object: bytes) -> str:
+    """Source that `assemble_object` turns into the same code, descriptors and metadata."""
+    binary = _input(code_object)
+    return jobs.listing(jobs.only_image(binary, Options()), binary.name)
+
+
+def check(
+    source: str | bytes,
+    target: str | None = None,
+    *,
+    select: Iterable[str] = (),
+    ignore: Iterable[str] = (),
+    wave: int | None = None,
+    include: _Folders = (),
+    define: _Values = None,
+) -> list[Finding]:
+    """Errors and warnings, in the order of the code. Bytes may be a code object, a bundle or a host library."""
+    return _check(_input(source), _options(target, wave, include, define), select, ignore)
+
+
+def check_file(
+    path: _Path,
+    target: str | None = None,
+    *,
+    select: Iterable[str] = (),
+    ignore: Iterable[str] = (),
+    wave: int | None = None,
+    include: _Folders = (),
+    define: _Values = None,
+) -> list[Finding]:
+    """As `check`, for a file of any kind that it takes."""
+    return _check(open_input(os.fspath(path)), _options(target, wave, include, define), select, ignore)
+
+
+def _check(source: Input, options: Options, select: Iterable[str], ignore: Iterable[str]) -> list[Finding]:
+    from wavesmith.analysis.graph import Graph
+    from wavesmith.report.locate import findings_in
+    from wavesmith.rules import chosen_rules
+
+    rules = chosen_rules(map(str, _several(select)), map(str, _several(ignore)))
+    return [one for program in jobs.programs_of(source, options) for one in findings_in(Graph(program), rules)]
+
+
+def fix(
+    source: str,
+    target: str | None = None,
+    strict: bool = False,
+    *,
+    select: Iterable[str] = (),
+    ignore: Iterable[str] = (),
+    wave: int | None = None,
+    include: _Folders = (),
+    define: _Values = None,
+) -> str:
+    """The source with the waits and wait states that its errors need and, with `strict`, its warnings.
+
+    Findings that have no remedy stay, so `check` the result. A repair that lies in an included file is an error.
+    """
+    from wavesmith.passes.fix import fix as repair
+    from wavesmith.rules import chosen_rules
+
+    rules = chosen_rules(map(str, _several(select)), map(str, _several(ignore)), warnings=strict)
+    return _text_of(repair(jobs.draft_of(_input(source), _options(target, wave, include, define)), rules))
+
+
+def _text_of(draft: Draft) -> str:
+    for change in draft.changes:
+        if change.file != draft.main.path:
+            raise Error(
+                f"{change.file}:{change.line}: this included file has to change too; use the command line's --in-place"
+            )
+    return draft.main.text

@@ -1,0 +1,36 @@
+"""Assemble and link a source into a loadable code object. It is lowered first, and neither padded nor optimised."""
+
+from argparse import SUPPRESS, ArgumentParser, Namespace
+
+from wavesmith import jobs
+from wavesmith.cli import settings
+from wavesmith.cli.console import SUCCESS, tell, write_files
+from wavesmith.inputs import open_input
+from wavesmith.objfile.image import VERSIONS
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("input", metavar="IN", help="a source, or - for standard input")
+    parser.add_argument("-o", dest="output", required=True, metavar="OUT")
+    parser.add_argument("-c", dest="relocatable", action="store_true", help="write a relocatable object for a linker")
+    versions = ("--code-object-version", "--amdhsa-code-object-version")
+    parser.add_argument(
+        *versions,
+        dest="version",
+        type=int,
+        choices=VERSIONS,
+        default=VERSIONS[-1],
+        help="where the source does not say",
+    )
+    parser.add_argument("-filetype", "--filetype", choices=("obj",), help=SUPPRESS)
+    settings.add_source_options(parser)
+
+
+def run(arguments: Namespace) -> int:
+    options = settings.Settings(arguments, arguments.input).options
+    options = options._replace(relocatable=arguments.relocatable, version=arguments.version)
+    assembly = jobs.assembled(open_input(arguments.input), options)
+    for message in assembly.messages:
+        tell("note", message)
+    write_files({arguments.output: jobs.object_file(assembly, arguments.relocatable)})
+    return SUCCESS

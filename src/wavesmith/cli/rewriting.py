@@ -1,0 +1,54 @@
+"""What `fix`, `lower` and `opt` share: their arguments, and the three ways to deliver a result."""
+
+from __future__ import annotations
+
+import difflib
+import os
+import re
+from argparse import ArgumentParser, Namespace
+
+from wavesmith import jobs
+from wavesmith.cli import settings
+from wavesmith.cli.console import tell, write_files
+from wavesmith.errors import Error
+from wavesmith.inputs import Input
+from wavesmith.passes.draft import Draft
+from wavesmith.source import SourceFile
+from wavesmith.source.text import encode
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("input", metavar="IN", help="a source, a code object, or - for standard input")
+    ways = parser.add_mutually_exclusive_group()
+    ways.add_argument("-o", dest="output", default="-", metavar="OUT", help="default: standard output")
+    ways.add_argument("--diff", action="store_true", help="show the change, and write nothing")
+    ways.add_argument("--in-place", action="store_true", help="replace the file, and any included file that changes")
+    settings.add_source_options(parser)
+
+
+def deliver(draft: Draft, source: Input, arguments: Namespace) -> None:
+    changed = draft.changed_files()
+    if arguments.diff:
+        write_files({"-": encode("".join(_diff(old, new) for old, new in changed))})
+    elif arguments.in_place and arguments.input == "-":
+        raise Error("standard input cannot be changed in place")
+    elif source.is_binary and (arguments.in_place or not arguments.output.lower().endswith((".s", "-"))):
+        data = jobs.code_object_of(draft) if changed else bytes(source.data)
+        write_files(
+            {source.name if arguments.in_place else arguments.output: data} if changed or not arguments.in_place else {}
+        )
+    elif arguments.in_place:
+        write_files({new.path: encode(new.text) for _, new in changed})
+    elif included := [new.path for _, new in changed if new is not draft.main]:
+        raise Error(f"{included[0]}: this included file has to change too; use --in-place or --diff")
+    else:
+        write_files({arguments.output: encode(draft.main.text)})
+    for file, line, description in sorted(draft.changes, key=lambda change: change[:2]):
+        tell("note", f"{file}:{line}{' of its listing' * source.is_binary}: {description}")
+
+
+def _diff(old: SourceFile, new: SourceFile) -> str:
+    name = os.path.normpath(old.path)
+    before, after = (re.findall(r"[^\n]*\n|[^\n]+", file.text) for file in (old, new))
+    lines = difflib.unified_diff(before, after, name, name)
+    return "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)

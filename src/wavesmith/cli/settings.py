@@ -1,0 +1,158 @@
+"""The options that several commands share, from the command line and from a settings file."""
+
+from __future__ import annotations
+
+import os
+from argparse import SUPPRESS, ArgumentParser, Namespace
+from typing import Any
+
+from wavesmith.errors import Error, StatementError, quoted, suggestion
+from wavesmith.expressions import NO_SYMBOLS, parse_expression
+from wavesmith.isa.targets import target_named
+from wavesmith.options import Options
+
+_KEYS: dict[str, type] = {
+    "target": str, "wave": int, "include": list, "define": dict, "select": list, "ignore": list, "strict": bool, "baseline": str,
+}  # fmt: skip
+_KINDS = {
+    str: "a string",
+    int: "a number",
+    list: "a list of strings",
+    dict: "a table of numbers",
+    bool: "true or false",
+}
+_WAVES = {"+wavefrontsize64": 64, "-wavefrontsize32": 64, "+wavefrontsize32": 32, "-wavefrontsize64": 32}
+
+
+def add_target(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--target", "-mcpu", "--mcpu", metavar="T", help="for source that names none; also selects among binaries"
+    )
+
+
+def add_source_options(parser: ArgumentParser) -> None:
+    add_target(parser)
+    parser.add_argument("--wave", type=int, choices=(32, 64), help="for code that has no descriptor")
+    parser.add_argument("-I", dest="include", action="append", default=[], metavar="DIR", help="a folder for .include")
+    parser.add_argument(
+        "-D",
+        "-defsym",
+        "--defsym",
+        dest="define",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="define a symbol",
+    )
+    parser.add_argument(
+        "-mattr",
+        "--mattr",
+        action="append",
+        default=[],
+        metavar="+F,-F",
+        help="xnack, sramecc and the wave size, as llvm-mc takes them",
+    )
+    parser.add_argument("-triple", "--triple", "-arch", "--arch", help=SUPPRESS)
+    parser.add_argument("--no-config", action="store_true", help="read no wavesmith.toml or pyproject.toml")
+
+
+def add_rule_options(parser: ArgumentParser, strict: str) -> None:
+    for name, verb in (("--select", "use only"), ("--ignore", "leave out")):
+        parser.add_argument(
+            name, action="append", default=[], metavar="RULE,...", help=f"{verb} these rules or families"
+        )
+    parser.add_argument("--strict", action="store_true", help=strict)
+
+
+def add_jobs(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "-j", "--jobs", type=int, default=0, metavar="N", help="processes; default: all cores, if there is enough work"
+    )
+
+
+class Settings:
+    """The command line wins over the file, and adds to its `include`, `define` and `ignore`."""
+
+    def __init__(self, arguments: Namespace, first_path: str) -> None:
+        self._arguments = arguments
+        self._folder, self._stored = ("", {}) if arguments.no_config else _find(first_path)
+
+    @property
+    def options(self) -> Options:
+        arguments, stored = self._arguments, self._stored
+        attributes = [one for listed in arguments.mattr for one in listed.split(",")]
+        target = arguments.target or stored.get("target")
+        if target:
+            named = {one[1:]: one[0] == "+" for one in attributes if one[1:] in ("xnack", "sramecc")}
+            target = target_named(target)._replace(**named).id
+            target_named(target)
+        wave = arguments.wave or next((_WAVES[one] for one in attributes if one in _WAVES), stored.get("wave"))
+        include = [*arguments.include, *(os.path.join(self._folder, one) for one in stored.get("include", ()))]
+        return Options(target, wave, include, stored.get("define", {}) | dict(map(_definition, arguments.define)))
+
+    @property
+    def strict(self) -> bool:
+        return bool(self._arguments.strict or self._stored.get("strict"))
+
+    @property
+    def baseline(self) -> str | None:
+        stored = self._stored.get("baseline")
+        path: str | None = self._arguments.baseline or (stored and os.path.join(self._folder, stored))
+        return path
+
+    def rules(self, warnings: bool = True) -> frozenset[str]:
+        from wavesmith.rules import chosen_rules
+
+        select, ignore = (
+            ",".join(one).replace(",", " ").split() for one in (self._arguments.select, self._arguments.ignore)
+        )
+        stored_ignore = [one for one in self._stored.get("ignore", ()) if one not in select]
+        return chosen_rules(select or self._stored.get("select", ()), [*ignore, *stored_ignore], warnings)
+
+
+def _definition(text: str) -> tuple[str, int]:
+    name, equals, expression = text.partition("=")
+    try:
+        value, end = parse_expression(expression.strip() if equals else "1", 0, NO_SYMBOLS)
+    except StatementError:
+        value, end = 0, -1
+    if not name.strip() or not isinstance(value, int) or end < len(expression.strip()):
+        raise Error(f"-D takes NAME=NUMBER, not {quoted(text)}")
+    return name.strip(), value
+
+
+def _find(path: str) -> tuple[str, dict[str, Any]]:
+    """The nearest settings above the input or, failing that, above the working directory."""
+    for start in (path, "."):
+        folder, below = os.path.abspath(start), ""
+        while folder != below:
+            for name in ("wavesmith.toml", "pyproject.toml"):
+                if os.path.isfile(file := os.path.join(folder, name)) and (stored := _read(file)) is not None:
+                    return os.path.relpath(folder), stored
+            folder, below = os.path.dirname(folder), folder
+    return "", {}
+
+
+def _read(path: str) -> dict[str, Any] | None:
+    is_shared = path.endswith("pyproject.toml")
+    try:
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
+            text = file.read()
+        if is_shared and "tool.wavesmith" not in text:
+            return None
+        import tomllib
+
+        stored = tomllib.loads(text)
+    except (OSError, ValueError) as error:
+        raise Error(f"{path}: {error}") from None
+    table = stored.get("tool", {}).get("wavesmith") if is_shared or "tool" in stored else stored
+    if not isinstance(table, dict):
+        return None
+    for key, value in table.items():
+        if key not in _KEYS:
+            raise Error(f"{path}: unknown setting {quoted(key)}{suggestion(key, _KEYS, 0.6)}")
+        items = [type(one) is str for one in value] if isinstance(value, list) else []
+        items += [type(one) is int for one in value.values()] if isinstance(value, dict) else []
+        if type(value) is not _KEYS[key] or not all(items):
+            raise Error(f"{path}: {key} must be {_KINDS[_KEYS[key]]}")
+    return table

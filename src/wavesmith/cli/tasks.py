@@ -1,0 +1,124 @@
+"""Cuts the files of a run into pieces of work, and keeps the account of how each file went."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from typing import Generic, NamedTuple, TypeVar
+
+from wavesmith.cli.console import tell
+from wavesmith.errors import Error, UnsupportedTargetError
+from wavesmith.inputs import Input, files_in, open_input, parts_of
+from wavesmith.report.tally import Tally
+
+Result = TypeVar("Result")
+# It gets the file, and the part to look at with its number, or None and 0 for all of the file.
+Work = Callable[[Input, list[memoryview] | None, int], Iterable[Result]]
+
+_WORTH_SPLITTING = _WORTH_PROCESSES = 1 << 19  # bytes
+_PATIENCE = 1.0  # seconds before a progress bar shows
+
+
+class Task(NamedTuple):
+    path: str
+    part: int | None
+    size: int
+    is_last: bool  # of its file
+
+
+class Outcome(NamedTuple, Generic[Result]):
+    results: list[Result]
+    error: Error | None
+
+
+@lru_cache(1)
+def _opened(path: str) -> Input:
+    return open_input(path)
+
+
+@lru_cache(1)
+def _parts(path: str) -> list[memoryview]:
+    return parts_of(_opened(path))
+
+
+def _tasks(path: str) -> list[Task]:
+    try:
+        size = os.path.getsize(path)
+        if size > _WORTH_SPLITTING and _opened(path).is_binary and len(parts := _parts(path)) > 1:
+            return [Task(path, number, len(part), number + 1 == len(parts)) for number, part in enumerate(parts)]
+    except (OSError, Error):
+        size = 0  # the task will meet the same error, and report it in its turn
+    return [Task(path, None, size, True)]
+
+
+def results_of(work: Work[Result], paths: Iterable[str], jobs: int, tally: Tally) -> Iterator[Result]:
+    """In the order of the files, however many processes there are. Errors and notes go to standard error."""
+
+    def attempt(task: Task) -> Outcome[Result]:
+        gc.collect(0)  # the graphs of the last task
+        results: list[Result] = []
+        try:
+            parts = None if task.part is None else [_parts(task.path)[task.part]]
+            for result in work(_opened(task.path), parts, task.part or 0):
+                results.append(result)
+        except Error as error:
+            return Outcome(results, error)
+        return Outcome(results, None)
+
+    _opened.cache_clear()
+    _parts.cache_clear()
+    tasks = [task for path in files_in(paths) for task in _tasks(path)]
+    if jobs < 0:
+        raise Error("-j takes a positive number")
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    processes = min(jobs or (cores if sum(task.size for task in tasks) > _WORTH_PROCESSES else 1), len(tasks))
+    outcomes: Iterable[Outcome[Result] | None] = map(attempt, tasks)
+    if processes > 1 and hasattr(os, "fork") and not any(task.path == "-" for task in tasks):
+        from wavesmith.cli.workers import in_parallel
+
+        outcomes = in_parallel(attempt, tasks, processes)
+    done = False
+    errors: list[Error] = []
+    for task, outcome in zip(_with_progress(tasks), outcomes, strict=True):
+        results, error = outcome or Outcome([], Error(f"{task.path}: the process that was reading it died"))
+        yield from results
+        done, errors = done or bool(results), [*errors, error] if error else errors
+        if task.is_last:
+            _account(task.path, done, errors, tally)
+            done, errors = False, []
+
+
+def _account(path: str, done: bool, errors: list[Error], tally: Tally) -> None:
+    if failures := [error for error in errors if not isinstance(error, UnsupportedTargetError)]:
+        tally.failed += 1
+        tell("error", failures[0])
+    elif done:
+        tally.checked += 1
+    else:
+        tally.skipped += 1
+        tell("note", f"skipped {errors[0] if errors else f'{path}: it has no code'}")
+
+
+def _with_progress(tasks: list[Task]) -> Iterator[Task]:
+    start, pending = time.monotonic(), iter(tasks)
+    for done, task in enumerate(pending, 1):
+        yield task
+        if sys.stderr.isatty() and time.monotonic() - start > _PATIENCE and done < len(tasks):
+            from rich.console import Console
+            from rich.progress import Progress
+
+            # No thread of its own, since workers may still be forked.
+            with Progress(
+                console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False
+            ) as progress:
+                bar, shown = progress.add_task("Reading", total=len(tasks), completed=done), 0.0
+                for later in pending:
+                    progress.advance(bar)
+                    if time.monotonic() - shown > 0.1:
+                        progress.refresh()
+                        shown = time.monotonic()
+                    yield later

@@ -1,0 +1,78 @@
+"""The names that a listing gives to addresses, and the expressions that it writes in place of bytes."""
+
+from __future__ import annotations
+
+import re
+
+from wavesmith.objfile import image
+from wavesmith.objfile.image import Image, Reference, Relocation, Section, Symbol
+
+_PLAIN = re.compile(
+    r"(?!(?:[vsa]|acc|ttmp)\d+$|[a-z]+\d?(?:_lo|_hi)?$|src_|flat_scratch|xnack_mask)[A-Za-z_.][\w.$]*", re.ASCII
+)
+_UNQUOTABLE = re.compile(r'["\\\x00-\x1f\x7f-\xa0]')
+
+
+class Labels:
+    def __init__(self, source: Image) -> None:
+        self._sections = source.sections
+        self.names: dict[Symbol, str] = {}
+        self.at: dict[Section, dict[int, list[str]]] = {section: {} for section in source.sections}
+        self._taken: set[str] = set()
+        self._branchable: dict[int, str] = {}
+        # Where local symbols share a name, an exported one keeps it.
+        for symbol in sorted(source.symbols, key=lambda symbol: symbol.binding == image.LOCAL):
+            section = symbol.section
+            if section and 0 <= symbol.offset <= section.size:
+                self.at[section].setdefault(symbol.address, []).append(name := self._name(symbol))
+                if symbol.binding == image.LOCAL and _PLAIN.fullmatch(name):
+                    self._branchable.setdefault(symbol.address, name)
+            elif not section and (symbol.is_absolute or symbol.binding != image.LOCAL):
+                self._name(symbol)
+
+    def _name(self, symbol: Symbol) -> str:
+        name = _UNQUOTABLE.sub("_", symbol.name)
+        name = self._unused(name if name != "." and not name[0].isdigit() else "_" + name)
+        self.names[symbol] = name if re.fullmatch(r"[A-Za-z_.][\w.$]*", name, re.ASCII) else f'"{name}"'
+        return self.names[symbol]
+
+    def _unused(self, name: str) -> str:
+        while name in self._taken:
+            name += f".{len(self._taken)}"
+        self._taken.add(name)
+        return name
+
+    def section_at(self, address: int) -> Section | None:
+        ending = (one for one in self._sections if address == one.address + one.size)
+        return next((one for one in self._sections if 0 <= address - one.address < one.size), next(ending, None))
+
+    def label(self, address: int, section: Section | None = None) -> str | None:
+        """A local name for the address, which is made if need be. None if it lies in no section."""
+        if not (section := section or self.section_at(address)):
+            return None
+        if self._branchable.get(address) not in self.at[section].get(address, ()):
+            self._branchable[address] = self._unused(f".L{address:x}")
+            self.at[section].setdefault(address, []).append(self._branchable[address])
+        return self._branchable[address]
+
+    def target_of(self, relocation: Relocation) -> tuple[str, int] | None:
+        """A name, and what to add to it."""
+        _, kind, symbol, addend = relocation
+        if kind != Reference.RELATIVE64 and symbol in self.names:
+            return self.names[symbol], addend
+        if label := self.label(symbol.address + addend):
+            return label, 0
+        start = symbol.section and self.label(symbol.address, symbol.section)
+        return (start, addend) if start else None
+
+    def expression(self, relocation: Relocation, is_literal: bool) -> str | None:
+        if relocation.kind not in tuple(Reference) or not (found := self.target_of(relocation)):
+            return None
+        kind = Reference(relocation.kind)
+        if kind in (Reference.REL32, Reference.REL64):
+            specifier = "@rel64" if kind is Reference.REL64 else "" if is_literal else "-."
+        elif kind in (Reference.ABS64, Reference.ABS32, Reference.RELATIVE64, Reference.REL16):
+            specifier = {Reference.ABS64: "@abs64", Reference.ABS32: "@abs32@lo"}.get(kind, "") if is_literal else ""
+        else:
+            specifier = "@" + kind.name.lower().replace("_", "@")
+        return found[0] + specifier + (f"{found[1]:+}" if found[1] else "")

@@ -1,0 +1,1 @@
+"""ELF, descriptors, metadata and bundles. An `Image` is what is read, and what is written."""

@@ -1,0 +1,74 @@
+"""The records of a 64-bit little-endian ELF file, and what AMDGPU keeps in its header."""
+
+from __future__ import annotations
+
+from struct import Struct
+from typing import NamedTuple
+
+from wavesmith.errors import UnsupportedTargetError
+from wavesmith.isa.features import Feature
+from wavesmith.isa.targets import PROCESSORS, Target, target_named
+
+MAGIC = b"\x7fELF"
+AMDGPU, HSA_ABI = 224, 64
+RELOCATABLE, SHARED = 1, 3
+ABSOLUTE_INDEX = 0xFFF1
+VERSION_BIAS = 2  # the header's ABI version is the code object's version less this
+
+HEADER = Struct("<4sBBBBB7xHHIQQQIHHHHHH")
+SECTION_HEADER = Struct("<IIQQQQIIQQ")
+PROGRAM_HEADER = Struct("<IIQQQQQQ")
+SYMBOL = Struct("<IBBHQQ")
+RELOCATION = Struct("<QIIq")
+
+_SETTING_CODES = {None: 1, False: 2, True: 3}
+_SETTINGS = {0: None, 1: None, 2: False, 3: True}
+
+
+class Header(NamedTuple):
+    magic: bytes = MAGIC
+    word_size: int = 2
+    byte_order: int = 1
+    ident_version: int = 1
+    abi: int = HSA_ABI
+    abi_version: int = 0
+    kind: int = SHARED
+    machine: int = AMDGPU
+    elf_version: int = 1
+    entry: int = 0
+    segments_at: int = 0
+    sections_at: int = 0
+    flags: int = 0
+    size: int = HEADER.size
+    segment_size: int = 0
+    segments: int = 0
+    section_size: int = SECTION_HEADER.size
+    sections: int = 0
+    names_index: int = 0
+
+
+class SectionHeader(NamedTuple):
+    name: int = 0
+    kind: int = 0
+    flags: int = 0
+    address: int = 0
+    offset: int = 0
+    size: int = 0
+    link: int = 0
+    info: int = 0
+    alignment: int = 0
+    entry_size: int = 0
+
+
+def flags_of(target: Target) -> int:
+    xnack = _SETTING_CODES[target.xnack] * target.has(Feature.XNACK)
+    sramecc = _SETTING_CODES[target.sramecc] * target.has(Feature.SRAMECC)
+    return target.processor.elf_machines[target.name] | xnack << 8 | sramecc << 10
+
+
+def target_of(flags: int) -> Target:
+    for processor in PROCESSORS:
+        for name, machine in processor.elf_machines.items():
+            if machine == flags & 0xFF:
+                return target_named(name)._replace(xnack=_SETTINGS[flags >> 8 & 3], sramecc=_SETTINGS[flags >> 10 & 3])
+    raise UnsupportedTargetError(f"its GPU (ELF machine {flags & 0xFF:#x}) is not supported")

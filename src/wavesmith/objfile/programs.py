@@ -1,0 +1,108 @@
+"""The instructions of an `Image` whose sections have their addresses."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from itertools import accumulate, groupby, pairwise
+from operator import attrgetter
+from typing import NamedTuple
+
+from wavesmith.codec import Instruction, codec_for
+from wavesmith.codec.constants import signed
+from wavesmith.isa import descriptor, traits
+from wavesmith.isa.descriptor import Descriptor
+from wavesmith.isa.targets import Target
+from wavesmith.objfile import image
+from wavesmith.objfile.image import Image, Section, Symbol
+from wavesmith.objfile.notes import kernel_metadata
+from wavesmith.program import Entry, Program
+
+
+class Kernel(NamedTuple):
+    symbol: Symbol  # of the descriptor
+    descriptor: Descriptor
+    address: int  # of the first instruction
+
+    @property
+    def name(self) -> str:
+        return self.symbol.name.removesuffix(".kd")
+
+
+class Stretch(NamedTuple):
+    """Code from one function's start to the next. Decoding starts afresh at each."""
+
+    section: Section
+    address: int
+    target: Target
+    instructions: list[Instruction]
+
+
+def kernels_in(source: Image) -> list[Kernel]:
+    kernels = []
+    for symbol in source.symbols:
+        if symbol.name.endswith(".kd") and symbol.section and symbol.offset >= 0:
+            data = symbol.section.data[symbol.offset : symbol.offset + descriptor.SIZE]
+            if len(data) == descriptor.SIZE:
+                bits = int.from_bytes(data, "little")
+                address = symbol.address + signed(descriptor.ENTRY.get(bits), 64)
+                kernels.append(Kernel(symbol, Descriptor(bits, source.target), address))
+    return kernels
+
+
+def stretches_in(source: Image, kernels: list[Kernel]) -> Iterator[Stretch]:
+    """Objects among the code are left out. A function has the wave size of the kernel before it."""
+    targets = {kernel.address: kernel.descriptor.target for kernel in kernels}
+    target = targets[min(targets)] if targets else source.target
+    symbols: dict[Section | None, list[Symbol]] = {}
+    for symbol in source.symbols:
+        symbols.setdefault(symbol.section, []).append(symbol)
+    for section in sorted((one for one in source.sections if one.is_code), key=attrgetter("address")):
+        own = symbols.get(section, [])
+        objects = {one.address: one.address + one.size for one in own if one.kind == image.OBJECT and one.size}
+        cuts = {*objects, *objects.values(), *targets, *(one.address for one in own if one.kind == image.FUNCTION)}
+        end = section.address + len(section.data)
+        for start, stop in pairwise([section.address, *sorted(at for at in cuts if section.address < at < end), end]):
+            target = targets.get(start, target)
+            if start < stop and (start not in objects or start in targets):
+                code = bytes(section.data[start - section.address : stop - section.address])
+                yield Stretch(section, start, target, codec_for(target).decode(code))
+
+
+def addresses_of(stretch: Stretch) -> list[int]:
+    """Of each instruction, and then of the end."""
+    return list(accumulate(map(attrgetter("size"), stretch.instructions), initial=stretch.address))
+
+
+def programs_in(source: Image, file: str) -> list[Program]:
+    """One for each wave size that it has code for."""
+    kernels = kernels_in(source)
+    metadata = kernel_metadata(source)
+    starts = {one.address: Entry(one.name, 0) for one in source.symbols if one.section and one.kind == image.FUNCTION}
+    for kernel in kernels:
+        starts.pop(kernel.address, None)
+    entries = [(one.address, Entry(one.name, 0, one.descriptor, metadata.get(one.symbol.name))) for one in kernels]
+    programs: dict[Target, Program] = {}
+    ends: dict[Target, int] = {}
+    for stretch in stretches_in(source, kernels):
+        program = programs.setdefault(stretch.target, Program(file, stretch.target, [], [], [], []))
+        if ends.get(stretch.target) != stretch.address:
+            program.starts.append(len(program.instructions))
+        addresses = addresses_of(stretch)
+        ends[stretch.target] = addresses.pop()
+        program.instructions.extend(stretch.instructions)
+        program.addresses.extend(addresses)
+    for program in programs.values():
+        for address, entry in sorted([*starts.items(), *entries], key=lambda pair: pair[0]):
+            position = bisect_left(program.addresses, address)
+            if program.addresses[position : position + 1] == [address]:
+                program.entries.append(entry._replace(position=position))
+    return list(programs.values())
+
+
+def count_instructions(program: Program) -> int:
+    """As `llvm-objdump -d` lists them: without data, and without runs of zeros."""
+    instructions = program.instructions
+    odd = {one for one in set(instructions) if one.traits & traits.UNKNOWN or not one.bits}
+    runs = [(one, len(list(run))) for one, run in groupby(instructions) if one in odd] if odd else []
+    return len(instructions) - sum(count for one, count in runs if count > 1 or one.traits & traits.UNKNOWN)

@@ -1,0 +1,15 @@
+"""What the command line or the caller adds to a source."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+
+class Options(NamedTuple):
+    target: str | None = None  # for a source that names none
+    wave: int | None = None  # for code that has no descriptor
+    include: Sequence[str] = ()
+    define: Mapping[str, int] = {}
+    relocatable: bool = False  # a linker will follow, so symbols may stay undefined
+    version: int = 6  # of the code object, where the source does not say

@@ -1,0 +1,1 @@
+"""Rewrites that patch the author's text."""

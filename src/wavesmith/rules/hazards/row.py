@@ -1,0 +1,106 @@
+"""A hazard is a row: a producer, a consumer, the registers that they share, and the distance between them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from operator import attrgetter
+from typing import NamedTuple
+
+from wavesmith.codec import Instruction
+from wavesmith.isa import registers
+from wavesmith.isa.features import Feature
+from wavesmith.isa.targets import Processor
+from wavesmith.rules.rule import Rule
+
+Select = Callable[[Instruction], int]
+
+
+class Side:
+    """One end of a hazard: the instructions that can play it, and the registers through which they do.
+
+    `noun`, `action` and `what` form a sentence, as in "VALU" "writes" "an SGPR". An instruction plays the side if
+    it has one of `traits` and none of `without`, and `select` gives some of the registers in `within`.
+    """
+
+    def __init__(
+        self, noun: str, action: str, what: str, traits: int, select: Select, within: int = -1, *, without: int = 0
+    ) -> None:
+        self.noun, self.action, self.what = noun, action, what
+        self.traits, self.without = traits, without
+        self.select, self.within = select, within
+
+    def admits(self, traits: int) -> bool:
+        return bool(traits & self.traits) and not traits & self.without
+
+    def registers(self, instruction: Instruction) -> int:
+        return self.select(instruction) & self.within
+
+    def __str__(self) -> str:
+        return f"{self.noun} {self.action} {self.what}".rstrip()
+
+
+class Producer:
+    """The instruction that opens a hazard.
+
+    An instruction on the way to the consumer that plays `marker` marks the registers that it shares with the
+    producer. That ends the hazard on them or, with `outlives_marks`, passes them to the rows that are `marked`.
+    `frequent` is a hint for speed: most instructions are this producer, and few are its consumers.
+    """
+
+    def __init__(
+        self, side: Side, marker: Side | None = None, *, outlives_marks: bool = False, frequent: bool = False
+    ) -> None:
+        self.side, self.marker = side, marker
+        self.outlives_marks, self.frequent = outlives_marks, frequent
+
+
+class Pairing(NamedTuple):
+    """A condition on the producer and the consumer together."""
+
+    description: str
+    holds: Callable[[Instruction, Instruction], bool]
+
+
+class Hazard(NamedTuple):
+    rule: Rule
+    producer: Producer
+    consumer: Side
+    wait_states: int | dict[int, int]  # or by the passes of the producer
+    feature: Feature = Feature.SOFTWARE_WAIT_STATES
+    unless: Feature | None = None
+    pairing: Pairing | None = None
+    marked: bool = False
+
+    def applies_to(self, processor: Processor) -> bool:
+        return self.feature in processor.features and self.unless not in processor.features
+
+    def distance_from(self, producer: Instruction) -> int:
+        return self.wait_states if isinstance(self.wait_states, int) else self.wait_states.get(producer.passes, 0)
+
+
+reads: Select = attrgetter("reads")
+writes: Select = attrgetter("writes")
+
+
+def touches(instruction: Instruction) -> int:
+    return instruction.reads | instruction.writes
+
+
+def operands(*names: str) -> Select:
+    return lambda instruction: instruction.registers(*names)
+
+
+def always(mask: int) -> Select:
+    return lambda _: mask
+
+
+def sources(instruction: Instruction) -> int:
+    """What it reads through its operands, which leaves out EXEC and the like."""
+    mask = 0
+    for operand in instruction.operands:
+        mask |= operand.reads
+    return mask
+
+
+# What the two ends share where that is no register.
+VECTOR_ISSUE, DOUBLE_PRECISION_UNIT = registers.pseudo(1), registers.pseudo(2)

@@ -1,0 +1,65 @@
+"""Control that leaves the code, or goes where the graph cannot follow."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from wavesmith.analysis.graph import CONTROL, Block, Graph
+from wavesmith.isa import traits
+from wavesmith.rules.rule import Doubt, Rule, Violation
+
+STRAY_BRANCH = Rule(
+    "kernel/stray-branch",
+    "A branch goes into the middle of an instruction, or out of the code",
+    """The hardware then runs the second half of an instruction, or whatever lies there, as code. This usually comes
+    from a numeric offset that was not updated when code was added or removed.""",
+    'The ISA manuals, "Branching".',
+)
+RUNS_OFF_END = Rule(
+    "kernel/runs-off-end",
+    "A kernel or function can run past its last instruction",
+    """No s_endpgm, jump or return ends this path, so the wave goes on into padding, data or the next kernel. A path
+    that ends in a trap or a call is taken not to come back. Code with neither a descriptor nor a function symbol is
+    taken as a fragment, and may end anywhere.""",
+    'The ISA manuals, "Program Control".',
+)
+INDIRECT_JUMP = Rule(
+    "kernel/indirect-jump",
+    "A jump or call goes to an address that the code does not show",
+    """Addresses built from s_getpc_b64 are followed, and so are returns. For any other, hazards and loads in flight
+    are not traced to the code that it reaches. A function that is called this way is taken to wait for all loads,
+    as LLVM's calling convention has it.""",
+    'AMDGPUUsage, "Calling Conventions".',
+    Doubt.UNSTATED,
+)
+RULES = (STRAY_BRANCH, RUNS_OFF_END, INDIRECT_JUMP)
+
+
+def check(graph: Graph) -> Iterator[Violation]:
+    program = graph.program
+    for position in graph.stray_branches:
+        instruction = program.instructions[position]
+        address = program.addresses[position] + instruction.size + (instruction.branch_offset or 0)
+        is_inside = program.addresses[0] <= address < program.addresses[-1] + program.instructions[-1].size
+        where = "in the middle of an instruction" if is_inside else "outside the code"
+        yield Violation(STRAY_BRANCH, position, f"this branch goes to {address:#x}, which is {where}")
+    for position in graph.unknown_jumps:
+        kind = "call" if program.instructions[position].traits & traits.CALL else "jump"
+        yield Violation(INDIRECT_JUMP, position, f"this {kind} goes through a register, so nothing is traced across it")
+    if not program.entries:
+        return
+    ends = {len(program.instructions), *program.starts, *(one.position for one in program.entries if one.is_kernel)}
+    for block in graph.reachable(entry.position for entry in program.entries):
+        if block.start < block.end and (last := _open_end(graph, block, ends)) is not None:
+            yield Violation(RUNS_OFF_END, last, "execution can go on past the end of the code from here")
+
+
+def _open_end(graph: Graph, block: Block, ends: set[int]) -> int | None:
+    instructions, last = graph.program.instructions, block.end - 1
+    if last in graph.branches_to_end:
+        return last
+    if block.end not in ends or (instructions[last].traits & CONTROL and not instructions[last].traits & traits.BRANCH):
+        return None
+    while last > 0 and last >= block.start and instructions[last].traits & (traits.NOP | traits.FILL):
+        last -= 1
+    return None if instructions[last].traits & (traits.TRAP | traits.CALL) else max(last, block.start)

@@ -1,0 +1,45 @@
+"""Which rules count: by `--select` and `--ignore`, and by comments."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+
+from wavesmith.errors import Error, quoted, suggestion
+from wavesmith.program import Program
+from wavesmith.rules.rule import Rule, Violation
+
+_IGNORE = re.compile(r"wavesmith:\s*ignore\s*\[([^\[\]]*)\]")
+
+
+def covers(pattern: str, rule: Rule) -> bool:
+    """A pattern is a rule's name, with or without its family, or a family, or `all`."""
+    family, _, short = rule.name.partition("/")
+    return pattern.rstrip("/*") in (rule.name, family, short, "all")
+
+
+def matching(pattern: str, rules: Mapping[str, Rule]) -> list[Rule]:
+    if matches := [rule for rule in rules.values() if covers(pattern, rule)]:
+        return matches
+    known = [*rules, *(part for name in rules for part in name.split("/"))]
+    hint = suggestion(pattern, known, 0.6) or "; `wavesmith explain` lists the rules"
+    raise Error(f"unknown rule {quoted(pattern)}{hint}")
+
+
+def choose(rules: Mapping[str, Rule], select: Iterable[str] = (), ignore: Iterable[str] = ()) -> frozenset[str]:
+    """With nothing selected, that is `default`. An optional rule comes only by its own name, or with `all`."""
+    chosen = {
+        rule.name
+        for pattern in list(select) or ["default"]
+        for rule in matching("all" if pattern == "default" else pattern, rules)
+        if not rule.optional or pattern == "all" or pattern in (rule.name, rule.name.partition("/")[2])
+    }
+    return frozenset(chosen - {rule.name for pattern in ignore for rule in matching(pattern, rules)})
+
+
+def is_silenced(violation: Violation, program: Program) -> bool:
+    """The comment may be on the instruction's line, or on a line that uses the macro it is in."""
+    if not (origin := violation.origin or program.origin(violation.position)):
+        return False
+    lists = _IGNORE.findall("\n".join([origin.text, *(use.text for use in origin.uses)]))
+    return any(covers(pattern, violation.rule) for one in lists for pattern in one.replace(",", " ").split())

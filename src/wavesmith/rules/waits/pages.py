@@ -1,0 +1,53 @@
+"""The rules about wait counters."""
+
+from wavesmith.rules.rule import Doubt, Rule
+
+_MANUALS = 'The ISA manuals, "Data Dependency Resolution"'
+_ENOUGH = """A count of N is enough if, on every path, at least N operations that finish in order with the load were
+    issued after it. Scalar loads finish in any order, so only 0 covers one. A counter that is full stalls the next
+    operation, so a load with as many younger ones as the counter can hold has finished."""
+
+READ = Rule(
+    "wait/read-before-load",
+    "A register is read while its load may be in flight",
+    f"The instruction may see the old value.\n\n{_ENOUGH}",
+    f"{_MANUALS}.",
+)
+WRITE = Rule(
+    "wait/write-before-load",
+    "A register is overwritten while its load may be in flight",
+    f"""The load may land later and replace the new value. Two loads that finish in order may share a destination. A
+    16-bit load counts as writing the whole register wherever LLVM takes it so.\n\n{_ENOUGH}""",
+    f"{_MANUALS}; LLVM's wait-count pass.",
+)
+SOURCE = Rule(
+    "wait/source-overwritten",
+    "A register is overwritten before a GDS operation or an export has read it",
+    "These read their data some time after they issue, and expcnt tells when they have.",
+    f"{_MANUALS}; LLVM's wait-count pass.",
+)
+FLAT = Rule(
+    "wait/flat-may-be-lds",
+    "A flat load is awaited as a global one only",
+    """If its address lies in LDS, the data comes by the LDS counter, and only 0 on that counter covers it. If the
+    address is always global, write a global load.""",
+    'The ISA manuals, "Flat Memory Instructions: Ordering".',
+    Doubt.UNSTATED,
+)
+LDS_READ = Rule(
+    "wait/lds-read-before-load",
+    "LDS is read while a load to LDS may be in flight",
+    """If the two addresses overlap, the read may see old data. A pipelined kernel that reads one buffer while it
+    fills another is right, and gets this warning too, since addresses are not compared.""",
+    f"{_MANUALS}; ROCm/aiter pull request 5561.",
+    Doubt.UNSTATED,
+)
+LDS_BARRIER = Rule(
+    "wait/barrier-before-load",
+    "A barrier is reached while a load to LDS may be in flight",
+    """The barrier does not wait for the load, and no other wave can. If another wave reads that part of LDS before
+    the next barrier, it may see old data.""",
+    f"{_MANUALS}; ROCm/aiter pull request 5561.",
+    Doubt.UNSTATED,
+)
+RULES = (READ, WRITE, SOURCE, FLAT, LDS_READ, LDS_BARRIER)

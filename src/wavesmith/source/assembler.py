@@ -1,0 +1,303 @@
+"""The loop over statements."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from functools import partial
+from typing import NamedTuple
+
+from wavesmith.codec import Codec, FixupKind, codec_for
+from wavesmith.errors import Error, SourceError, StatementError, UnsupportedTargetError, quoted, suggestion
+from wavesmith.expressions import NAME, skip_blanks
+from wavesmith.isa.targets import Target, target_named
+from wavesmith.objfile.image import Image
+from wavesmith.objfile.programs import programs_in
+from wavesmith.objfile.relocate import place_for_analysis
+from wavesmith.options import Options
+from wavesmith.program import Origin, Program
+from wavesmith.source.cursor import Cursor
+from wavesmith.source.data import Data
+from wavesmith.source.declarations import Declarations
+from wavesmith.source.descriptors import PREFIX
+from wavesmith.source.expander import Directive, Expander, Frame
+from wavesmith.source.kernels import Kernels
+from wavesmith.source.output import Output, TracedSection
+from wavesmith.source.references import References
+from wavesmith.source.symbols import Symbols
+from wavesmith.source.text import HIDDEN_BITS, Files, Place, SourceFile, error_at, origin_of
+
+_HEAD = re.compile(rf'(?:({NAME}|[0-9]+(?=[ \t]*:))|"([^"]+)")[ \t]*(:(?!:)|=(?!=))?')
+_NAMED_TARGET = re.compile(r"(?:\.amdgcn_target|amdhsa\.target:)[ \t]*[\"']?([\w.:+-]*gfx[\w:+-]+)")
+_STATED_WAVE = re.compile(r'\.amdhsa_kernel[ \t]+"?([^\s"]+)|\.amdhsa_wavefront_size32[ \t]+([01])\b')
+_WITHOUT_EFFECT = (".loc", ".file", ".ident", ".addrsig", ".addrsig_sym", ".extern", ".line", ".loc_label")
+_OLD_FORMAT = (".hsa_code_object_version", ".hsa_code_object_isa", ".amd_kernel_code_t", ".amdgpu_hsa_kernel")
+
+
+class Assembly(NamedTuple):
+    image: Image
+    main: SourceFile
+    sections: list[TracedSection]
+    descriptors: dict[str, Place]  # by kernel
+    messages: list[str]  # of .print and .warning
+
+    def programs(self) -> list[Program]:
+        """This places the image, which is then no longer fit to be written."""
+        place_for_analysis(self.image)
+        code = [section for section in self.sections if section.is_code and section.size]
+        starts = [section.address for section in code]
+
+        def origin_at(address: int) -> Origin:
+            section = code[bisect_right(starts, address) - 1]
+            return section.origin_at(address - section.address)
+
+        programs = programs_in(self.image, self.main.path)
+        for program in programs:
+            program.entries[:] = [
+                entry._replace(origin=origin_of(self.descriptors[entry.name]))
+                if entry.name in self.descriptors
+                else entry
+                for entry in program.entries
+            ]
+        return [program._replace(origin_at=origin_at) for program in programs]
+
+
+class _Assumptions(NamedTuple):
+    """What a source may say only after its code. Where it proves one wrong, it is read again."""
+
+    target: Target | None
+    waves: dict[str, int]
+
+
+class _WrongTargetError(Exception):
+    def __init__(self, target: Target) -> None:
+        self.target = target
+
+
+def assemble(main: SourceFile, files: Files, options: Options) -> Assembly:
+    assumptions = _guess(main, options)
+    for _ in range(3):
+        reader = _Reader(main, files, options, assumptions)
+        try:
+            assembly = reader.run()
+        except _WrongTargetError as wrong:
+            assumptions = assumptions._replace(target=wrong.target)
+            continue
+        default = assembly.image.target.wave
+        if all(wave == assumptions.waves.get(name, default) for name, wave in reader.kernels.waves.items()):
+            return assembly
+        assumptions = assumptions._replace(waves=reader.kernels.waves)
+    raise Error(f"{main.path}: it names more than one target")
+
+
+def _guess(main: SourceFile, options: Options) -> _Assumptions:
+    text = "\n".join(main.statements) if ".amdgcn_target" in main.text or "amdhsa" in main.text else ""
+    named = _NAMED_TARGET.findall(text)
+    try:
+        # With several, conditions choose, and they may ask what the target is.
+        name = named[0] if named and (len(set(named)) == 1 or not options.target) else options.target
+        target = target_named(name) if name else None
+    except Error:
+        target = target_named(options.target) if options.target else None  # the directive will name its line
+    if target and options.target and (given := target_named(options.target)).processor is target.processor:
+        target = given if name and ":" not in name and ".amdgcn_target" not in text else target
+    waves, kernel = {}, ""
+    for name, flag in _STATED_WAVE.findall(text):
+        kernel = name or kernel
+        if flag:
+            waves[kernel] = 32 if flag == "1" else 64
+    return _Assumptions(target, waves)
+
+
+class _Reader:
+    def __init__(self, main: SourceFile, files: Files, options: Options, assumptions: _Assumptions) -> None:
+        self._main, self._options, self._assumptions = main, options, assumptions
+        self._chosen: Target | None = None
+        self._codec: Codec | None = None
+        self._known: dict[str, tuple[bytes, int]] = {}  # code and registers of statements that name no symbol
+        self._messages: list[str] = []
+        self._output = output = Output(lambda: self._expander.place)
+        self._symbols = symbols = Symbols(self._target, output.here)
+        self._expander: Expander = Expander(main, files, options.include, symbols)
+        self._references = references = References(symbols, options.relocatable)
+        self.kernels = Kernels(output, references, symbols, self._expander, self._retarget, options.version)
+        self._data = Data(output, references, symbols, self._expander)
+        self._directives: dict[str, Directive] = {
+            **self._expander.directives,
+            **self._data.directives,
+            **Declarations(output, references, symbols).directives,
+            **self.kernels.directives,
+            **dict.fromkeys((".error", ".err", ".abort"), _raise_error),
+            **dict.fromkeys((".print", ".warning"), self._message),
+        }
+        for name, value in options.define.items():
+            symbols.assign(name, value)
+
+    def _target(self) -> Target:
+        if self._chosen is None:
+            if self._assumptions.target is None:
+                raise StatementError("the source names no target; add .amdgcn_target, or give --target")
+            self._chosen = self._assumptions.target.in_wave(self._options.wave)
+        return self._chosen
+
+    def _retarget(self, target: Target) -> None:
+        if self._chosen is None:
+            self._assumptions = self._assumptions._replace(target=target)
+        elif self._chosen.id != target.id:
+            raise _WrongTargetError(target)
+
+    def run(self) -> Assembly:
+        frames = self._expander.frames
+        while frames:
+            self._read(frames[-1])
+        if self.kernels.block:
+            raise error_at(self.kernels.block.place, "no .end_amdhsa_kernel closes this")
+        for place, run in self._output.postponed:
+            try:
+                run()
+            except StatementError as error:
+                raise error_at(place, error.cause) from None
+        try:
+            image = Image(self._target(), self.kernels.version)
+            symbols = self._references.object_symbols()
+        except StatementError as error:
+            raise Error(f"{self._main.path}: {error}") from None
+        sections = [section for section in self._output.sections.values() if not section.is_dropped]
+        image.sections = list(sections)
+        image.symbols = [
+            one for one in symbols if not (isinstance(one.section, TracedSection) and one.section.is_dropped)
+        ]
+        return Assembly(image, self._main, sections, self.kernels.places, self._messages)
+
+    def _read(self, frame: Frame) -> None:
+        """Instructions that were seen before, up to the first statement that is anything else."""
+        section, context, statements, known = self._output.section, frame.context, frame.statements, self._known.get
+        data, add_offset, add_place, used = section.data, section.offsets.append, section.places.append, 0
+        for index in range(frame.position, len(statements)):
+            text = statements[index]
+            if found := known(text):
+                add_offset(len(data))
+                add_place((context, index))
+                data += found[0]
+                used |= found[1]
+            elif text:
+                frame.position = index + 1
+                self._symbols.used_registers |= used
+                used = 0
+                if not self._located(text, (context, index)):
+                    return
+        self._symbols.used_registers |= used
+        frame.position = len(statements)
+        self._expander.finish_frame()
+
+    def _located(self, text: str, place: Place) -> bool:
+        """Say whether the statement was an instruction, which changes neither the frame nor the section."""
+        statement, _, bits = text.partition(HIDDEN_BITS)
+        statement = statement.rstrip()
+        try:
+            return self._statement(statement, int(bits, 16) if bits else 0)
+        except StatementError as error:
+            raise error_at(place, error.cause, statement[error.position :]) from None
+        except SourceError:
+            raise
+        except UnsupportedTargetError as error:
+            raise UnsupportedTargetError(str(error_at(place, str(error)))) from None
+        except Error as error:
+            raise error_at(place, str(error)) from None
+
+    def _statement(self, text: str, hidden_bits: int) -> bool:
+        at = 0
+        while (head := _HEAD.match(text, at)) and head[3] == ":":
+            self._label(head[1] or head[2])
+            at = skip_blanks(text, head.end())
+        if at == len(text) or text[at] == "#":
+            return False
+        name = head[1] or head[2] if head else ""
+        if head and (head[3] or name in self._expander.macros or name.startswith(".")):
+            cursor = Cursor(text, head.end(), self._symbols)
+            if head[3]:
+                self._assign(name, cursor)
+            elif name in self._expander.macros and name not in self._expander.directives:
+                self._expander.call(name, cursor)
+            else:
+                self._directive(name.lower(), cursor, hidden_bits)
+            cursor.end()
+            return False
+        try:
+            self._instruction(text[at:], hidden_bits)
+        except StatementError as error:
+            raise StatementError(error.cause, at + error.position) from None
+        return not at
+
+    def _label(self, name: str) -> None:
+        self._symbols.label(name)
+        if wave := self._assumptions.waves.get(name):
+            self._use_codec(self._target().in_wave(wave))
+
+    def _use_codec(self, target: Target) -> Codec:
+        if (codec := codec_for(target)) is not self._codec:
+            self._codec = codec
+            self._known.clear()
+        return codec
+
+    def _assign(self, name: str, cursor: Cursor) -> None:
+        if name == ".":
+            self._data.advance_to(cursor)
+        else:
+            self._symbols.assign(name, cursor.expression())
+
+    def _directive(self, name: str, cursor: Cursor, hidden_bits: int) -> None:
+        block = self.kernels.block
+        if (
+            name in _WITHOUT_EFFECT
+            or name.startswith(".cfi_")
+            or (self._output.section.is_dropped and name in self._data.directives)
+        ):
+            cursor.rest()
+        elif name in self._directives:
+            if name == ".macro":
+                self._known.clear()  # a macro may take an instruction's name
+            self._directives[name](cursor)
+        elif block and name == ".end_amdhsa_kernel":
+            self.kernels.end(block, hidden_bits)
+        elif block:
+            self.kernels.setting(block, name, cursor)
+        elif name in _OLD_FORMAT:
+            raise StatementError(f"{name} is for code objects of version 2, and only versions 4 to 6 are supported")
+        elif name.startswith((".end", PREFIX)):
+            raise StatementError(f"{quoted(name)} is outside the block that it belongs to")
+        else:
+            raise StatementError(
+                f"unknown directive {quoted(name)}{suggestion(name, [*self._directives, *self._expander.macros])}"
+            )
+
+    def _message(self, cursor: Cursor) -> None:
+        origin = origin_of(self._expander.place)
+        self._messages.append(f"{origin.file}:{origin.line}: {'.warning' if cursor.is_done else cursor.string()}")
+
+    def _instruction(self, text: str, hidden_bits: int) -> None:
+        codec = self._codec or self._use_codec(self._default_target())
+        instruction, fixup = codec.parse(text, self._symbols)
+        if hidden_bits:
+            instruction = codec.with_hidden_bits(instruction, hidden_bits)
+        used = instruction.reads | instruction.writes
+        if text in codec.parsed and not hidden_bits:
+            self._known[text] = instruction.code, used
+        self._symbols.used_registers |= used
+        section, references = self._output.section, self._references
+        offset = self._output.emit(instruction.code)
+        if fixup and fixup.kind is FixupKind.BRANCH:
+            self._output.postpone(partial(references.branch, section, offset, fixup.value))
+        elif fixup:
+            size = instruction.size - fixup.offset
+            self._output.postpone(
+                partial(references.fill, section, offset + fixup.offset, size, fixup.value, is_literal=True)
+            )
+
+    def _default_target(self) -> Target:
+        """Code before the first kernel has that kernel's wave size."""
+        return self._target().in_wave(next(iter(self._assumptions.waves.values()), None))
+
+
+def _raise_error(cursor: Cursor) -> None:
+    raise StatementError(cursor.string() if cursor.sees('"') else "the source stops itself here")

@@ -1,0 +1,284 @@
+"""Which line comes next: includes, macros, repetitions and conditions."""
+
+from __future__ import annotations
+
+import operator
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from wavesmith.errors import StatementError, quoted
+from wavesmith.source import limits
+from wavesmith.source.cursor import Cursor
+from wavesmith.source.macros import Body, Parameter, read_argument, read_arguments, read_parameters
+from wavesmith.source.symbols import Symbols
+from wavesmith.source.text import Context, Files, Place, SourceFile, error_at
+
+Directive = Callable[[Cursor], None]
+
+_DIRECTIVE = re.compile(r"\.[\w.$]+")
+_REPEATS = (".rept", ".rep", ".irp", ".irpc")
+_COMPARISONS = {
+    ".if": operator.ne, ".ifne": operator.ne, ".ifeq": operator.eq,
+    ".ifge": operator.ge, ".ifgt": operator.gt, ".ifle": operator.le, ".iflt": operator.lt,
+}  # fmt: skip
+
+
+class Frame:
+    """A context with its statements, and how far they have been read."""
+
+    __slots__ = ("conditions", "context", "position", "rounds", "statements")
+
+    def __init__(
+        self, context: Context, statements: list[str], conditions: int, rounds: Iterator[list[str]] | None
+    ) -> None:
+        self.context, self.statements = context, statements
+        self.position = 0  # of the next statement
+        self.conditions = conditions  # how many were open when it began
+        self.rounds = rounds  # the statements of the repetitions to come
+
+
+class Expander:
+    def __init__(self, main: SourceFile, files: Files, include: Sequence[str], symbols: Symbols) -> None:
+        self._files, self._include, self._symbols = files, include, symbols
+        self.frames = [Frame(Context(main, 0), main.statements, 0, None)]
+        self.macros: dict[str, Body] = {}
+        self._conditions: list[Place] = []  # those whose chosen branch is being read
+        self._alternate = False
+        self._expansions = self._lines = self._characters = 0
+        self._tests: dict[str, Callable[[Cursor], bool]] = {
+            **{name: self._comparison(compare) for name, compare in _COMPARISONS.items()},
+            ".ifdef": lambda cursor: symbols.is_defined(cursor.name()),
+            ".ifb": lambda cursor: not cursor.rest(),
+            ".ifc": _same_text,
+            ".ifeqs": _same_strings,
+        }
+        for name, opposite in {
+            ".ifndef": ".ifdef",
+            ".ifnotdef": ".ifdef",
+            ".ifnb": ".ifb",
+            ".ifnc": ".ifc",
+            ".ifnes": ".ifeqs",
+        }.items():
+            self._tests[name] = _negated(self._tests[opposite])
+        self.directives: dict[str, Directive] = {
+            **{name: self._conditional(test) for name, test in self._tests.items()},
+            ".else": self._leave_branch,
+            ".elseif": self._leave_branch,
+            ".endif": lambda _: self._close_condition(),
+            ".macro": self._define,
+            ".purgem": self._purge,
+            ".exitm": self._exit,
+            ".endm": self._exit,
+            ".endmacro": self._exit,
+            ".altmacro": lambda _: setattr(self, "_alternate", True),
+            ".noaltmacro": lambda _: setattr(self, "_alternate", False),
+            ".rept": self._repeat,
+            ".rep": self._repeat,
+            ".irp": self._repeat_with_values,
+            ".irpc": self._repeat_with_characters,
+            ".include": self._include_file,
+            ".end": self._end,
+        }
+
+    @property
+    def place(self) -> Place:
+        """Of the statement that is being read."""
+        frame = self.frames[-1]
+        return frame.context, frame.position - 1
+
+    def finish_frame(self) -> None:
+        frame = self.frames[-1]
+        if len(self._conditions) > frame.conditions:
+            raise error_at(self._conditions[-1], "this condition has no .endif")
+        if frame.rounds:
+            try:
+                statements = next(frame.rounds, None)
+            except StatementError as error:
+                raise error_at(frame.context.use or self.place, error.cause) from None
+            if statements is not None:
+                frame.statements, frame.position = statements, 0
+                return
+        self.frames.pop()
+
+    def take_until(self, closers: Sequence[str], openers: Sequence[str] = ()) -> list[str]:
+        """The statements up to the directive that closes the current one, which is passed over."""
+        frame, depth = self.frames[-1], 0
+        start = frame.position
+        for index, name in self._directives_ahead():
+            depth += (name in openers) - (name in closers)
+            if depth < 0:
+                frame.position = index + 1
+                return frame.statements[start:index]
+        raise StatementError(f"no {closers[0]} closes this")
+
+    def _directives_ahead(self) -> Iterator[tuple[int, str]]:
+        frame = self.frames[-1]
+        statements = frame.statements
+        for index in range(frame.position, len(statements)):
+            if statements[index].startswith(".") and (found := _DIRECTIVE.match(statements[index])):
+                yield index, found[0].lower()
+
+    # Conditions.
+
+    @staticmethod
+    def _comparison(compare: Callable[[int, int], bool]) -> Callable[[Cursor], bool]:
+        return lambda cursor: compare(cursor.number(), 0)
+
+    def _conditional(self, test: Callable[[Cursor], bool]) -> Directive:
+        def run(cursor: Cursor) -> None:
+            self._conditions.append(self.place)
+            holds = test(cursor)
+            cursor.end()
+            if not holds:
+                self._skip_branches(choosing=True)
+
+        return run
+
+    def _skip_branches(self, choosing: bool) -> None:
+        """Go on after the `.endif` or, if still `choosing`, in the first branch that holds."""
+        frame, depth = self.frames[-1], 0
+        for index, name in self._directives_ahead():
+            depth += (name in self._tests) - (name == ".endif")
+            if depth < 0 or (choosing and not depth and name in (".else", ".elseif")):
+                frame.position = index + 1
+                cursor = Cursor(frame.statements[index], len(name), self._symbols)
+                holds = name != ".elseif" or cursor.number()
+                cursor.end()
+                if depth < 0:
+                    self._close_condition()
+                if holds:
+                    return
+        raise error_at(self._conditions[-1], "this condition has no .endif")
+
+    def _leave_branch(self, cursor: Cursor) -> None:
+        if len(self._conditions) <= self.frames[-1].conditions:
+            raise StatementError("no .if comes before this")
+        cursor.rest()
+        self._skip_branches(choosing=False)
+
+    def _close_condition(self) -> None:
+        if len(self._conditions) <= self.frames[-1].conditions:
+            raise StatementError("no .if comes before this .endif")
+        self._conditions.pop()
+
+    # Macros and repetitions.
+
+    def _body(self, parameters: list[Parameter], closers: Sequence[str], openers: Sequence[str]) -> Body:
+        context, index = self.place
+        return Body(context.file, context.first + index + 1, self.take_until(closers, openers), parameters)
+
+    def _define(self, cursor: Cursor) -> None:
+        name = cursor.name()
+        if name in self.macros:
+            raise StatementError(f"the macro {quoted(name)} is already defined")
+        self.macros[name] = self._body(read_parameters(cursor), (".endm", ".endmacro"), (".macro",))
+
+    def _purge(self, cursor: Cursor) -> None:
+        if not self.macros.pop(name := cursor.name(), None):
+            raise StatementError(f"the macro {quoted(name)} is not defined")
+
+    def call(self, name: str, cursor: Cursor) -> None:
+        body = self.macros[name]
+        statements = self._expand(body, read_arguments(cursor, name, body.parameters, self._alternate))
+        self._expansions += 1
+        self._push(body.file, body.first, name, statements)
+
+    def _expand(self, body: Body, arguments: list[str], counts_macros: bool = True) -> list[str]:
+        template, fields = body.template(self._alternate, counts_macros)
+        values = [*arguments, str(self._expansions), str(body.uses)]
+        body.uses += 1
+        self._spend(len(body.statements) + 1, len(template) + sum([len(values[field]) for field in fields]))
+        return list(map(str.strip, template.format(*values).split("\n")))
+
+    def _spend(self, lines: int, characters: int) -> None:
+        self._lines += lines
+        self._characters += characters
+        if self._lines > limits.MAX_EXPANDED_LINES:
+            raise StatementError(f"the source expands to more than {limits.MAX_EXPANDED_LINES:,} lines")
+        if self._characters > limits.MAX_EXPANDED_CHARACTERS:
+            raise StatementError(f"the source expands to more than {limits.MAX_EXPANDED_CHARACTERS >> 20} MiB of text")
+
+    def _push(
+        self, file: SourceFile, first: int, name: str, statements: list[str], rounds: Iterator[list[str]] | None = None
+    ) -> None:
+        if len(self.frames) > limits.MAX_DEPTH:
+            raise StatementError(f"macros, repetitions and includes are nested more than {limits.MAX_DEPTH} deep")
+        self.frames.append(Frame(Context(file, first, self.place, name), statements, len(self._conditions), rounds))
+
+    def _push_rounds(self, name: str, parameters: list[Parameter], rounds: Iterable[list[str]], count: int) -> None:
+        frame = self.frames[-1]
+        start = frame.position
+        body = self._body(parameters, (".endr",), _REPEATS)
+        end, frame.position = frame.position, start  # so that the directive is the place of the use
+        if self._lines + count * (len(body.statements) + 1) > limits.MAX_EXPANDED_LINES:
+            self._spend(limits.MAX_EXPANDED_LINES + 1, 0)
+        expansions = (self._expand(body, arguments, bool(parameters)) for arguments in rounds)
+        self._push(body.file, body.first, name, [], expansions)
+        frame.position = end
+
+    def _repeat(self, cursor: Cursor) -> None:
+        count = cursor.number()
+        if count < 0:
+            raise StatementError("the count of a .rept is negative")
+        cursor.end()
+        self._push_rounds(".rept", [], ([] for _ in range(count)), count)
+
+    def _repeat_with_values(self, cursor: Cursor) -> None:
+        name, values = cursor.name(), []
+        cursor.expect(",")
+        while not cursor.is_done:
+            values.append([read_argument(cursor, self._alternate)])
+            cursor.takes(",")
+        self._push_rounds(".irp", [Parameter(name)], values, len(values))
+
+    def _repeat_with_characters(self, cursor: Cursor) -> None:
+        name = cursor.name()
+        cursor.expect(",")
+        text = read_argument(cursor, False)
+        cursor.end()
+        self._push_rounds(".irpc", [Parameter(name)], ([character] for character in text), len(text))
+
+    def _exit(self, _: Cursor) -> None:
+        frame = self.frames[-1]
+        if frame.context.name in ("", ".include"):
+            raise StatementError("this is not inside a macro")
+        del self._conditions[frame.conditions :]
+        self.frames.pop()
+
+    def _end(self, _: Cursor) -> None:
+        self._conditions.clear()
+        self.frames.clear()
+
+    # Files.
+
+    def find(self, name: str) -> str:
+        """llvm-mc looks in the working directory and in those of `-I`. The including file's comes last."""
+        folders = ["", *self._include, os.path.dirname(self.frames[-1].context.file.path)]
+        for folder in folders:
+            if os.path.isfile(path := os.path.join(folder, name)):
+                return path
+        raise StatementError(f"cannot find {quoted(name)}; name its folder with -I")
+
+    def _include_file(self, cursor: Cursor) -> None:
+        file = self._files.open(self.find(cursor.string()))
+        cursor.end()
+        self._spend(len(file.statements), len(file.text))
+        self._push(file, 0, ".include", file.statements)
+
+
+def _negated(test: Callable[[Cursor], bool]) -> Callable[[Cursor], bool]:
+    return lambda cursor: not test(cursor)
+
+
+def _same_text(cursor: Cursor) -> bool:
+    left, comma, right = cursor.rest().partition(",")
+    if not comma:
+        raise cursor.fail("expected ','")
+    return left.strip() == right.strip()
+
+
+def _same_strings(cursor: Cursor) -> bool:
+    left = cursor.string()
+    cursor.expect(",")
+    return left == cursor.string()

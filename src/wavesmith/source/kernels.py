@@ -1,0 +1,137 @@
+"""The directives that are AMDGPU's own: the target, descriptors and metadata."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from wavesmith.errors import StatementError
+from wavesmith.expressions import Deferred, absolute
+from wavesmith.isa import descriptor
+from wavesmith.isa.targets import Target, target_named
+from wavesmith.objfile import image
+from wavesmith.objfile.image import Reference
+from wavesmith.objfile.notes import metadata_note
+from wavesmith.source import descriptors
+from wavesmith.source.cursor import Cursor
+from wavesmith.source.expander import Directive, Expander
+from wavesmith.source.output import Output, Postponed, TracedSection
+from wavesmith.source.references import References
+from wavesmith.source.symbols import Symbols
+from wavesmith.source.text import Place, error_at
+
+
+class Block:
+    """An `.amdhsa_kernel` that is being read. Macros and conditions work inside it."""
+
+    def __init__(self, name: str, place: Place) -> None:
+        self.name, self.place = name, place
+        self.expressions: dict[str, int | Deferred] = {}
+        self.values: dict[str, int] = {}
+
+
+class Kernels:
+    def __init__(
+        self,
+        output: Output,
+        references: References,
+        symbols: Symbols,
+        expander: Expander,
+        retarget: Callable[[Target], None],
+        version: int,
+    ) -> None:
+        self._output, self._references, self._symbols, self._expander = output, references, symbols, expander
+        self._retarget = retarget
+        self.version = version
+        self.block: Block | None = None
+        self.places: dict[str, Place] = {}  # of the blocks, by kernel
+        self.waves: dict[str, int] = {}  # where a block states the size
+        self.directives: dict[str, Directive] = {
+            ".amdgcn_target": self._target,
+            ".amdhsa_code_object_version": self._version,
+            ".amdhsa_kernel": self._begin,
+            ".amdgpu_metadata": self._metadata,
+            ".amdgpu_lds": self._lds_symbol,
+        }
+
+    def _target(self, cursor: Cursor) -> None:
+        self._retarget(target_named(cursor.string()))
+
+    def _version(self, cursor: Cursor) -> None:
+        self.version = cursor.number()
+        if self.version not in image.VERSIONS:
+            raise StatementError("only code objects of versions 4 to 6 are supported")
+
+    def _lds_symbol(self, cursor: Cursor) -> None:
+        self._references.declare(cursor.name()).binding = image.GLOBAL
+        cursor.rest()
+
+    def _begin(self, cursor: Cursor) -> None:
+        if self.block:
+            raise error_at(self.block.place, "no .end_amdhsa_kernel closes this")
+        self.block = Block(cursor.name(), self._expander.place)
+
+    def setting(self, block: Block, directive: str, cursor: Cursor) -> None:
+        target = self._symbols.target
+        name = descriptors.setting_named(directive, target)
+        if name in block.expressions:
+            raise StatementError(f"{directive} is given twice")
+        expression = block.expressions[name] = cursor.expression()
+
+        def settle() -> None:
+            block.values[name] = absolute(expression, target)
+            descriptors.check_range(name, block.values[name], target)
+
+        if name == "wavefront_size32":
+            settle()
+            self.waves[block.name] = target.in_wave(32 if block.values[name] else 64).wave
+        else:
+            self._output.postpone(settle)
+
+    def end(self, block: Block, hidden_bits: int) -> None:
+        self.block, self.places[block.name] = None, block.place
+        section = self._output.section
+        self._symbols.label(f"{block.name}.kd")
+
+        offset = self._output.emit(bytes(descriptor.SIZE))
+        kernel, own = self._references.declare(block.name), self._references.declare(f"{block.name}.kd")
+        own.kind, own.size, own.binding, own.visibility = (
+            image.OBJECT,
+            descriptor.SIZE,
+            kernel.binding,
+            kernel.visibility,
+        )
+        # The loader must not bind the kernel's name to other code, since the descriptor holds a fixed offset.
+        kernel.visibility = kernel.visibility or image.PROTECTED
+        entry = self._symbols.lookup(block.name)
+        finish = partial(self._finish, block, section, offset, hidden_bits, entry)
+        self._output.postponed.append(Postponed(block.place, finish))
+
+    def _finish(
+        self, block: Block, section: TracedSection, offset: int, hidden_bits: int, entry: int | Deferred
+    ) -> None:
+        if hidden_bits & descriptor.ENTRY.mask or isinstance(entry, int):
+            raise StatementError("the descriptor's entry must be the kernel's label")
+        bits = descriptors.descriptor_bits(block.values, self._symbols.target) ^ hidden_bits
+        section.data[offset : offset + descriptor.SIZE] = bits.to_bytes(descriptor.SIZE, "little")
+        self._references.relative(
+            section, offset + descriptor.ENTRY_OFFSET, entry, Reference.REL64, descriptor.ENTRY_OFFSET
+        )
+
+    def _metadata(self, _: Cursor) -> None:
+        from wavesmith.source.metadata import MetadataError, parse_metadata
+
+        context, index = self._expander.place
+        statements = self._expander.take_until([".end_amdgpu_metadata"])
+        # Statements have lost their indentation, which YAML needs.
+        lines = context.file.lines[context.first + index + 1 : context.first + index + 1 + len(statements)]
+        indented = [line[: len(line) - len(line.lstrip())] + text for line, text in zip(lines, statements, strict=True)]
+        try:
+            note = metadata_note(parse_metadata("\n".join(indented)))
+        except MetadataError as error:
+            raise error_at((context, index + min(error.position, len(statements))), error.cause) from None
+        self._output.push()
+        self._output.switch(section := self._output.named(".note"))
+        section.flags, section.alignment = image.ALLOC, 4
+        self._output.emit(note)
+        self._output.pop()

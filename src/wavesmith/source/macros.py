@@ -1,0 +1,122 @@
+"""Macros: their parameters, the arguments of a use, and the text that it expands to."""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+from typing import NamedTuple
+
+from wavesmith.errors import StatementError, quoted
+from wavesmith.expressions import NAME, skip_blanks
+from wavesmith.source.cursor import Cursor
+from wavesmith.source.text import SourceFile
+
+_KEYWORD = re.compile(rf"({NAME})[ \t]*=(?!=)[ \t]*")
+_SIMPLE = re.compile(r"[\w.$\[\]:+*@-]*[\w\]](?=,|\Z)")
+_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[\w.$@]+|[ \t]+|.')
+_OPERATORS = frozenset("+-~/*=|^&!<>.")
+_ANGLED = re.compile(r"<((?:[^>!]|!.)*)>")
+_ESCAPE = r"\\(\(\)|[@+]|[\w.$]+)"
+_REFERENCE, _ALTERNATE_REFERENCE = re.compile(_ESCAPE), re.compile(rf"{_ESCAPE}(&?)|([\w.$]+)(&?)")
+
+
+class Parameter(NamedTuple):
+    name: str
+    default: str = ""
+    qualifier: str = ""  # req or vararg
+
+
+class Body:
+    """The lines of a macro or a repetition."""
+
+    def __init__(self, file: SourceFile, first: int, statements: list[str], parameters: list[Parameter]) -> None:
+        self.file, self.first, self.statements, self.parameters = file, first, statements, parameters
+        self.uses = 0
+        self.template = cache(self._template)
+
+    def _template(self, alternate: bool, counts_macros: bool) -> tuple[str, list[int]]:
+        """For `str.format` with the arguments, then `\\@`, then `\\+`. Also which of those each field takes."""
+        numbers = {name: number for number, (name, _, _) in enumerate(self.parameters)}
+        numbers |= {"@": len(numbers), "+": len(numbers) + 1} if counts_macros else {"+": len(numbers) + 1}
+        fields = []
+
+        def field(found: re.Match[str]) -> str:
+            name = found[1] or found[3]
+            if name not in numbers:
+                return "" if name == "()" else found[0]
+            fields.append(numbers[name])
+            return f"{{{numbers[name]}}}"
+
+        text = "\n".join(self.statements).replace("{", "{{").replace("}", "}}")
+        return (_ALTERNATE_REFERENCE if alternate else _REFERENCE).sub(field, text), fields
+
+
+def read_parameters(cursor: Cursor) -> list[Parameter]:
+    parameters: list[Parameter] = []
+    while cursor.takes(",") or not cursor.is_done:
+        if parameters and parameters[-1].qualifier == "vararg":
+            raise cursor.fail("a vararg parameter must be the last one")
+        name = cursor.name()
+        qualifier = cursor.name() if cursor.takes(":") else ""
+        if qualifier not in ("", "req", "vararg"):
+            raise cursor.fail(f"{quoted(qualifier)} is no qualifier; there are req and vararg")
+        if any(name == one.name for one in parameters):
+            raise cursor.fail(f"the macro has two parameters named {quoted(name)}")
+        parameters.append(Parameter(name, read_argument(cursor, False) if cursor.takes("=") else "", qualifier))
+    return parameters
+
+
+def read_argument(cursor: Cursor, alternate: bool) -> str:
+    """It ends at a comma or a blank, but blanks around an operator or within parentheses do not count."""
+    text = cursor.text
+    at = cursor.at = skip_blanks(text, cursor.at)
+    if simple := _SIMPLE.match(text, at):
+        cursor.at = simple.end()
+        return simple[0]
+    if alternate and cursor.takes("%"):
+        return str(cursor.number())
+    if alternate and (angled := _ANGLED.match(text, at)):
+        cursor.at = angled.end()
+        return re.sub(r"!(.)", r"\1", angled[1])
+    parts: list[str] = []
+    depth = 0
+    for found in _TOKEN.finditer(text, at):
+        token = found[0]
+        if not depth and token == ",":
+            break
+        at = found.end()
+        if not depth and token[0] in " \t":
+            following = _TOKEN.match(text, at)
+            if (parts and parts[-1] in _OPERATORS) or (following and following[0] in _OPERATORS):
+                continue
+            break
+        depth += (token == "(") - (token == ")" and depth > 0)
+        parts.append(token)
+    if depth:
+        raise cursor.fail("unbalanced parentheses in a macro argument")
+    cursor.at = at
+    return "".join([part[1:-1] if len(part) > 1 and part[0] == '"' else part for part in parts])
+
+
+def read_arguments(cursor: Cursor, name: str, parameters: list[Parameter], alternate: bool) -> list[str]:
+    values = [""] * len(parameters)
+    position, saw_keyword = 0, False
+    while not cursor.is_done:
+        cursor.at = skip_blanks(cursor.text, cursor.at)
+        index = position
+        if keyword := _KEYWORD.match(cursor.text, cursor.at):
+            index = next((at for at, one in enumerate(parameters) if one.name == keyword[1]), -1)
+            if index < 0:
+                raise cursor.fail(f"the macro {quoted(name)} has no parameter {quoted(keyword[1])}")
+            cursor.at, saw_keyword = keyword.end(), True
+        elif saw_keyword:
+            raise cursor.fail("an argument without a name cannot follow one that has a name")
+        elif position >= len(parameters):
+            raise cursor.fail(f"too many arguments: the macro {quoted(name)} takes {len(parameters)}")
+        values[index] = cursor.rest() if parameters[index].qualifier == "vararg" else read_argument(cursor, alternate)
+        cursor.takes(",")
+        position += 1
+    for value, parameter in zip(values, parameters, strict=True):
+        if not value and parameter.qualifier == "req":
+            raise StatementError(f"the macro {quoted(name)} needs a value for {quoted(parameter.name)}")
+    return [value or parameter.default for value, parameter in zip(values, parameters, strict=True)]

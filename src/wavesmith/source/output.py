@@ -1,0 +1,100 @@
+"""The sections that a source fills, and the values in them that have to wait for its end."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Callable
+from typing import NamedTuple
+
+from wavesmith.errors import StatementError
+from wavesmith.expressions import Address
+from wavesmith.objfile import image
+from wavesmith.objfile.image import Section
+from wavesmith.program import Origin
+from wavesmith.source.limits import MAX_BYTES
+from wavesmith.source.text import Place, origin_of
+
+_MOST_SECTIONS = 30_000  # with a table of relocations for each, ELF can still count them
+_USUAL_FLAGS = {
+    ".text": image.ALLOC | image.EXECUTE,
+    ".rodata": image.ALLOC,
+    ".data": image.ALLOC | image.WRITE,
+    ".bss": image.ALLOC | image.WRITE,
+}
+
+
+class TracedSection(Section):
+    """It knows which statement gave which bytes."""
+
+    def __init__(self, name: str) -> None:
+        family = "." + name[1:].partition(".")[0]
+        kind = {".bss": image.NOBITS, ".note": image.NOTE}.get(family, image.PROGBITS)
+        super().__init__(name, kind, _USUAL_FLAGS.get(family, 0), 4 if name == ".text" else 1)
+        self.is_dropped = name.startswith(".debug")
+        self.offsets: list[int] = []
+        self.places: list[Place] = []
+
+    def statement_at(self, offset: int) -> int:
+        return bisect_right(self.offsets, offset) - 1
+
+    def origin_at(self, offset: int) -> Origin:
+        index = self.statement_at(offset)
+        return origin_of(self.places[index], offset - self.offsets[index])
+
+
+class Postponed(NamedTuple):
+    place: Place
+    run: Callable[[], None]
+
+
+class Output:
+    def __init__(self, place: Callable[[], Place]) -> None:
+        self._place = place
+        self.sections: dict[str, TracedSection] = {}
+        self.section = self._previous = self.named(".text")
+        self._stack: list[tuple[TracedSection, TracedSection]] = []
+        self._data_bytes = 0
+        self.postponed: list[Postponed] = []
+
+    def named(self, name: str) -> TracedSection:
+        if name not in self.sections:
+            if len(self.sections) >= _MOST_SECTIONS:
+                raise StatementError(f"a source may have at most {_MOST_SECTIONS:,} sections")
+            self.sections[name] = TracedSection(name)
+        return self.sections[name]
+
+    def switch(self, section: TracedSection) -> None:
+        self._previous, self.section = self.section, section
+
+    def switch_back(self) -> None:
+        self.switch(self._previous)
+
+    def push(self) -> None:
+        self._stack.append((self.section, self._previous))
+
+    def pop(self) -> None:
+        if not self._stack:
+            raise StatementError("no .pushsection comes before this")
+        self.section, self._previous = self._stack.pop()
+
+    def here(self) -> Address:
+        return Address(self.section, len(self.section.data))
+
+    def emit(self, data: bytes, count: int = 1) -> int:
+        """Append the bytes `count` times, and give their offset."""
+        section, start = self.section, len(self.section.data)
+        self.spend(len(data) * count)
+        if section.kind == image.NOBITS and any(data):
+            raise StatementError(f"{section.name} can hold only zeros")
+        section.offsets.append(start)
+        section.places.append(self._place())
+        section.data += data * count if data else b""
+        return start
+
+    def spend(self, size: int) -> None:
+        self._data_bytes += max(size, 0)
+        if self._data_bytes > MAX_BYTES:
+            raise StatementError(f"the source gives more than {MAX_BYTES >> 20} MiB of data")
+
+    def postpone(self, run: Callable[[], None]) -> None:
+        self.postponed.append(Postponed(self._place(), run))

@@ -1,0 +1,80 @@
+"""The symbols of a source while it is read."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from wavesmith.errors import StatementError, quoted
+from wavesmith.expressions import Address, Deferred, Symbol
+from wavesmith.isa import registers
+from wavesmith.isa.targets import Target
+
+_COUNTED_FILES = {".amdgcn.next_free_vgpr": "v", ".amdgcn.next_free_sgpr": "s"}
+
+
+class Symbols:
+    def __init__(self, target: Callable[[], Target], here: Callable[[], Address]) -> None:
+        self._target, self._here = target, here
+        self.named: dict[str, Symbol] = {}
+        self.used_registers = 0  # since the symbols that count them were last brought up to date
+        self._counts = dict.fromkeys(_COUNTED_FILES, 0)
+        self._labels: set[str] = set()
+        self._numeric: dict[str, Symbol] = {}  # by `1b` and `1f`
+
+    @property
+    def target(self) -> Target:
+        return self._target()
+
+    def lookup(self, name: str) -> int | Deferred:
+        if symbol := self.named.get(name):
+            return symbol.value if isinstance(symbol.value, int) else symbol
+        if name == ".":
+            return self._here()
+        if name[0].isdigit() and name[:-1].isdigit():
+            if name not in self._numeric and name.endswith("b"):
+                raise StatementError(f"no label {name[:-1]}: comes before {name}")
+            return self._numeric.setdefault(name, Symbol(name))
+        predefined = self._predefined(name)
+        return self.named.setdefault(name, Symbol(name)) if predefined is None else predefined
+
+    def _predefined(self, name: str) -> int | None:
+        if name in _COUNTED_FILES:
+            return self._register_counts()[name]
+        for names in (
+            (".amdgcn.gfx_generation_number", ".amdgcn.gfx_generation_minor", ".amdgcn.gfx_generation_stepping"),
+            (".option.machine_version_major", ".option.machine_version_minor", ".option.machine_version_stepping"),
+        ):
+            if name in names:
+                return self.target.version[names.index(name)]
+        return None
+
+    def _register_counts(self) -> dict[str, int]:
+        for name, file in _COUNTED_FILES.items():
+            self._counts[name] = max(self._counts[name], registers.highest(self.used_registers, file))
+        self.used_registers = 0
+        return self._counts
+
+    def is_defined(self, name: str) -> bool:
+        return self.named[name].value is not None if name in self.named else self._predefined(name) is not None
+
+    def assign(self, name: str, value: int | Deferred) -> None:
+        if name in self._labels:
+            raise StatementError(f"{quoted(name)} is already defined as a label")
+        if name in _COUNTED_FILES:
+            if not isinstance(value, int):
+                raise StatementError(f"{name} must be an absolute expression")
+            self._register_counts()[name] = value
+        elif (symbol := self.named.get(name)) and symbol.value is None:
+            symbol.value = value
+        else:
+            self.named[name] = Symbol(name, value)
+
+    def label(self, name: str) -> None:
+        if name.isdigit():
+            symbol = self._numeric[f"{name}b"] = self._numeric.pop(f"{name}f", Symbol(f"{name}b"))
+            symbol.value = self._here()
+            return
+        if name in self._labels or (name in self.named and self.named[name].value is not None):
+            raise StatementError(f"{quoted(name)} is already defined")
+        self.assign(name, self._here())
+        self._labels.add(name)

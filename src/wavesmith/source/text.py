@@ -1,0 +1,144 @@
+"""Source files: their lines as written, their statements, and places in them."""
+
+from __future__ import annotations
+
+import os
+import re
+from functools import cached_property
+from typing import NamedTuple
+
+from wavesmith.errors import Error, SourceError, Use
+from wavesmith.program import Origin
+from wavesmith.source.limits import MAX_SOURCE_BYTES
+
+# In a statement, this stands before the hexadecimal number that a `wavesmith: bits[...]` comment gave.
+HIDDEN_BITS = "\0"
+_LINE_END = re.compile(r"\r\n?")
+_STRING = r""""(?:[^"\\\n]|\\.)*"|'[";/]'"""
+_COMMENT = re.compile(rf"""(?=["';/])(?:({_STRING})|(?:;|//)[^\n]*|/\*(?s:.*?)(?:\*/|\Z))""")
+_HASH_COMMENT = re.compile(r"^[ \t]*#[^\n]*", re.MULTILINE)
+_LABELS = re.compile(r'(?:\s*(?:[\w.$@+\\]|(?<=\\)\(\))+[ \t]*:(?!:)|\s*"[^"]+":)*\s*')
+_BITS = re.compile(r"wavesmith: *bits\[0x([0-9a-fA-F]{1,128})\]")
+
+
+class SourceFile:
+    def __init__(self, path: str, text: str) -> None:
+        self.path, self.text = path, text
+        if "\0" in text:
+            raise Error(f"{path}: it has NUL bytes, so it is neither UTF-8 text nor a code object; is it UTF-16?")
+        self._plain = _LINE_END.sub("\n", text.removeprefix("\ufeff")).replace("\xa0", " ")
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self._plain.split("\n")
+
+    @cached_property
+    def statements(self) -> list[str]:
+        """One for each line, with no comment and no blanks around it."""
+        statements = list(map(str.strip, self._bare_lines))
+        if "/*" in self._plain:
+            _join_around_comments(statements)
+        return statements
+
+    @cached_property
+    def _bare_lines(self) -> list[str]:
+        """Without comments, and with the rest in its own columns."""
+        text = _HASH_COMMENT.sub("", self._plain) if "#" in self._plain else self._plain
+        return (_COMMENT.sub(self._without_comment, text) if ";" in text or "/" in text else text).split("\n")
+
+    def span(self, line: int) -> tuple[int, int] | None:
+        """The columns of a line's statement, after its labels. None if a comment runs on from the line."""
+        bare = self._bare_lines[line - 1]
+        labels = _LABELS.match(bare)
+        assert labels
+        return None if bare.endswith("\1") else (labels.end(), len(bare.partition(HIDDEN_BITS)[0].rstrip()))
+
+    def _without_comment(self, found: re.Match[str]) -> str:
+        text = found[0]
+        if found[1]:
+            return text
+        if text.startswith("/*"):
+            if len(text) < 4 or not text.endswith("*/"):
+                line = found.string.count("\n", 0, found.start())
+                raise SourceError(self.path, line + 1, 1, "this /* comment does not end", self.lines[line])
+            return "\1\n" * text.count("\n") + " " * len(text.rpartition("\n")[2])
+        bits = _BITS.search(text)
+        return HIDDEN_BITS + bits[1] if bits else ""
+
+
+def _join_around_comments(statements: list[str]) -> None:
+    """A comment over several lines is a blank within one statement. Each line that it runs out of ends in \\1."""
+    for index in reversed(range(len(statements) - 1)):
+        if statements[index].endswith("\1"):
+            statements[index] = statements[index][:-1].rstrip()
+            if statements[index]:
+                last = next((at for at in range(index + 1, len(statements)) if statements[at] != "\1"), index)
+                statements[index], statements[last] = f"{statements[index]} {statements[last]}".strip(), ""
+            else:
+                statements[index] = "\1"
+    statements[:] = ["" if statement == "\1" else statement for statement in statements]
+
+
+def decode(data: bytes) -> str:
+    """Bytes that are no UTF-8, as in a Latin-1 comment, come back unchanged from `encode`."""
+    return data.decode(errors="surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+def read_bytes(path: str) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            data = file.read(min(os.fstat(file.fileno()).st_size or MAX_SOURCE_BYTES, MAX_SOURCE_BYTES) + 1)
+    except OSError as error:
+        raise Error(f"{path}: {error.strerror}") from None
+    if len(data) > MAX_SOURCE_BYTES:
+        raise Error(f"{path}: a source may have at most {MAX_SOURCE_BYTES >> 20} MiB")
+    return data
+
+
+class Files(dict[str, SourceFile]):
+    """The files of one source by their real paths. A rewrite puts its versions here, in place of those on disk."""
+
+    def open(self, path: str) -> SourceFile:
+        key = os.path.realpath(path)
+        if key not in self:
+            self[key] = SourceFile(path, decode(read_bytes(path)))
+        return self[key]
+
+    def add(self, file: SourceFile) -> SourceFile:
+        self[os.path.realpath(file.path)] = file
+        return file
+
+
+class Context(NamedTuple):
+    """A run of lines that is being read: a file, or one expansion of a body."""
+
+    file: SourceFile
+    first: int  # the index in the file of its first line
+    use: Place | None = None
+    name: str = ""
+
+
+Place = tuple[Context, int]  # with the index of a line in that context
+
+
+def origin_of(place: Place, offset: int = 0) -> Origin:
+    context, index = place
+    line, uses, inner = context.first + index, [], context
+    while inner.use:
+        outer, at = inner.use
+        uses.append(Use(outer.file.path, outer.first + at + 1, inner.name, outer.file.lines[outer.first + at]))
+        inner = outer
+    return Origin(context.file.path, line + 1, context.file.lines[line], tuple(uses), offset)
+
+
+def error_at(place: Place, cause: str, rest: str = "") -> SourceError:
+    """`rest` is the statement from the fault on, which is looked for in the line as written."""
+    file, line, text, uses, _ = origin_of(place)
+    statement = place[0].file.statements[line - 1].partition(HIDDEN_BITS)[0].rstrip()
+    start = max(text.find(statement), 0) if statement in text else len(text) - len(text.lstrip())
+    within = len(statement) - len(rest) if rest and statement.endswith(rest) else 0
+    return SourceError(file, line, start + within + 1, cause, text, uses)
