@@ -90,7 +90,7 @@ def _traits(row: Row, name: str, processor: Processor) -> list[str]:
     traits = next(unit for prefix, unit in _UNITS.items() if row.format.startswith(prefix)).split()
     traits += _matching(_TRAITS, name)
     traits += [one for one in ("dpp", "sdwa") if one.upper() in row.format]
-    if row.format.startswith("VOP3P") and "op_sel_hi" in row.modifiers and "mfma" not in name:
+    if row.format.startswith("VOP3P") and ("op_sel_hi" in row.modifiers or "dot2" in name) and "mfma" not in name:
         traits.append("packed")
     if "gds!" in row.modifiers:
         traits.append("gds")

@@ -56,7 +56,9 @@ class Graph:
 
     def positions_with(self, wanted: int) -> list[int]:
         """Of the instructions that have one of the traits."""
-        chosen = {one for one in self.distinct if one.traits & wanted}
+        return self.positions_of({one for one in self.distinct if one.traits & wanted})
+
+    def positions_of(self, chosen: set[Instruction]) -> list[int]:
         return list(compress(count(), map(chosen.__contains__, self.program.instructions))) if chosen else []
 
     def block_of(self, position: int) -> Block:

@@ -17,7 +17,7 @@ class Doubt(Enum):
     """The reasons for which a rule may be a warning. Without one it is an error."""
 
     ONLY_LLVM = "only LLVM pads it, and AMD's shipped kernels break it routinely"
-    ROUTINE = "AMD's shipped kernels break it routinely"
+
     ONLY_MANUAL = "only a manual asks for it, and LLVM's own output breaks it"
     UNSTATED = "it depends on what the file does not say"
     UNCONFIRMED = "the fault is reported but not confirmed"

@@ -107,7 +107,7 @@ _SGEMM = Producer(
     Side("f32 MFMA", "writes", "its result", traits.MFMA, writes, without=traits.XDL | traits.DGEMM), _SUPERSEDES
 )
 _DGEMM = Producer(Side("f64 MFMA", "writes", "its result", traits.DGEMM, writes), _SUPERSEDES)
-_READS_ADDEND = Producer(Side("XDL MFMA", "reads", "C", traits.XDL, operands("src2")))
+_READS_ADDEND = Producer(Side("XDL MFMA", "reads", "C", traits.XDL, _addend))
 _OCCUPIES = Producer(Side("f64 MFMA", "uses", "the f64 unit", traits.DGEMM, always(DOUBLE_PRECISION_UNIT)))
 
 _VALU_READS = Side("VALU", "reads", "it", traits.VALU, reads, without=traits.MFMA)

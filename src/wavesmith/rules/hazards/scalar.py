@@ -106,7 +106,14 @@ def _constants(instruction: Instruction) -> int:
 
 
 def _implicit_vcc(instruction: Instruction) -> int:
-    return instruction.writes if instruction.size == 4 or instruction.traits & traits.DPP else 0
+    is_implicit = "sdst" in instruction.opcode.positions and "sdst" not in instruction.opcode.format.places
+    return instruction.writes if is_implicit else 0
+
+
+def _masks(instruction: Instruction) -> int:
+    """LLVM also takes a read of one half of VCC as a read of the other."""
+    other_half = VCC & ~instruction.reads if instruction.reads & VCC else 0
+    return other_half | instruction.registers("src2") * bool(instruction.traits & (traits.SELECT | traits.CARRY_IN))
 
 
 def _zero_flags(instruction: Instruction) -> int:
@@ -149,7 +156,7 @@ HAZARDS = (
     *_after_valu(SGPR_TO_VALU, Side("VALU", "reads", "it as a constant", traits.VALU, _constants), 2, _FORWARDING),
     *_after_valu(
         MASK_TO_VALU,
-        Side("VALU", "reads", "it as a mask", traits.SELECT | traits.CARRY_IN, operands("src2"), without=traits.SALU),
+        Side("VALU", "reads", "it as a mask", traits.VALU, _masks),
         2,
         _FORWARDING,
     ),

@@ -110,7 +110,7 @@ def _moved_result(instruction: Instruction) -> int:
 
 
 def _packed_result(instruction: Instruction) -> int:
-    return instruction.writes * (instruction.field("op_sel_hi") & 1)
+    return instruction.writes * (instruction.opcode.format.modifiers["op_sel_hi"].field.get(instruction.bits) & 1)
 
 
 def _wide_data(instruction: Instruction) -> int:

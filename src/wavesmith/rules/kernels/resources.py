@@ -35,10 +35,17 @@ SGPR_COUNT = Rule(
 )
 ACCUM_OFFSET = Rule(
     "kernel/accum-offset",
-    "The code uses a VGPR at or above accum_offset, where the AGPRs begin",
+    "The code uses one register both as a VGPR and as an AGPR",
     """The registers from accum_offset on belong to the AGPRs, so such a VGPR and an AGPR cannot both hold their
     values. Raise .amdhsa_accum_offset, and .amdhsa_next_free_vgpr with it.""",
     f'{_USAGE}; the CDNA manuals, "VGPR Allocation and Alignment".',
+)
+BEYOND_OFFSET = Rule(
+    "kernel/vgpr-beyond-accum-offset",
+    "The code uses a VGPR at or above accum_offset, though not the AGPR that lies there",
+    """The manuals do not say whether such a VGPR is in range. Some of AMD's shipped kernels use them.""",
+    ACCUM_OFFSET.source,
+    Doubt.UNSTATED,
 )
 METADATA = Rule(
     "kernel/metadata-mismatch",
@@ -55,7 +62,7 @@ REGISTER_METADATA = Rule(
     f'{_USAGE} and "Code Object V3 and Above Metadata".',
     Doubt.UNSTATED,
 )
-RULES = (VGPR_COUNT, AGPR_COUNT, SGPR_COUNT, ACCUM_OFFSET, METADATA, REGISTER_METADATA)
+RULES = (VGPR_COUNT, AGPR_COUNT, SGPR_COUNT, ACCUM_OFFSET, BEYOND_OFFSET, METADATA, REGISTER_METADATA)
 
 
 def check(graph: Graph) -> Iterator[Violation]:
@@ -74,7 +81,8 @@ def _registers(graph: Graph, entry: Entry, descriptor: Descriptor) -> Iterator[V
         agprs = max(total - offset, 0)
         limits.append((AGPR_COUNT, "a", agprs, f"leaves room for {agprs} AGPRs"))
         if registers.highest(used, "v") <= total:
-            limits.append((ACCUM_OFFSET, "v", offset, f"starts the AGPRs at v{offset}"))
+            overlap = (used & registers.AGPRS) >> registers.FILE_BASES["a"] & used >> registers.FILE_BASES["v"] + offset
+            limits.append((ACCUM_OFFSET if overlap else BEYOND_OFFSET, "v", offset, f"starts the AGPRs at v{offset}"))
     if sgprs is not None:
         room = sgprs - 2 * bool(used & registers.VCC)
         limits.append((SGPR_COUNT, "s", room, f"leaves room for {room} SGPRs"))

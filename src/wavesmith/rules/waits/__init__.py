@@ -11,13 +11,15 @@ from wavesmith.isa import registers
 from wavesmith.rules.rule import Violation, Wait
 from wavesmith.rules.waits.effects import LDS
 from wavesmith.rules.waits.pages import RULES
+from wavesmith.rules.waits.paths import Judge
 from wavesmith.rules.waits.scan import Early, early_uses
 
 __all__ = ["RULES", "check"]
 
 
 def check(graph: Graph) -> Iterator[Violation]:
-    return (_violation(graph, early) for early in early_uses(graph))
+    judge = Judge(graph)
+    return (_violation(graph, early._replace(rule=judge.rule_for(early))) for early in early_uses(graph))
 
 
 def _violation(graph: Graph, early: Early) -> Violation:

@@ -50,4 +50,22 @@ LDS_BARRIER = Rule(
     f"{_MANUALS}; ROCm/aiter pull request 5561.",
     Doubt.UNSTATED,
 )
-RULES = (READ, WRITE, SOURCE, FLAT, LDS_READ, LDS_BARRIER)
+DISTANT, MANY_YOUNGER = 128, 8
+DISTANT_LDS = Rule(
+    "wait/distant-lds-read",
+    "No wait covers an LDS read that was issued long before its use",
+    f"""More than {DISTANT} instructions and at least {MANY_YOUNGER} younger LDS operations lie between the two. The
+    manuals promise nothing without a wait, and give no bound on the latency of LDS. AMD's shipped kernels rely on such
+    a distance routinely.""",
+    f"{_MANUALS}.",
+    Doubt.UNSTATED,
+)
+UNTAKEN_PATH = Rule(
+    "wait/untaken-path",
+    "A load is in flight at its use only on paths that contradict themselves",
+    """Each such path tests one scalar condition twice with different outcomes, or goes against a constant that it has
+    set. So the code is probably right, and a wait here costs nothing on the paths that are taken.""",
+    f"{_MANUALS}.",
+    Doubt.UNSTATED,
+)
+RULES = (READ, WRITE, DISTANT_LDS, UNTAKEN_PATH, SOURCE, FLAT, LDS_READ, LDS_BARRIER)

@@ -108,12 +108,13 @@ class _Scan:
                     else:
                         del flights[mask]
                 if guarded & touches:
-                    self._report(position, queue, flights, issued[queue], found)
+                    self._report(position, queue, state, issued[queue], found)
                 pending |= guarded
         return pending
 
-    def _report(self, position: int, index: int, flights: _Flights, issued: int, found: list[Early]) -> None:
+    def _report(self, position: int, index: int, state: _State, issued: int, found: list[Early]) -> None:
         queue, instruction, effect = self._queues[index], self._instructions[position], self._effects[position]
+        flights = state[index]
         exposed = effect.writes if queue.guards is Guards.SOURCES else effect.touches
         if queue.guards is not Guards.SOURCES and any(joined == index for joined, _ in effect.issues):
             if queue.ordered or queue.guards is Guards.FLAT_RESULTS:
@@ -127,6 +128,10 @@ class _Scan:
             # One wait mends the later uses too, so they are not reported.
             for other in [other for other, flight in flights.items() if flight[0] <= number or not queue.ordered]:
                 del flights[other]
+            if rule.doubt is None and (number == issued or not queue.ordered):
+                for sharer, others in zip(self._queues, state, strict=True):
+                    if sharer.counter == queue.counter:
+                        others.clear()
         if exposed & LDS and LDS in flights:
             is_barrier = instruction.traits & traits.BARRIER
             number, producer = flights[LDS] if is_barrier else flights.pop(LDS)

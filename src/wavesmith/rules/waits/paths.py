@@ -1,0 +1,65 @@
+"""A second look at a use that comes too early, along single paths, to tell how sure the fault is."""
+
+from __future__ import annotations
+
+from wavesmith.analysis.facts import Facts, edges, facts_at, through
+from wavesmith.analysis.graph import Block, Graph
+from wavesmith.isa import traits
+from wavesmith.rules.rule import Rule
+from wavesmith.rules.waits import pages
+from wavesmith.rules.waits.effects import effects_for
+from wavesmith.rules.waits.scan import Early
+
+_MOST_STEPS = 20_000  # instructions for one use, and four times the program's length for all, which keeps this linear
+
+
+class Judge:
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._effects = effects_for(graph.program.target.processor)
+        self._budget = 10 * _MOST_STEPS + 4 * len(graph.program.instructions)
+
+    def rule_for(self, early: Early) -> Rule:
+        if early.rule not in (pages.READ, pages.WRITE):
+            return early.rule
+        graph = self._graph
+        if graph.block_of(early.producer) is graph.block_of(early.position) and early.producer < early.position:
+            is_lds = graph.program.instructions[early.producer].traits & traits.DS
+            is_distant = early.position - early.producer > pages.DISTANT and early.most >= pages.MANY_YOUNGER
+            return pages.DISTANT_LDS if is_lds and is_distant else early.rule
+        return early.rule if self._budget <= 0 or self._may_happen(early) else pages.UNTAKEN_PATH
+
+    def _may_happen(self, early: Early) -> bool:
+        """Search from every load of those registers, since the scan kept only one. In doubt, it may."""
+        graph, queue = self._graph, self._effects.queues.index(early.queue)
+        loads = {one for one in graph.distinct if one.writes & early.shared and one.traits & early.queue.traits}
+        origins = graph.positions_of(loads)
+        stop = self._budget - _MOST_STEPS
+        self._budget -= len(graph.distinct) // 20 + len(graph.program.instructions) // 20
+        pending: list[tuple[Block, int, int, Facts | None]] = [(graph.block_of(at), at + 1, 0, None) for at in origins]
+        seen = set()
+        while pending:
+            block, start, younger, facts = pending.pop()
+            is_goal = start <= early.position < block.end
+            self._budget -= block.end - start + 1
+            after = self._still_in_flight(queue, start, early.position if is_goal else block.end, younger)
+            if self._budget < stop or (is_goal and after is not None):
+                return True
+            if after is not None and block in graph.predecessors:
+                if facts is None:
+                    facts = facts_at(graph, start - 1)
+                for successor, known in edges(graph, block, through(graph, start, block.end, facts)):
+                    if (step := (successor, successor.start, after, known)) not in seen:
+                        seen.add(step)
+                        pending.append(step)
+        return False
+
+    def _still_in_flight(self, queue: int, start: int, end: int, younger: int) -> int | None:
+        """With how many younger operations, or None if it has finished."""
+        for instruction in self._graph.program.instructions[start:end]:
+            effect = self._effects[instruction]
+            if effect.is_event:
+                if any(index == queue and count <= younger for index, count in effect.waits):
+                    return None
+                younger += self._effects.queues[queue].ordered and any(index == queue for index, _ in effect.issues)
+        return younger if younger < self._effects.limits[queue] else None
