@@ -9,6 +9,9 @@ from tools.isa_tables.aliases import find_aliases
 from tools.isa_tables.llvm import Llvm
 from tools.isa_tables.rows import rows_at
 from tools.isa_tables.semantics import with_semantics
+from tools.isa_tables.waves import with_wave64_widths
+from tools.isa_tables.partial import MODEL, conversion_rows
+from wavesmith.isa.features import Feature
 from wavesmith.codec.opcode import Opcodes
 from wavesmith.isa.opcodes import Row, without_suffix
 from wavesmith.isa.targets import PROCESSORS, Processor, target_named
@@ -20,9 +23,9 @@ def read(path: Path) -> list[Row]:
     return [Row(*line.split("\t")) for line in path.read_text().splitlines()[1:]]
 
 
-def preference(row: Row) -> tuple[str, bool, bool, bool]:
+def preference(row: Row) -> tuple[str, bool, bool, bool, bool]:
     """Of the rows that a text fits, the assembler takes the first."""
-    return without_suffix(row.mnemonic), "DPP" in row.format, "SDWA" in row.format, row.format.startswith("VOP3")
+    return without_suffix(row.mnemonic), "DPP" in row.format, "SDWA" in row.format, row.format.startswith("VOP3"), "DPP8" in row.format
 
 
 def probe(processor: Processor) -> list[Row]:
@@ -31,6 +34,8 @@ def probe(processor: Processor) -> list[Row]:
     formats = opcodes.layout.formats.values()
     inquiries = (rows_at(opcodes, format, op) for format in formats for op in range(1 << format.op.width))
     samples = [sample for found in llvm.run_all(inquiries) for sample in found]
+    if len(processor.wave_sizes) > 1:
+        samples = with_wave64_widths(llvm, Llvm(target.in_wave(64)), samples)
     foreign_names = {without_suffix(row.mnemonic) for path in TABLES.glob("*.tsv") for row in read(path)}
     aliases = find_aliases(llvm, samples, foreign_names)
     return [row._replace(aliases=" ".join(sorted(aliases.get(without_suffix(row.mnemonic), ())))) for row, _ in samples]
@@ -41,9 +46,13 @@ def main() -> None:
     parser.add_argument("targets", nargs="*", metavar="TARGET", help="default: all")
     parser.add_argument("--semantics-only", action="store_true", help="rewrite traits, reads and writes; needs no LLVM")
     arguments = parser.parse_args()
-    for processor in [target_named(name).processor for name in arguments.targets] or PROCESSORS:
+    every = sorted((one for one in PROCESSORS if not one.table), key=lambda one: Feature.CONVERSIONS_ONLY in one.features)
+    for processor in [target_named(name).processor for name in arguments.targets] or every:
         path = TABLES / f"{processor.name}.tsv"
-        rows = read(path) if arguments.semantics_only else sorted(probe(processor), key=preference)
+        if Feature.CONVERSIONS_ONLY in processor.features:
+            rows = conversion_rows(read(TABLES / f"{MODEL}.tsv"), processor)
+        else:
+            rows = read(path) if arguments.semantics_only else sorted(probe(processor), key=preference)
         lines = [Row._fields, *(with_semantics(row, processor) for row in rows)]
         path.write_text("".join("\t".join(line) + "\n" for line in lines))
         print(f"{processor.name}: {len(rows)} rows")

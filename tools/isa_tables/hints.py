@@ -6,13 +6,16 @@ import re
 from collections.abc import Iterator
 from itertools import product
 
+from wavesmith.isa.layouts.rdna import NULL
 from wavesmith.isa.layouts.schema import VECTOR_BASE, Format
 
 # The register that each operand gets in probes. Tuples that start at these do not overlap.
 SENTINELS = {
     "vdst": 64, "sdst": 64, "sdata": 64, "sdst.carry": 56, "src0": 16, "src1": 32, "src2": 96,
     "vaddr": 16, "sbase": 16, "vdata": 32, "vdata1": 48, "srsrc": 40, "ssamp": 72, "soffset": 84, "saddr": 88,
-    "scale_a": 8, "scale_b": 12, "simm16": 3, "offset": 4, "literal": 0x1234,
+    "scale_a": 8, "scale_b": 12, "simm16": 3, "offset": 4, "literal": 0x1234, "literal.wide": 0x123400001234,
+    "vdst_y": 71, "src0_y": 19, "src1_y": 35, "src2_y": 99, "src3": 100, "attribute": 5, "target": 3,
+    "group0": 8, "group1": 16, "group2": 32, "group3": 40,
 }  # fmt: skip
 
 # Places and modifiers that only these mnemonics have. They win over the others of their name.
@@ -21,15 +24,22 @@ ONLY_FOR = {
     "lds.store": r"buffer_store_lds",
     "offset.swizzle": r"ds_swizzle",
     "offset.buffer": r"s_buffer_|s_atc_probe_buffer",
+    "literal.wide": r"v_fma(mk|ak)_f64",
+    "src2.mask": r"v_dual_cndmask",
+    "src2_y.mask": r"\w+::v_dual_cndmask",
+    "byte_sel.source": r"v_cvt_f(32|16)_(fp8|bf8)",
+    "bound_ctrl.swap": r"v_permlane16_swap",
+    "fi.swap": r"v_permlane16_swap",
 }
 
 # Flags that can make another row of an opcode: it has other operands with the flag, or needs it.
 SELECTORS = ("glc", "lds", "gds")
 
 # Values without which some opcodes do not decode, or hide an operand.
-_STARTING_VALUES = {"idxen": 1, "dmask": 1, "dpp_ctrl": 0x151, "dst_sel": 6}
+_STARTING_VALUES = {"idxen": 1, "dmask": 1, "dpp_ctrl": 0x151, "dst_sel": 6, "format": 1}
+OLDER_NAMES = ""
 
-_INLINE_ZERO = 128
+_INLINE_ZERO, _EXEC = 128, 126
 
 # Ways to guess an older name from a current one. The names in other targets' tables are tried too.
 _RENAMES = (
@@ -52,13 +62,88 @@ def starting_points(format: Format) -> Iterator[int]:
         format.modifiers[key].field.put(value) for key, value in _STARTING_VALUES.items() if key in format.modifiers
     )
     bits |= sum(place.field.put(place.absent_code or 0) for place in format.places.values())
+    bits |= format.modifiers["fi"].field.put(1) if format.name.endswith("DPP8") else 0
+    if format.name.startswith(("VOPD", "TENSOR", "EXP")):
+        yield from _with_sentinels(format)
+        return
+    if format.name.startswith("SMEM") and ("dlc" in format.modifiers or "scope" in format.modifiers):
+        offset = format.places.get("offset") or format.modifiers.get("offset")
+        yield offset.field.put(4) if offset else 0
+        return
+    if "dim" in format.modifiers:
+        yield from _image_points(format)
+        return
+    if format.name == "GLOBAL" and "scale_offset" in format.modifiers:  # which needs a scalar base
+        yield 0
     sources = [place.field for place in format.places.values() if place.field.width == 9]
     extras = [0, format.modifiers["op_sel_hi"].field.mask] if "op_sel_hi" in format.modifiers else [0]
     for extra, *choice in product(extras, *[(VECTOR_BASE, 0, _INLINE_ZERO)] * len(sources)):
         yield bits | extra | sum(field.put(code) for field, code in zip(sources, choice, strict=True))
-    yield 0
+    yield format.modifiers["format"].field.put(1) if "format" in format.modifiers else 0
+    yield sum(place.field.put(NULL) for key, place in format.places.items() if key == "sdst" and format.name == "SOPK")
+    if format.name.startswith("VOP3") and "sdst" in format.places:  # from gfx11 on, v_cmpx names EXEC here
+        yield bits | format.places["sdst"].field.put(_EXEC) | sum(field.put(VECTOR_BASE) for field in sources[:2])
+    if format.name == "FLAT" and "dlc" in format.modifiers:
+        yield NULL << 48
+
+    if format.name == "VOP3":  # v_cvt_pk_f16_fp8 is printed without its suffix, so make the short form impossible
+        yield bits | format.places["src0"].field.put(VECTOR_BASE + 144)
+    if format.name == "SOP1":
+        yield format.places["src0"].field.put(_INLINE_ZERO)
     if "dmask" in format.modifiers:  # compare-and-swap has two channels of data
         yield bits | format.modifiers["dmask"].field.put(3)
+
+
+def _with_sentinels(format: Format) -> Iterator[int]:
+    """A dual instruction is only legal with its operands in different banks."""
+    for left_out in product(*[("", key) for key in format.places if re.fullmatch(r"src[12](_y)?", key) and "VOPD" in format.name]):
+        yield sum(
+            place.field.put(SENTINELS[key] + VECTOR_BASE * (place.field.width == 9) >> place.shift) | place.present
+            for key, place in format.places.items()
+            if key not in left_out and "." not in key and key != "literal"
+        )
+
+
+def _image_points(format: Format) -> Iterator[int]:
+    modifiers = format.modifiers
+    for dmask, dimension in product((1, 3), (1, 6)):
+        yield modifiers["dmask"].field.put(dmask) | modifiers["dim"].field.put(dimension)
+    rays = modifiers["dmask"].field.mask | modifiers["r128"].field.mask
+    yield rays | (modifiers["unorm"].field.mask if "unorm" in modifiers else 0)
+
+
+def dual_operands(first: str, total: int, second: str) -> int:
+    """How many of all the operands are the first half's. Only in the long form does cndmask name its mask."""
+
+    def count(mnemonic: str) -> int:
+        return 2 if "_mov_" in mnemonic else 4 if re.search(r"_(fma|fmaak|fmamk)_", mnemonic) else 3
+
+    return count(first) + ("cndmask" in first and total > count(first) + count(second))
+
+
+def source_type(mnemonic: str) -> str:
+    last = mnemonic.rpartition("_")[2]
+    return "2" + last if "dot2" in mnemonic else last if last in ("f16", "f32", "f64") else "b32"
+
+
+def image_address(mnemonic: str) -> str:
+    """The parts of the address, which the mnemonic spells out."""
+    rays = {"bvh": "1+1+3+3+3,1+1+3+3", "bvh64": "2+1+3+3+3,2+1+3+3", "bvh8": "2+2+3+3+1", "dual": "2+2+3+3+2"}
+    words = mnemonic.split("_")
+    if ray := [rays[word] for word in words if word in rays]:
+        return ray[-1]
+    parts = ["extra" for word in words if word in ("o", "b", "c")] + ["coordinates"] * ("resinfo" not in words)
+    parts += ["level" for word in words if word in ("l", "cl", "mip", "resinfo")]
+    return ",".join(parts + ["gradients16" if "g16" in words else "gradients"] * ("d" in words))
+
+
+def bank_flags(format: Format, mnemonic: str, key: str) -> list[str]:
+    """Operands whose field of s_set_vgpr_msb is not the usual one for their place."""
+    half = mnemonic.split("::")[-key.endswith("_y")]
+    if key.startswith("src1") and "fmamk" in half:
+        return ["addend"]
+    is_tied = re.match(r"v_(pk_)?fmac_|v_swmmac", half) and format.name.startswith("VOP3") and "swmmac" not in half
+    return ["tied"] if key == "vdst" and is_tied else []
 
 
 def takes_no_source_modifiers(format: Format, mnemonic: str) -> bool:

@@ -8,12 +8,14 @@ import subprocess
 from collections.abc import Generator, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
+from tools.isa_tables import hints
 from wavesmith.isa.targets import Target
 
 T = TypeVar("T")
 _BATCH = 20_000
 _MARKER_TEXT, _MARKER_CODE = "s_nop 0x7abc", bytes.fromhex("bc7a80bf")
 _ENCODED = re.compile(r"^\s*(\S.*?)\s*; encoding: \[(.*?)\](.*)", re.MULTILINE)
+_WORD = r"(?:[^ ,(\[]|\(.*?\)|\[(?:[^\[\]]|\[.*?\])*\])+(?:,| \| | (?=\w+\())?"
 _ERROR = re.compile(r"^<stdin>:(\d+):\d+: error: (.*)", re.MULTILINE)
 
 
@@ -36,9 +38,9 @@ class Answer(NamedTuple):
     def words(self) -> tuple[list[str], list[str]]:
         """Operands and modifiers."""
         operands, modifiers = [], []
-        for word in re.findall(r"(?:[^ ,(\[]|\(.*?\)|\[.*?\])+(?:,| \| | (?=\w+\())?", self.text.partition(" ")[2]):
+        for word in re.findall(_WORD, self.text.partition(" ")[2]):
             is_modifier = re.match(r"\w+:", word) or (operands and not operands[-1].endswith((",", " ")))
-            if is_modifier or modifiers or word in ("gds", "glc", "sc0", "sc1"):
+            if is_modifier or modifiers or word in ("gds", "glc", "sc0", "sc1", "slc", "dlc", "nv"):
                 modifiers.append(word)
             elif operands and operands[-1].endswith(" "):
                 operands[-1] += word
@@ -53,7 +55,7 @@ Inquiry = Generator[Sequence[bytes | str], list[Answer], T]
 
 def tool_flags(target: Target) -> list[str]:
     features = ["+real-true16", f"+wavefrontsize{target.wave}"] if 32 in target.processor.wave_sizes else []
-    return [f"-mcpu={target.processor.name}", f"-mattr={','.join(features)}"]
+    return [f"-mcpu={target.processor.name}", f"-mattr={','.join(features[: len(target.processor.wave_sizes)])}"]
 
 
 class Llvm:
@@ -88,8 +90,7 @@ class Llvm:
     def _batch(self, probes: list[Any]) -> list[Answer]:
         decoding = isinstance(probes[0], bytes)
         lines = [line for probe in probes for line in (probe, _MARKER_CODE if decoding else _MARKER_TEXT)]
-        if decoding:
-            lines = [f"[{','.join(map(hex, code))}]" for code in lines]
+        lines = [f"[{','.join(map(hex, line))}]" if decoding else _as_llvm_writes(line) for line in lines]
         done = subprocess.run(
             [*self._command, *["-disassemble"] * decoding],
             input="\n".join(lines) + "\n",
@@ -109,6 +110,20 @@ class Llvm:
         ]
 
 
+def _as_one_list(text: str) -> str:
+    """With a comma between all operands. The halves of a dual instruction become `x::y operands`."""
+    text = re.sub(r"^(exp|export) (\w+) ", r"\1 \2, ", text)
+    return re.sub(r"^(\w+) (.*) :: (\w+) ", r"\1::\3 \2, ", text)
+
+
+def _as_llvm_writes(text: str) -> str:
+    if dual := re.match(r"(\w+)::(\w+) (.*)", text):
+        operands = dual[3].split(", ")
+        count = hints.dual_operands(dual[1], len(operands), dual[2])
+        return f"{dual[1]} {', '.join(operands[:count])} :: {dual[2]} {', '.join(operands[count:])}"
+    return re.sub(r"^(exp|export) (\w+), ", r"\1 \2 ", text)
+
+
 def _answer(printed: str, probe: bytes | str) -> Answer:
     found = _ENCODED.findall(printed)
     if len(found) != 1:
@@ -119,5 +134,5 @@ def _answer(printed: str, probe: bytes | str) -> Answer:
     if isinstance(probe, bytes) and len(code) != len(probe):
         complaint += "other size"
     return Answer(
-        " ".join(re.sub(r"/\*.*?\*/", "", text).split()), int.from_bytes(code, "little"), len(code), complaint
+        _as_one_list(" ".join(re.sub(r"/\*.*?\*/", "", text).split())), int.from_bytes(code, "little"), len(code), complaint
     )

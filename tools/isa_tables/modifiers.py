@@ -27,7 +27,12 @@ def probe_modifiers(
         modifier = modifiers[key]
         if not hints.allows(key, specimen.mnemonic) or any(modifiers[one].keyword == modifier.keyword for one in found):
             continue
-        if modifier.field.mask & selectors:
+        if key == "th.returning" and not any("RETURN" in word for word in specimen.modifiers):
+            continue
+        if key == "dim" and any(word.startswith("dim:") for word in specimen.modifiers):
+            found[key] = Found("dim!", modifier.field.mask, 0)
+            continue
+        if modifier.field.mask & selectors and modifier.field.width == 1:
             if modifier.keyword in specimen.modifiers:
                 found[key] = Found(key + "!", modifier.field.mask, modifier.field.mask)
             continue
@@ -44,13 +49,13 @@ def probe_modifiers(
 def _plain(layout: Layout, specimen: Specimen, key: str, modifier: Modifier) -> Inquiry[str | None]:
     field, setting = modifier.field, setting_for(layout, specimen.format, key)
     named = list(modifier.names)
-    values = named[:: len(named) // 6 + 1] or [1 << at for at in (0, 1, field.width - 1)]
+    values = named[:: len(named) // 9 + 1] or [1 << min(at, field.width - 1) for at in (0, 1, field.width - 1)]
     variants = [field.put(value) for value in values]
     answers = yield from specimen.both_ways([specimen.code(field.mask, bits) for bits in variants])
     agreeing = [setting.show(bits) in answer.words[1] for bits, answer in zip(variants, answers, strict=True)]
-    has_rival = sum(one.keyword == modifier.keyword for one in specimen.format.modifiers.values()) > 1
-    is_sure = key in hints.ONLY_FOR or not has_rival
-    return key if (any if is_sure else all)(agreeing) else None
+    if modifier.keyword in ("th", "index_key"):  # the default is not printed, and not every value is legal alone
+        return key if agreeing[1] and (key != "index_key" or agreeing[-1]) else None
+    return key if (all if key == "dpp_ctrl" else any)(agreeing) else None
 
 
 def _array(specimen: Specimen, key: str, modifier: Modifier, taken: int) -> Inquiry[str | None]:
@@ -72,12 +77,12 @@ def _array(specimen: Specimen, key: str, modifier: Modifier, taken: int) -> Inqu
 
 
 def _default(specimen: Specimen, spec: str, setting: Setting, sizing: int) -> Inquiry[Found]:
-    if setting.mask & sizing:
+    if setting.mask & sizing and not spec.startswith("op_sel"):
         return Found(spec, setting.mask, 0)
     written = [word for word in specimen.modifiers if word.partition(":")[0] in setting.keywords]
     if not written:
         return Found(spec, setting.mask, specimen.bits & setting.mask)
     [without] = yield [specimen.text({}, without=written[0])]
-    if specimen.is_kin(without):
+    if specimen.is_kin(without) and spec != "th.returning":
         return Found(spec, setting.mask, without.bits & setting.mask)
     return Found(spec + "!", setting.mask, 0)

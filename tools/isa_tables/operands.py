@@ -10,9 +10,9 @@ from tools.isa_tables import hints
 from tools.isa_tables.llvm import Answer, Inquiry
 from tools.isa_tables.specimen import Specimen
 from wavesmith.codec.constants import TYPES
-from wavesmith.codec.immediates import STYLES
 from wavesmith.codec.opcode import Opcodes
 from wavesmith.codec.operands import CLEAR_SHIFT, Slot
+from wavesmith.codec.styles import OPERAND_STYLES
 from wavesmith.codec.tokens import Value
 from wavesmith.errors import StatementError
 from wavesmith.isa.features import Feature
@@ -22,7 +22,7 @@ _REGISTER = re.compile(r"([vas])\[?(\d+)(?::(\d+)\])?(\.[lh])?$")
 _NAMED = {"c": ("vcc_lo", "vcc"), "m": ("m0",), "e": ("exec_lo", "exec"), "x": ("exec_hi",)}
 _ANY_WIDTH = {"n": "null", "h": "src_shared_base", "z": "src_scc", "i": "1", "l": "0x1234"}
 # Numbers on which the types disagree.
-_TELLING = (0.5, 1.5, 0x3800, 0x3F00, 0x3F000000, 0x3FE00000, 0x3FE0000000000000, -17, 0xFFFF, 0xFFFFFFFF, 0x12345)
+_TELLING = (0.5, 1.5, 0x3800, 0x3F00, 0x3F000000, 0x3FE00000, 0x3FE0000000000000, -17, 0xFFFF, 0xFFFFFFFF, 0x12345, 0x3C003C00)
 
 
 def register_in(text: str) -> tuple[str, int, int] | None:
@@ -48,7 +48,13 @@ class OperandProbe:
         self.text = specimen.operands[index]
 
     def spec(self) -> Inquiry[str]:
+        if self.key == "vaddr" and "dim" in self.specimen.format.modifiers:
+            return f"vaddr(@{hints.image_address(self.specimen.mnemonic)})"
+        if self.key in ("attribute", "target"):
+            return f"{self.key}(#{'export' if self.key == 'target' else self.key})"
         found = register_in(self.text)
+        if found is None and self.key in ("src0", "sdst"):  # it takes no numbered register
+            return f"{self.key}({(yield from self._classes('s', 16, 1))},1,b32)"
         if found is None:
             return (yield from self._immediate())
         file, first, width = found
@@ -60,6 +66,8 @@ class OperandProbe:
         if self.key == "src0" and hints.takes_no_source_modifiers(self.specimen.format, self.specimen.mnemonic):
             flags = ["bare"]
         flags += yield from self._alignment(file, first, width)
+        flags += ["half"] * self.text.endswith((".l", ".h"))
+        flags += hints.bank_flags(self.specimen.format, self.specimen.mnemonic, self.key)
         return f"{self.key}({','.join(parts + flags)})"
 
     def _with(self, texts: list[str]) -> Inquiry[list[Answer]]:
@@ -78,12 +86,15 @@ class OperandProbe:
             samples["s"] = _spell("s", first, width)
             samples |= {kind: names[width - 1] for kind, names in _NAMED.items() if width <= len(names)}
             samples |= {kind: text for kind, text in _ANY_WIDTH.items() if kind == "n" or place.field.width >= 8}
+            samples |= {"L": "lit64(0x1234)"} if "l" in samples and self.opcodes.target.has(Feature.WIDE_LITERALS) else {}
         answers = yield from self._with(list(samples.values()))
+        if "L" in samples and answers[-1].size != self.specimen.format.size + 8:
+            answers[-1] = Answer()
         classes = {kind for kind, answer in zip(samples, answers, strict=True) if self._accepted(answer)}
         if file == "v" and len(self.sharers) > 1:
             [together] = yield [specimen.text({at: _in_file(specimen.operands[at], "a") for at in self.sharers})]
             classes |= {"a"} if specimen.is_kin(together) else set()
-        return "".join(kind for kind in "vascmexnhzil" if kind in classes)
+        return "".join(kind for kind in "vascmexnhzilL" if kind in classes)
 
     def _source_modifiers(self) -> Inquiry[list[str]]:
         forms = {"neg": f"-{self.text}", "abs": f"|{self.text}|", "sext": f"sext({self.text})"}
@@ -96,6 +107,9 @@ class OperandProbe:
         ]
 
     def _width(self, file: str, first: int, width: int) -> Inquiry[str]:
+        if self.key == "vdata" and "dim" in self.specimen.format.modifiers:
+            mnemonic = self.specimen.mnemonic
+            return str(width) if "bvh" in mnemonic else f"1/{'gather' if re.search('gather|msaa_load', mnemonic) else 'dmask'}"
         for rule in self.place.rules:
             flips = [1 << at for at in range(rule.mask.bit_length()) if rule.mask >> at & 1]
             variants = [self.specimen.bits ^ flip for flip in (0, *flips, flips[0] | flips[-1])]
@@ -118,9 +132,11 @@ class OperandProbe:
         if file == "s" or not self.opcodes.target.has(Feature.ALIGNED_VECTOR_TUPLES):
             return []
         [odd] = yield from self._with([_spell(file, first + 1, width) + self.text[-2:] * ("." in self.text)])
-        return ["odd"] if odd and width > 1 else ["even"] if not odd and width == 1 else []
+        return ["odd"] if odd and width > 1 else ["even"] if not odd and width == 1 and "::" not in self.specimen.mnemonic else []
 
     def _type(self, parts: list[str], flags: list[str]) -> Inquiry[str]:
+        if re.search("::|fmaak|fmamk", self.specimen.mnemonic):  # a second literal would be refused whatever its type
+            return hints.source_type(self.specimen.mnemonic.split("::")[-self.key.endswith("_y")])
         tokens = [*(Value(0, number) for number in _TELLING), Value(0, 1.0, neg=True)]
         answers = yield from self._with([*map(str, _TELLING), "neg(1.0)"])
         return self._closest(
@@ -153,7 +169,7 @@ class OperandProbe:
     def _immediate(self) -> Inquiry[str]:
         field, specimen = self.place.field, self.specimen
         top = 1 << field.width - 1
-        numbers = [1, 65, top - 1, top, 2 * top - 1, -1, -top, 1.0]
+        numbers = [1, 6, 65, top - 1, top, 2 * top - 1, -1, -top, 1.0]
         *answers, labelled, omitted = yield from self._with([*map(str, numbers), "label", ""])
         values = [0, 1, 11, 65, top | 1]
         listings = yield [specimen.code(field.mask, field.put(value)) for value in values]
@@ -162,7 +178,7 @@ class OperandProbe:
             texts = ("".join(listing.words[0][self.index : self.index + 1]) for listing in listings)
             return sum(slot.decode(field.put(value)).text == text for value, text in zip(values, texts, strict=True))
 
-        specs = {name: f"{self.key}(#{name})" for name in STYLES}
+        specs = {name: f"{self.key}(#{name})" for name in OPERAND_STYLES if (name == "k64") == (self.key == "literal.wide")}
         is_branch = self.key == "simm16" and "fixup" in labelled.complaint
         name = "branch" if is_branch else self._closest(specs, [Value(0, number) for number in numbers], answers, shown)
         return specs[name] + "?" * specimen.is_kin(omitted)

@@ -16,7 +16,7 @@ DEFAULT_DATA_FORMAT = 1
 class SplitFormat(Style):
     """The sizes of the channels in the low four bits, and how to read them in the high three."""
 
-    names = (*_DATA, *_NUMBERS)
+    names: tuple[str, ...] = (*_DATA, *_NUMBERS)
 
     def __init__(self, layout: Layout, width: int) -> None:
         super().__init__(layout, width)
@@ -34,3 +34,35 @@ class SplitFormat(Style):
         if not value or len(value) != min(len(data), 1) + min(len(numbers), 1):
             raise StatementError("expected a data format, a number format, or one of each")
         return (data[0] if data else DEFAULT_DATA_FORMAT) | sum(numbers) << 4
+
+
+def _unified_names() -> list[str]:
+    every = _KINDS[:6]
+    kinds = {
+        "8": every, "16": (*every, "FLOAT"), "8_8": every, "32": ("UINT", "SINT", "FLOAT"), "16_16": (*every, "FLOAT"),
+        "10_11_11": ("FLOAT",), "11_11_10": ("FLOAT",), "10_10_10_2": ("UNORM", "SNORM", "UINT", "SINT"),
+        "2_10_10_10": every, "8_8_8_8": every, "32_32": ("UINT", "SINT", "FLOAT"), "16_16_16_16": (*every, "FLOAT"),
+        "32_32_32": ("UINT", "SINT", "FLOAT"), "32_32_32_32": ("UINT", "SINT", "FLOAT"),
+    }  # fmt: skip
+    return ["BUF_FMT_INVALID", *(f"BUF_FMT_{size}_{kind}" for size, listed in kinds.items() for kind in listed)]
+
+
+class UnifiedFormat(SplitFormat):
+    """From gfx11 on, one list has the pairs that exist. They may still be written as pairs."""
+
+    _UNIFIED = _unified_names()
+    names = (*SplitFormat.names, *_UNIFIED)
+
+    def show(self, value: int) -> str:
+        return f"[{self._UNIFIED[value]}]" if value < len(self._UNIFIED) else str(value)
+
+    def number(self, value: object, what: str = "the operand") -> int:
+        if not isinstance(value, list):
+            return super().number(value, what)
+        name = value[0] if len(value) == 1 else ""
+        if name not in self._UNIFIED:
+            pair = super().number(value)
+            name = f"BUF_FMT_{_DATA[pair & 15].removeprefix('BUF_DATA_FORMAT_')}_{_KINDS[pair >> 4]}"
+        if name not in self._UNIFIED:
+            raise StatementError("this GPU has no such format")
+        return self._UNIFIED.index(name)

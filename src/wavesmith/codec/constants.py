@@ -5,7 +5,7 @@ from __future__ import annotations
 import struct
 
 from wavesmith.errors import StatementError
-from wavesmith.isa.layouts.schema import LITERAL
+from wavesmith.isa.layouts.schema import LITERAL, WIDE_LITERAL
 
 _FIRST_FLOAT = 240
 _FLOATS = (0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0, 0.15915494309189532)  # the last is 1/(2 pi)
@@ -42,7 +42,8 @@ def float_bits(value: float, style: str) -> int:
 
 
 class ValueType:
-    def __init__(self, bits: int, float_style: str, is_float: bool) -> None:
+    def __init__(self, bits: int, float_style: str, is_float: bool, wide_literals: bool = False) -> None:
+        self.wide_literals = wide_literals
         self.bits = bits
         self.float_style = float_style  # in which a number with a point is taken
         self.is_float = is_float
@@ -65,7 +66,7 @@ class ValueType:
         return self._float_codes.get(pattern & (1 << (self.bits if self.is_float else max(self.bits, 32))) - 1)
 
     def encode(
-        self, value: int | float, *, forced: bool = False, neg: bool = False, abs: bool = False
+        self, value: int | float, *, forced: int = 0, neg: bool = False, abs: bool = False
     ) -> tuple[int, int]:
         """The operand code, and the literal if that code is LITERAL. `neg` and `abs` change the sign bit."""
         if isinstance(value, float):
@@ -78,9 +79,15 @@ class ValueType:
             return code, 0
         if self.bits == 64:
             return self._encode_wide(value, pattern, forced)
+        if forced == 64:
+            raise StatementError("lit64() is for 64-bit operands")
         return LITERAL, pattern & (0xFFFF if self.bits == 16 and self.is_float else _WORD)
 
-    def _encode_wide(self, value: int | float, pattern: int, forced: bool) -> tuple[int, int]:
+    def _encode_wide(self, value: int | float, pattern: int, forced: int) -> tuple[int, int]:
+        if forced == 64 or (self.wide_literals and not forced and self._needs_64_bits(value, pattern)):
+            return WIDE_LITERAL, pattern & (1 << 64) - 1
+        if self.wide_literals and self.is_float and not fits(pattern, 32):
+            return LITERAL, pattern >> 32 & _WORD
         if isinstance(value, float):
             if not self.is_float:
                 raise StatementError("a 64-bit integer operand takes no floating-point literal")
@@ -91,6 +98,11 @@ class ValueType:
         if self.is_float and not forced and (code := self.inline_code(signed(pattern << 32, 64))) is not None:
             return code, 0
         return LITERAL, pattern & _WORD
+
+    def _needs_64_bits(self, value: int | float, pattern: int) -> bool:
+        if not self.is_float:
+            return not 0 <= pattern < 1 << 31
+        return bool(pattern & _WORD) and (isinstance(value, float) or not fits(pattern, 32))
 
     def inline_value(self, code: int) -> int:
         """What the hardware reads for an inline constant."""
@@ -106,10 +118,10 @@ class ValueType:
             return hex(float_bits(value, "e"))
         return repr(value) if self.bits == 64 else repr(value)[:10]
 
-    def show_literal(self, literal: int) -> str:
+    def show_literal(self, literal: int, code: int = LITERAL) -> str:
         """With `lit()` where the bare number would be assembled as an inline constant."""
         shown = literal & 0xFFFF if self.bits == 16 else literal
-        return hex(shown) if self.encode(shown)[0] == LITERAL else f"lit({shown:#x})"
+        return hex(shown) if self.encode(shown)[0] == code else f"lit{'64' * (code == WIDE_LITERAL)}({shown:#x})"
 
 
 TYPES = {
@@ -123,3 +135,4 @@ TYPES = {
     "2f16": ValueType(32, "e", True),
     "2bf16": ValueType(32, "b", True),
 }
+WIDE_TYPES = TYPES | {"b64": ValueType(64, "d", False, True), "f64": ValueType(64, "d", True, True)}

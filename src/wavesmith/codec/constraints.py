@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from wavesmith.isa import registers, traits
+from wavesmith.isa.features import Feature
+from wavesmith.isa.layouts.schema import SRC0, SRC1, SRC2
 from wavesmith.isa.targets import Target
 
 if TYPE_CHECKING:
@@ -13,20 +16,20 @@ if TYPE_CHECKING:
     from wavesmith.codec.opcode import Opcode
 
 Constraint = Callable[["Instruction"], str | None]
+_ON_BUS = registers.VCC | registers.M0
 
 
-def _constant_bus(instruction: Instruction) -> str | None:
+def _constant_bus(limit: int, instruction: Instruction) -> str | None:
     """Scalar registers and literals reach the vector unit over one bus. The same one twice takes one trip."""
-    trips = {
-        operand.text.strip("-|") if operand.kind == "h" else operand.registers
-        for operand in instruction.operands
-        if operand.kind not in "vain" and not operand.name.endswith("dst")
-    }
-    if implicit := instruction.opcode.reads & (registers.VCC | registers.M0):
+    trips: set[object] = set()
+    for operand in instruction.operands:
+        if operand.kind not in "vain" and not operand.name.endswith("dst"):
+            trips.add(operand.text.strip("-|") if operand.kind == "h" else operand.registers)
+    if implicit := instruction.opcode.reads & _ON_BUS:
         trips.add(implicit)
-    if len(trips) > 1 and instruction.traits & traits.LANE_WRITE:
+    if len(trips) > limit and instruction.traits & traits.LANE_WRITE:
         trips.discard(registers.M0)  # as a lane number, M0 goes another way
-    return "invalid operand (violates constant bus restrictions)" if len(trips) > 1 else None
+    return "invalid operand (violates constant bus restrictions)" if len(trips) > limit else None
 
 
 def _accumulator_overlap(instruction: Instruction) -> str | None:
@@ -45,13 +48,41 @@ def _atomic_channels(instruction: Instruction) -> str | None:
     return None if instruction.field("dmask") in (1, 3, 15) else "invalid atomic image dmask"
 
 
+def _dual_banks(may_share: bool, instruction: Instruction) -> str | None:
+    """The halves read the register file in one cycle, so each pair of their sources must lie in two of its banks."""
+    is_long = instruction.size == 12 and "src2" in instruction.opcode.format.places
+    if instruction.registers("vdst") & instruction.registers("vdst_y"):
+        return "the two destinations must be distinct"
+    ports: dict[int, list[int]] = {SRC0: [], SRC1: [], SRC2: []}
+    for slot, operand in zip(instruction.opcode.slots, instruction.operands, strict=True):
+        if operand.kind == "v" and operand.reads:
+            ports[SRC2 if operand.writes else slot.port].append(operand.registers)
+    for port, masks in ports.items():
+        banks = 2 if port == SRC2 and not is_long else 4
+        if len(masks) == 2 and not (may_share and masks[0] == masks[1]):
+            first, second = ({number % banks for number in registers.members(mask)} for mask in masks)
+            if first & second:
+                return f"the src{port} operands of the two halves must use different VGPR banks"
+    return None
+
+
+def _scaled_offset(instruction: Instruction) -> str | None:
+    address = instruction.operand("vaddr")
+    is_wrong = instruction.field("scale_offset") and address and address.width != 1
+    return "scale_offset needs a 32-bit offset in a VGPR" if is_wrong else None
+
+
 def constraints_for(opcode: Opcode, target: Target) -> tuple[Constraint, ...]:
     has = opcode.traits
-    if has & traits.MFMA:
-        may_overlap = has & traits.SPARSE or "scale_a" in opcode.positions
-        return (_constant_bus,) if may_overlap else (_constant_bus, _accumulator_overlap)
-    if has & traits.VALU:
-        return (_constant_bus,)
     if has & traits.IMAGE:
         return (_atomic_channels,) if has & traits.ATOMIC else (_one_channel,) if has & traits.GATHER else ()
-    return ()
+    if not has & traits.VALU:
+        return (_scaled_offset,) if has & traits.VMEM and "scale_offset" in opcode.modifiers.masks else ()
+    limit = 2 if target.has(Feature.TWO_SCALAR_SOURCES) and not has & traits.WIDE_SHIFT else 1
+    scalars = sum(slot.may_be_scalar for slot in opcode.slots) + bool(opcode.reads & _ON_BUS)
+    constraints: list[Constraint] = [partial(_constant_bus, limit)] if scalars > limit else []
+    if has & traits.MFMA and not has & traits.SPARSE and "scale_a" not in opcode.positions:
+        constraints.append(_accumulator_overlap)
+    if has & traits.DUAL:
+        constraints.append(partial(_dual_banks, target.has(Feature.DUAL_SHARES_SOURCES)))
+    return tuple(constraints)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
-from wavesmith.codec.constants import TYPES, signed
+from wavesmith.codec.constants import TYPES, fits, signed
 from wavesmith.codec.tokens import Call, Value
 from wavesmith.errors import StatementError, quoted
+from wavesmith.expressions import Symbol
 from wavesmith.isa import registers
 from wavesmith.isa.layouts.schema import Layout
 
@@ -32,6 +33,7 @@ class Style:
 
     calls: tuple[str, ...] = ()  # the names before a parenthesis
     names: tuple[str, ...] = ()  # and those within
+    words: Mapping[str, int] = {}  # those that stand alone
     lossy = False  # whether two values can have one text
 
     def __init__(self, layout: Layout, width: int) -> None:
@@ -58,6 +60,8 @@ class Style:
         first = tokens[0]
         if isinstance(first, Call):
             return self.parse(calls)
+        if isinstance(first.value, Symbol) and first.value.name in self.words:
+            return self.words[first.value.name]
         if first.neg or first.abs or first.sext:
             raise StatementError("this operand takes no neg, abs or sext")
         return self.number(first.value)
@@ -95,6 +99,22 @@ def _constant(type_name: str) -> type[Style]:
             return hex(value & (1 << TYPES[type_name].bits) - 1)
 
     return Constant
+
+
+class _Double(Style):
+    """A 64-bit literal that is always there. A number of 32 bits is its high half."""
+
+    lossy = True
+
+    def show(self, value: int) -> str:
+        return f"lit64({value:#x})" if value >> 32 == 0 or not value & 0xFFFFFFFF else hex(value)
+
+    def encode(self, tokens: Sequence[Value | Call]) -> int:
+        token = tokens[0]
+        if isinstance(token, Call) or not isinstance(token.value, int | float) or token.neg or token.abs or token.sext:
+            raise StatementError("expected a number")
+        is_half = isinstance(token.value, int) and token.literal != 64 and fits(token.value, 32)
+        return TYPES["f64"].pattern(token.value) << 32 * is_half
 
 
 class _Word(Style):
@@ -140,7 +160,9 @@ class _HardwareRegister(Style):
 
     def __init__(self, layout: Layout, width: int) -> None:
         super().__init__(layout, width)
-        self.lowest, self.names = 0, tuple(layout.hardware_registers.values())
+        # The names from before gfx12 lack the WAVE_, and are still taken.
+        self._codes = {spelt: code for code, name in layout.hardware_registers.items() for spelt in (name, name.replace("_WAVE_", "_"))}
+        self.lowest, self.names = 0, tuple(self._codes)
 
     def show(self, value: int) -> str:
         name = self.layout.hardware_registers.get(value & 63, value & 63)
@@ -151,12 +173,12 @@ class _HardwareRegister(Style):
         if calls[0].name:
             register, offset, size = (*_only(calls, 1, 3), 0, 32)[:3]
         else:
-            pairs = _only(calls, 2, 4, 6)
+            pairs = _only(calls, 0, 2, 4, 6)
             given = dict(zip(pairs[::2], pairs[1::2], strict=True))
-            register, offset, size = given.pop("id", -1), given.pop("offset", 0), given.pop("size", 32)
+            register, offset, size = given.pop("id", 0), given.pop("offset", 0), given.pop("size", 32)
             if given:
                 raise StatementError("the fields of a hardware register are id, offset and size")
-        code = code_of(register, dict(self.layout.hardware_registers), 63, "hardware register")
+        code = code_of(self._codes.get(str(register), register), {}, 63, "hardware register")
         return code | in_range(offset, 0, 31, "the bit offset") << 6 | in_range(size, 1, 32, "the size") - 1 << 11
 
     def registers(self, value: int) -> int:
@@ -183,15 +205,16 @@ class _Message(Style):
         return None if stream else words
 
     def show(self, value: int) -> str:
-        parts = value & 15, value >> 4 & 7, value >> 8 & 3
+        has_operations = bool(self.layout.message_operations)
+        parts = (value & 15, value >> 4 & 7, value >> 8 & 3) if has_operations else (value & 0xFF, 0, 0)
         if named := self._named(*parts):
             return f"sendmsg({', '.join(named)})"
-        return str(value) if value & ~0x37F else f"sendmsg({', '.join(map(str, parts))})"
+        return str(value) if value & ~(0x37F if has_operations else 0xFF) else f"sendmsg({', '.join(map(str, parts))})"
 
     def parse(self, calls: Sequence[Call]) -> int:
         arguments = _only(calls, 1, 2, 3)
         first, second, third = (*arguments, 0, 0)[:3]
-        message = code_of(first, dict(self.layout.messages), 15, "message")
+        message = code_of(first, dict(self.layout.messages), 15 if self.layout.message_operations else 255, "message")
         operation = code_of(second, dict(self.layout.message_operations.get(message, {})), 7, "operation")
         stream = in_range(third, 0, 3, "the stream")
         if isinstance(first, str):
@@ -234,6 +257,7 @@ STYLES: dict[str, type[Style]] = {
     "word": _Word,
     "k32": _constant("f32"),
     "k16": _constant("f16"),
+    "k64": _Double,
     "counters": _Counters,
     "hwreg": _HardwareRegister,
     "message": _Message,

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from wavesmith.codec.constants import signed
 from wavesmith.codec.opcode import Opcode
 from wavesmith.codec.operands import Operand
 from wavesmith.isa import traits
+from wavesmith.isa.layouts.schema import MODE_SHIFT
 
 _PRESERVE, _DWORD = 2, 6
+_ENCODING = (1 << MODE_SHIFT) - 1
 
 
 class Instruction:
@@ -16,13 +20,13 @@ class Instruction:
     `reads` and `writes` are sets of registers, see `isa.registers`. `fault` says why the instruction is illegal.
     """
 
-    __slots__ = ("_modifiers", "bits", "code", "fault", "opcode", "operands", "reads", "size", "traits", "writes")
+    __slots__ = ("_modifiers", "bits", "fault", "opcode", "operands", "reads", "size", "traits", "writes")
 
     def __init__(self, opcode: Opcode, bits: int, size: int) -> None:
         self.opcode = opcode
         self.bits = bits
         self.size = size
-        self.code = bits.to_bytes(size, "little")
+
         self.traits = opcode.traits
         self.operands: tuple[Operand, ...] = tuple(
             [slot.known.get(bits & slot.mask) or slot.decode(bits) for slot in opcode.slots]
@@ -42,6 +46,27 @@ class Instruction:
         for constraint in opcode.constraints:
             fault = fault or constraint(self)
         self.fault = fault
+
+    @property
+    def code(self) -> bytes:
+        return (self.bits & _ENCODING).to_bytes(self.size, "little")
+
+    @property
+    def mode(self) -> int:
+        """The banks of its VGPRs, as the low byte of s_set_vgpr_msb gives them."""
+        return self.bits >> MODE_SHIFT
+
+    @property
+    def mode_mask(self) -> int:
+        """The bits of the mode that matter to it."""
+        mask = 0
+        for slot, operand in zip(self.opcode.slots, self.operands, strict=True):
+            mask |= slot.mode_mask if operand.kind == "v" else 0
+        return mask
+
+    def in_mode(self, mode: int) -> Instruction:
+        """With the registers that its bits mean under that mode."""
+        return _in_mode(self, mode) if mode or self.mode else self
 
     def operand(self, name: str) -> Operand | None:
         position = self.opcode.positions.get(name)
@@ -75,13 +100,32 @@ class Instruction:
     def passes(self) -> int:
         """Of a matrix instruction. With two figures in the table, the second holds where A or B has 8-bit elements."""
         passes = self.opcode.passes
-        return passes[len(passes) > 1 and min(self.field("cbsz"), self.field("blgp")) < 2] if passes else 0
+        if len(passes) < 2:
+            return passes[0] if passes else 0
+        formats = ("cbsz", "blgp") if self.traits & traits.MFMA else ("matrix_a_fmt", "matrix_b_fmt")
+        return passes[min(map(self.field, formats)) < 2]
 
     def __str__(self) -> str:
         if self.traits & traits.UNKNOWN:
             return f"{self.opcode.name} {self.bits:#0{2 + 2 * self.size}x}"
-        operands = ", ".join([operand.text for operand in self.operands])
-        return f"{self.opcode.name} {operands}{self._modifiers}" if operands else self.opcode.name + self._modifiers
+        return self.spelt([operand.text for operand in self.operands])
+
+    def spelt(self, operands: list[str]) -> str:
+        """Its text, with these in place of its operands."""
+        name, second = self.opcode.name, self.opcode.second
+        if second:
+            first, other = name.split("::")
+            return f"{first} {', '.join(operands[:second])} :: {other} {', '.join(operands[second:])}{self._modifiers}"
+        if self.traits & traits.EXPORT:
+            name, operands = f"{name} {operands[0]}", operands[1:]
+        text = f"{name} {', '.join(operands)}".rstrip() + self._modifiers
+        return text.replace(" ", "  ", 1) if self.traits & traits.SPACED else text
 
     def __repr__(self) -> str:
         return f"<Instruction {self}>"
+
+
+@lru_cache(100_000)
+def _in_mode(instruction: Instruction, mode: int) -> Instruction:
+    bits = instruction.bits & _ENCODING | (mode & instruction.mode_mask) << MODE_SHIFT
+    return instruction if bits == instruction.bits else Instruction(instruction.opcode, bits, instruction.size)

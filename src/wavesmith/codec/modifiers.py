@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from wavesmith.codec.buffer_formats import SplitFormat
-from wavesmith.codec.immediates import STYLES
 from wavesmith.codec.operands import CACHE_LIMIT, UndecodableError, exactly
-from wavesmith.codec.swizzles import Swizzle
+from wavesmith.codec.styles import STYLES
 from wavesmith.codec.tokens import Call, Keyword
 from wavesmith.errors import StatementError, quoted
 from wavesmith.isa.layouts.schema import Format, Layout, Modifier
-
-NUMBER_STYLES = {**STYLES, "swizzle": Swizzle, "split_format": SplitFormat}
 
 
 class Setting:
@@ -33,11 +29,13 @@ class Setting:
 class _Choice(Setting):
     def __init__(self, modifier: Modifier) -> None:
         super().__init__(modifier)
-        self._values = {text: value for value, text in modifier.names.items()} | dict(modifier.also)
+        spellings = [*modifier.names.items(), *modifier.in_context[1].items()]
+        self._values = {text: value for value, text in spellings} | dict(modifier.also)
         self.keywords = {text.partition(":")[0] for text in self._values}
 
     def show(self, bits: int) -> str:
-        text = self.modifier.names.get(self.modifier.field.get(bits))
+        (context, others), value = self.modifier.in_context, self.modifier.field.get(bits)
+        text = others[value] if value in others and bits & context == context else self.modifier.names.get(value)
         if text is None:
             raise UndecodableError
         return text
@@ -57,7 +55,7 @@ class _Choice(Setting):
 class _Number(Setting):
     def __init__(self, modifier: Modifier, layout: Layout) -> None:
         super().__init__(modifier)
-        self._style = NUMBER_STYLES[modifier.style](layout, modifier.field.width)
+        self._style = STYLES[modifier.style](layout, modifier.field.width)
         self.lossy = self._style.lossy
 
     def show(self, bits: int) -> str:

@@ -7,6 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from wavesmith.codec.constraints import constraints_for
+from wavesmith.codec.image_addresses import ImageAddressSlot
 from wavesmith.codec.modifiers import Modifiers, setting_for
 from wavesmith.codec.operands import FixedSlot, ImmediateSlot, Slot, ValueSlot
 from wavesmith.codec.register_names import RegisterNames
@@ -18,6 +19,9 @@ from wavesmith.isa.targets import Target
 
 if TYPE_CHECKING:
     from wavesmith.codec.constraints import Constraint
+
+
+_HIGH_HALVES = registers.named("vcc_hi") | registers.named("exec_hi")
 
 
 class Opcode:
@@ -34,15 +38,16 @@ class Opcode:
         self.passes = [int(count) for count in row.passes.split()]
         self.size = format.size
         self.positions: dict[str, int] = {}  # of the operands, by name
-        self.literal_tests: list[tuple[int, int]] = []
+        self.literal_tests: list[tuple[int, int, int]] = []
+        # Of a dual instruction: where the operands of the second half begin. Its `name` joins both with `::`.
+        self.second = next((at for at, slot in enumerate(self.slots) if slot.name == "vdst_y"), 0)
         variable = modifiers.mask & ~modifiers.selectors
         for position, slot in enumerate(self.slots):
             self.positions[slot.name] = position
-            variable |= slot.own_mask
-            if slot.literal_test:
-                self.literal_tests.append(slot.literal_test)
+            variable |= slot.own_mask | slot.half_mask
+            self.literal_tests += slot.literal_tests
         if "literal" in self.positions:
-            self.size += 4
+            self.size += self.slots[self.positions["literal"]].mask.bit_count() // 8
             self.literal_tests = []
         # The bits that the text does not set. Hardware and llvm-mc decode the `ignored` ones with any value.
         self.fixed = (format.match | format.op.put(int(row.op)) | int(row.defaults or "0", 16)) & ~variable
@@ -52,9 +57,9 @@ class Opcode:
         self.constraints: tuple[Constraint, ...] = ()
 
     def size_of(self, bits: int) -> int:
-        for mask, wanted in self.literal_tests:
+        for mask, wanted, size in self.literal_tests:
             if bits & mask == wanted:
-                return self.size + 4
+                return self.size + size
         return self.size
 
     def __str__(self) -> str:
@@ -100,6 +105,9 @@ class Opcodes:
         format = self.layout.formats[row.format]
         slots = self._slots(format, row.operands, row.reads, row.writes)
         opcode = Opcode(row, format, slots, self._modifiers(format, row.modifiers, row.defaults))
+        if self.target.wave == 32:  # a lane mask is the low half of its pair
+            opcode.reads &= ~_HIGH_HALVES
+            opcode.writes &= ~_HIGH_HALVES
         opcode.constraints = constraints_for(opcode, self.target)
         return opcode
 
@@ -117,6 +125,8 @@ class Opcodes:
         if inner.startswith("="):
             name = "vcc_lo" if inner == "=vcc" and self.target.wave == 32 else inner[1:]
             return FixedSlot(key, role, optional, self.register_names.named.get(name))
+        if inner.startswith("@"):
+            return ImageAddressSlot(key, role, inner[1:].split(","), format, self.register_names)
         if inner.startswith("#"):
             return ImmediateSlot(key, role, optional, format.places[key], self.layout, inner[1:])
         return ValueSlot(key, role, inner.split(","), format, self.target, self.register_names)

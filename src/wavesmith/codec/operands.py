@@ -4,20 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from wavesmith.codec.constants import INLINE_CODES, TYPES
-from wavesmith.codec.immediates import STYLES
+from wavesmith.codec.constants import INLINE_CODES, TYPES, WIDE_TYPES
 from wavesmith.codec.register_names import ANY_WIDTH, CLASSES, RegisterNames, Registers
+from wavesmith.codec.styles import STYLES
 from wavesmith.codec.tokens import Call, Value
 from wavesmith.errors import StatementError
 from wavesmith.expressions import Deferred
 from wavesmith.isa.features import Feature
-from wavesmith.isa.layouts.schema import LITERAL, VECTOR_BASE, Format, Layout, Place
+from wavesmith.isa.layouts.schema import LITERAL, MODE_SHIFT, SRC2, VECTOR_BASE, WIDE_LITERAL, Format, Layout, Place
 from wavesmith.isa.targets import Target
 
 CACHE_LIMIT = 4096
 # Operands can share bits: one literal, one choice between VGPRs and AGPRs. So an encoded operand also names the
 # bits that it needs clear, this far up. Once all are joined with `|`, a conflict is a bit that is in both halves.
-CLEAR_SHIFT = 256
+CLEAR_SHIFT = 192
+NAMES_HALVES = 1 << MODE_SHIFT + 8  # no part of the instruction: its 16-bit operands all have .l or .h, or none has
 
 
 def exactly(mask: int, bits: int) -> int:
@@ -32,9 +33,7 @@ class Operand:
     """One operand of an instruction. `reads` and `writes` are sets of registers, see `isa.registers`."""
 
     __slots__ = (
-        "fault",
-        "has_barred_modifier",
-        "kind",
+        "fault", "half", "has_barred_modifier", "kind",
         "lossy",
         "name",
         "reads",
@@ -55,6 +54,7 @@ class Operand:
         self.writes = registers if slot.is_written else 0
         self.value = value  # of a constant or an immediate
         self.fault: str | None = None
+        self.half = ""  # `.l` or `.h` where it is one half of a VGPR
         self.has_barred_modifier = False
         self.lossy = False  # the text may stand for other bits than these
 
@@ -68,9 +68,13 @@ class Operand:
 class Slot:
     """One operand's part in an opcode. Many opcodes share a slot, and so what it remembers."""
 
-    takes_calls = False
+    takes_calls = takes_words = False
+    half_mask = 0
     width_varies = False
-    literal_test: tuple[int, int] | None = None  # a mask, and the bits under it that ask for a literal
+    may_be_scalar = False
+    literal_tests: tuple[tuple[int, int, int], ...] = ()  # a mask, the bits under it that ask for a literal, its size
+    port = -1  # its field of the mode, whether or not the target has one
+    mode_mask = 0  # the bits of the mode that it depends on
 
     def __init__(self, key: str, mask: int, role: str, optional: bool) -> None:
         self.name = key.partition(".")[0]
@@ -87,6 +91,12 @@ class Slot:
     def encode(self, tokens: Sequence[Value | Call]) -> int:
         raise NotImplementedError
 
+    def misfit(self, token: Value, bits: int) -> str | None:
+        """Where `width_varies`: why the token does not go with the rest of the instruction."""
+        found, wanted = token.value.width if isinstance(token.value, Registers) else 0, self.decode(bits).width
+        fits = found == wanted or isinstance(token.value, int | float)
+        return None if fits else wrong_width(wanted, found) + ", given the rest of the line"
+
     def remember(self, bits: int, operand: Operand) -> Operand:
         if len(self.known) > CACHE_LIMIT:
             self.known.clear()
@@ -99,7 +109,7 @@ class FixedSlot(Slot):
 
     def __init__(self, key: str, role: str, optional: bool, registers: Registers | None) -> None:
         super().__init__(key, 0, role, optional)
-        self._registers = registers
+        self._registers, self.may_be_scalar = registers, not key.endswith("dst")
         self.known[0] = (
             Operand(self, registers.text, registers.kind, registers.mask) if registers else Operand(self, "off")
         )
@@ -118,13 +128,14 @@ class ImmediateSlot(Slot):
         super().__init__(key, place.field.mask, role, optional)
         self._field = place.field
         self._style = STYLES[style](layout, place.field.width)
-        self.takes_calls = bool(self._style.calls)
+        self.takes_calls, self.takes_words = bool(self._style.calls), bool(self._style.words)
+        self.may_be_scalar = self.name.startswith("literal")
         self.is_branch = style == "branch"
 
     def decode(self, bits: int) -> Operand:
         value = self._field.get(bits)
         operand = Operand(
-            self, self._style.show(value), "l" * (self.name == "literal"), self._style.registers(value), value
+            self, self._style.show(value), "l" * self.may_be_scalar, self._style.registers(value), value
         )
         operand.lossy = self._style.lossy
         return self.remember(bits, operand)
@@ -141,8 +152,9 @@ class ValueSlot(Slot):
     ) -> None:
         classes, width, *flags = spec
         place = self._place = format.places[key]
-        self._names, self._classes, self._literal = names, classes, format.places["literal"].field
-        self._type = TYPES[next((flag for flag in flags if flag in TYPES), "b32")]
+        self._names, self._classes = names, classes
+        self._literals = {LITERAL: format.places["literal"].field, WIDE_LITERAL: format.places["literal.wide"].field}
+        self._type = (WIDE_TYPES if "L" in classes else TYPES)[next((flag for flag in flags if flag in TYPES), "b32")]
         self._neg, self._abs, self._sext = (getattr(place, name) * (name in flags) for name in ("neg", "abs", "sext"))
         # Bits of source modifiers that the opcode does not allow, though the format has them.
         self._barred = (place.neg | place.abs | place.sext) & ~(self._neg | self._abs | self._sext) * ("bare" in flags)
@@ -151,14 +163,25 @@ class ValueSlot(Slot):
         self._aligns = target.has(Feature.ALIGNED_VECTOR_TUPLES) and "odd" not in flags
         self._aligns_singles = "even" in flags
         width, _, rule = width.partition("/")
-        self._widths = [target.wave // 32] if width == "w" else [int(one) for one in width.split("|")]
+        self._widths = [int(one) for one in width.split("~")[-(target.wave == 64)].split("|")]
+        self._half = place.half * ("half" in flags)
+        self._parity = place.parity
+        self.may_be_scalar = bool(set(classes) - set("vain")) and not key.partition(".")[0].endswith("dst")
+        self.port = SRC2 if "addend" in flags else -1 if place.bank is None else place.bank
+        has_banks = target.has(Feature.VGPR_BANKS) and self.port >= 0
+        # A long instruction reads its tied operand as src2, so that field must name the same bank.
+        self._bank_unit = (1 << 2 * self.port | ("tied" in flags) << 2 * SRC2) if has_banks else 0
+        self.mode_mask = 3 * self._bank_unit
+        self._vgprs = 1024 if has_banks else 256
         self._rule = next((one for one in place.rules if one.name == rule), None)
         own = place.field.mask | self._accumulator | place.scalar | place.present | self._neg | self._abs | self._sext
-        super().__init__(key, own | self._barred | (self._rule.mask if self._rule else 0), role, optional=False)
+        others = self._half | self._parity | self.mode_mask << MODE_SHIFT | (self._rule.mask if self._rule else 0)
+        super().__init__(key, own | self._barred | others, role, optional=False)
         self.own_mask = own | self._barred
         self.width_varies = self._rule is not None
-        if "l" in classes:
-            self.literal_test = place.field.mask, place.field.put(LITERAL)
+        self.half_mask = self._half
+        sizes = {"l": (LITERAL, 4), "L": (WIDE_LITERAL, 8)}
+        self.literal_tests = tuple((place.field.mask, place.field.put(code), size) for kind, (code, size) in sizes.items() if kind in classes)
 
     def decode(self, bits: int) -> Operand:
         place = self._place
@@ -169,9 +192,9 @@ class ValueSlot(Slot):
             implied = self._names.named.get(place.implied)
             operand = Operand(self, implied.text, implied.kind, implied.mask) if implied else Operand(self, "off")
             operand.lossy = field not in (0, place.absent_code)
-        elif code == LITERAL and self.literal_test:
-            literal = self._literal.get(bits)
-            operand = Operand(self, self._type.show_literal(literal), "l", value=literal)
+        elif (code == LITERAL and "l" in self._classes) or (code == WIDE_LITERAL and "L" in self._classes):
+            literal = self._literals[code].get(bits)
+            operand = Operand(self, self._type.show_literal(literal, code), "l", value=literal)
             operand.lossy = literal >> self._type.bits != 0
             return self._modified(operand, bits)  # not remembered, since the literal lies outside `mask`
         elif code in INLINE_CODES:
@@ -185,15 +208,26 @@ class ValueSlot(Slot):
 
     def _decode_registers(self, code: int, width: int, bits: int) -> Operand:
         if code >= VECTOR_BASE:
-            file = "a" if bits & self._accumulator else self._vector_file
-            found = self._names.numbered(file, code - VECTOR_BASE, width)
-        else:
-            found = self._names.scalar(code, width)
-        if found is None:
+            return self._decode_vector(code - VECTOR_BASE, width, bits)
+        if (found := self._names.scalar(code, width)) is None:
             raise UndecodableError
         operand = Operand(self, found.text, found.kind, found.mask)
         operand.fault = self._misplaced(found)
-        operand.lossy = code < VECTOR_BASE and bool(bits & self._accumulator)
+        operand.lossy = bool(bits & (self._accumulator | self._half & ~self._place.field.mask))
+        return operand
+
+    def _decode_vector(self, number: int, width: int, bits: int) -> Operand:
+        file, place = "a" if bits & self._accumulator else self._vector_file, self._place
+        number &= 127 if self._half & place.field.mask else 255
+        number |= bool(place.shift and self._parity & ~bits)
+        bank = bits >> MODE_SHIFT + 2 * self.port & 3 if self.mode_mask else 0
+        written, real = (self._names.numbered(file, first, width) for first in (number, number + 256 * bank))
+        if written is None:
+            raise UndecodableError
+        half = (".h" if bits & self._half else ".l") if self._half else ""
+        text = written.text + half + (f" /*{real.text}{half}*/" if bank and real else "")
+        operand = Operand(self, text, file, (real or written).mask)
+        operand.half, operand.fault = half, self._misplaced(real) if real else "register index is out of range"
         return operand
 
     def _modified(self, operand: Operand, bits: int) -> Operand:
@@ -217,7 +251,7 @@ class ValueSlot(Slot):
 
     def _misplaced(self, found: Registers) -> str | None:
         if found.kind in "va":
-            if found.code + found.width > 256:
+            if found.code + found.width > self._vgprs:
                 return "register index is out of range"
             if found.code & 1 and (self._aligns_singles or (self._aligns and found.width > 1)):
                 return f"invalid register alignment: {found.text} must start at an even register"
@@ -230,6 +264,8 @@ class ValueSlot(Slot):
         if isinstance(token, Call):
             raise StatementError("expected a register or a number")
         value = token.value
+        if value is None and token.members:
+            raise StatementError("the registers in a list must be single, of one kind, and consecutive")
         if value is None:
             return self._encode_off()
         if isinstance(value, Registers):
@@ -237,17 +273,20 @@ class ValueSlot(Slot):
                 raise StatementError("lit() takes a number")
             return self._encode_registers(value) | self._modifier_bits(token)
         # A one-word instruction has no bits for neg and abs, but a constant's sign can be changed beforehand.
-        folds = self._type.is_float and self.literal_test is not None and not self._neg and not token.sext
+        folds = self._type.is_float and bool(self.literal_tests) and not self._neg and not token.sext
         if isinstance(value, Deferred):
-            (code, literal), folds = (LITERAL, 0), False
+            (code, literal), folds = (WIDE_LITERAL if "L" in self._classes and token.literal != 32 else LITERAL, 0), False
         else:
             code, literal = self._type.encode(
                 value, forced=token.literal, neg=folds and token.neg, abs=folds and token.abs
             )
-        if (kind := "l" if code == LITERAL else "i") not in self._classes:
+        if (kind := {LITERAL: "l", WIDE_LITERAL: "L"}.get(code, "i")) not in self._classes:
             raise StatementError(self._wrong_class(kind))
         bits = self._place.field.put(code) | self._place.scalar | (0 if folds else self._modifier_bits(token))
-        return bits | exactly(self._literal.mask, self._literal.put(literal)) if code == LITERAL else bits
+        if kind == "i":
+            return bits
+        field = self._literals[WIDE_LITERAL]
+        return bits | exactly(field.mask, field.put(literal))
 
     def _encode_off(self) -> int:
         place = self._place
@@ -267,10 +306,22 @@ class ValueSlot(Slot):
             raise StatementError(wrong_width(self._widths[0], found.width))
         if fault := self._misplaced(found):
             raise StatementError(fault)
+        if found.half and not (self._half and found.kind == "v"):
+            raise StatementError("invalid operand: this one is no half of a register")
         if found.kind in "va":
-            file = exactly(self._accumulator, self._accumulator * (found.kind == "a"))
-            return place.field.put(VECTOR_BASE + found.code - place.base) | file | place.present
+            return self._encode_vector(found) | place.present
         return place.field.put(found.code >> place.shift) | place.scalar | place.present
+
+    def _encode_vector(self, found: Registers) -> int:
+        place, (bank, number) = self._place, divmod(found.code, 256)
+        if self._half & place.field.mask and number > 127:
+            raise StatementError("invalid operand: in this encoding a 16-bit operand lies in v0 to v127")
+        bits = place.field.put(VECTOR_BASE + number - place.base >> place.shift)
+        bits |= exactly(self._accumulator, self._accumulator * (found.kind == "a"))
+        bits |= exactly(self._half, self._half * (found.half == ".h")) if found.half else 0
+        bits |= exactly(NAMES_HALVES, NAMES_HALVES * bool(found.half)) if self._half else 0
+        bits |= exactly(self._parity, self._parity * (number & 1 ^ place.shift))
+        return bits | exactly(self.mode_mask << MODE_SHIFT, bank * self._bank_unit << MODE_SHIFT)
 
     def _modifier_bits(self, token: Value) -> int:
         bits = 0

@@ -11,22 +11,25 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
-from wavesmith.codec.buffer_formats import DEFAULT_DATA_FORMAT
+from wavesmith.codec.buffer_formats import DEFAULT_DATA_FORMAT, SplitFormat
 from wavesmith.codec.immediates import in_range
 from wavesmith.codec.instruction import Instruction
-from wavesmith.codec.modifiers import NUMBER_STYLES, Modifiers
+from wavesmith.codec.modifiers import Modifiers
 from wavesmith.codec.opcode import Opcode, Opcodes
-from wavesmith.codec.operands import CACHE_LIMIT, CLEAR_SHIFT, ImmediateSlot, Slot, wrong_width
-from wavesmith.codec.register_names import Registers
+from wavesmith.codec.operands import CACHE_LIMIT, CLEAR_SHIFT, NAMES_HALVES, ImmediateSlot, Slot, UndecodableError
+from wavesmith.codec.scheduling import VERSION_BITS, VERSIONS
+from wavesmith.codec.styles import STYLES
 from wavesmith.codec.tokens import Call, Keyword, Scanner, Token, Value
 from wavesmith.errors import StatementError, quoted, suggestion
 from wavesmith.expressions import NO_SYMBOLS, Deferred, Scope, Symbol
+from wavesmith.isa.layouts.schema import MODE_SHIFT
 from wavesmith.isa.opcodes import table_of, without_suffix
 from wavesmith.isa.targets import PROCESSORS
 
 _MEMORY = 150_000  # statements
 _MNEMONIC = re.compile(r"[ \t]*([\w.]*)")
-_BITS = (1 << CLEAR_SHIFT) - 1
+_SECOND_HALF = re.compile(r"::[ \t]*(\w+)")
+_BITS = NAMES_HALVES - 1
 _REFUSED = -1  # joined with `|`, it stays -1
 _REFUSED_MODIFIER = (0, _REFUSED, 0)
 
@@ -52,6 +55,8 @@ class _Watch:
         self.scope, self.used = scope, False
 
     def lookup(self, name: str) -> int | Deferred:
+        if name in VERSIONS or name in VERSION_BITS:
+            return (VERSIONS | VERSION_BITS)[name]
         self.used = True
         return self.scope.lookup(name)
 
@@ -71,11 +76,11 @@ class Parser:
     @cached_property
     def _modifier_words(self) -> set[str]:
         every = {one for format in self._opcodes.layout.formats.values() for one in format.modifiers.values()}
-        return {word for one in every for word in (one.keyword, *one.names.values(), *one.also)}
+        return {word for one in every for word in (one.keyword, *one.names.values(), *one.also, *one.in_context[1].values())}
 
     @cached_property
     def _scanner(self) -> Scanner:
-        styles = [style(self._opcodes.layout, 16) for style in NUMBER_STYLES.values()]
+        styles = [style(self._opcodes.layout, 16) for style in STYLES.values()]
         names = {name for style in styles for name in style.names}
         names |= {word.partition(":")[2] for word in self._modifier_words}
         calls = {name for style in styles for name in style.calls}
@@ -108,6 +113,11 @@ class Parser:
 
     def _quickly(self, statement: str) -> Instruction | None:
         mnemonic, *words = statement.split() or ("",)
+        if "::" in words[1:-1]:
+            at = words.index("::")
+            mnemonic, words = f"{mnemonic}::{words[at + 1]}", [*words[: at - 1], words[at - 1] + ",", *words[at + 2 :]]
+            if not any(opcode.second == at for opcode in self.forms(mnemonic)):
+                return None
         for opcode in self._forms.get(mnemonic) or self.forms(mnemonic):
             slots, modifiers = opcode.slots, opcode.modifiers
             if len(words) < len(slots):
@@ -129,7 +139,10 @@ class Parser:
             if bits & bits >> CLEAR_SHIFT:
                 return None
             bits = bits & _BITS | modifiers.defaults & ~seen
-            instruction = Instruction(opcode, bits, opcode.size_of(bits))
+            try:
+                instruction = Instruction(opcode, bits, opcode.size_of(bits))
+            except UndecodableError:
+                return None
             for position in opcode.varying:
                 if instruction.operands[position].text != words[position].rstrip(","):
                     return None
@@ -177,11 +190,20 @@ class Parser:
     def _carefully(self, statement: str, scope: Scope) -> tuple[Instruction, Fixup | None]:
         mnemonic = _MNEMONIC.match(statement)
         assert mnemonic
-        if not (forms := self.forms(mnemonic[1])):
-            raise StatementError(self._why_unknown(mnemonic[1] or statement.strip()), mnemonic.start(1))
+        name = mnemonic[1]
+        if second := _SECOND_HALF.search(statement):
+            # As one list of operands, in the columns where they stand.
+            name, statement = f"{name}::{second[1]}", statement.replace(second[0], ",".ljust(len(second[0])), 1)
+        if not (forms := self.forms(name)):
+            raise StatementError(self._why_unknown(name or statement.strip()), mnemonic.start(1))
         keywords = {keyword for opcode in forms for keyword in opcode.modifiers.keywords}
         operands = min(sum(not slot.optional for slot in opcode.slots) for opcode in forms)
         tokens = self._scanner.scan(statement, mnemonic.end(), keywords, scope, operands)
+        if second:
+            count = sum(token.position < second.start() for token in tokens)
+            forms = [opcode for opcode in forms if opcode.second == count]
+            if not forms:
+                raise StatementError(f"{mnemonic[1]} does not take {count} operands", second.start())
         if "format" in keywords:
             tokens = _gather_buffer_format(tokens)
         failures = []
@@ -208,7 +230,7 @@ def _has_suffix(opcode: Opcode, suffix: str) -> bool:
     format = opcode.format.name
     is_long, extension = format.startswith("VOP3"), "_" + format.rpartition("_")[2].lower().rstrip("8")
     if extension in ("_dpp", "_sdwa"):
-        return suffix in ("", extension, "_e64" + extension if is_long else "")
+        return suffix in ("", "_e64" * is_long + extension)
     return suffix in ("", "_e64" if is_long else "_e32")
 
 
@@ -222,7 +244,8 @@ def _gather_buffer_format(tokens: list[Token]) -> list[Token]:
         return [*tokens[:3], *rest[:1], *early.values(), *rest[1:]]
     data = in_range(early["dfmt"].value, 0, 15, "dfmt") if "dfmt" in early else DEFAULT_DATA_FORMAT
     number = in_range(early["nfmt"].value, 0, 7, "nfmt") if "nfmt" in early else 0
-    return [*tokens[:3], *rest[:1], Keyword(position, "format", data | number << 4), *rest[1:]]
+    pair: list[int | str] = [SplitFormat.names[data], SplitFormat.names[16 + number]]
+    return [*tokens[:3], *rest[:1], Keyword(position, "format", pair), *rest[1:]]
 
 
 class _Match:
@@ -243,13 +266,13 @@ class _Match:
         used = self._operands([token for token in tokens[:count] if not isinstance(token, Keyword)])
         self._modifiers(tokens[used:])
         bits = self._bits & _BITS
-        instruction = Instruction(opcode, bits, opcode.size_of(bits))
+        try:
+            instruction = Instruction(opcode, bits, opcode.size_of(bits))
+        except UndecodableError:
+            raise StatementError("register index is out of range") from None
         for position, token in self._widths:
-            found = token.value.width if isinstance(token.value, Registers) else 0
-            if token.value is None or isinstance(token.value, Registers):
-                wanted = instruction.operands[position].width
-                if wanted != found:
-                    raise StatementError(wrong_width(wanted, found) + ", given the rest of the line", token.position)
+            if cause := opcode.slots[position].misfit(token, bits):
+                raise StatementError(cause, token.position)
         if instruction.fault:
             raise StatementError(instruction.fault, tokens[count - 1].position if count else 0)
         return instruction, self._fixup
@@ -270,7 +293,7 @@ class _Match:
                 end += 1
             token = tokens[at]
             self.position = token.position
-            if isinstance(token, Value) and isinstance(token.value, Deferred):
+            if isinstance(token, Value) and isinstance(token.value, Deferred) and not slot.takes_words:
                 self._add(self._deferred(slot, token, token.value))
             else:
                 self._add(slot.encode(tokens[at:end]))
@@ -283,20 +306,33 @@ class _Match:
         if isinstance(slot, ImmediateSlot) and slot.is_branch:
             self._fixup = Fixup(FixupKind.BRANCH, 0, value, token.position)
             return 0
-        if not slot.literal_test and slot.name != "literal":
+
+        if not slot.literal_tests and slot.name != "literal":
             return slot.encode([token._replace(value=self._scanner.absolute(value, token.position))])
         if self._fixup:
             raise StatementError("only one literal operand is allowed")
         self._fixup = Fixup(FixupKind.LITERAL, self._opcode.format.size, value, token.position)
-        return slot.encode([token._replace(value=0, literal=True)])
+        return slot.encode([token if slot.literal_tests else token._replace(value=0)])
 
     def _add(self, bits: int) -> None:
         self._bits |= bits
         if conflict := self._bits & self._bits >> CLEAR_SHIFT:
-            if conflict >> 8 * self._opcode.format.size:
-                raise StatementError("only one unique literal operand is allowed")
-            raise StatementError("invalid operand: the result and the data must be all VGPRs or all AGPRs")
+            raise StatementError(self._why_conflict(conflict))
         self.progress += 1
+
+    def _why_conflict(self, conflict: int) -> str:
+        opcode = self._opcode
+        if conflict & NAMES_HALVES:
+            return "invalid operand: write .l or .h on all 16-bit VGPRs of an instruction, or on none"
+        if conflict >> MODE_SHIFT:
+            return "operands that share a field of s_set_vgpr_msb must lie in one bank of 256 VGPRs"
+        if conflict >> 8 * opcode.format.size:
+            return "only one unique literal operand is allowed"
+        if opcode.second:
+            return "one destination must be even and the other odd"
+        if any(conflict & slot.half_mask for slot in opcode.slots):
+            return "op_sel conflicts with the .l or .h of an operand"
+        return "invalid operand: the result and the data must be all VGPRs or all AGPRs"
 
     def _modifiers(self, tokens: list[Token]) -> None:
         modifiers, seen, previous = self._opcode.modifiers, 0, (0, "")

@@ -78,3 +78,15 @@ class Swizzle(Style):
                     | in_range(arguments[1], 0, 31, "the size") << 5
                 )
         return _FFT | in_range(first, 0, 31, "the pattern")
+
+
+class Lanes(Style):
+    """DPP8: for each of eight lanes, the one that it reads."""
+
+    def show(self, value: int) -> str:
+        return f"[{','.join([str(value >> shift & 7) for shift in range(0, 24, 3)])}]"
+
+    def number(self, value: object, what: str = "the operand") -> int:
+        if not isinstance(value, list) or len(value) != 8:
+            raise StatementError("dpp8 takes a list of eight lanes")
+        return sum(in_range(lane, 0, 7, "a lane") << 3 * index for index, lane in enumerate(value))

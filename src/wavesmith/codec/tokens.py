@@ -29,7 +29,8 @@ class Value(NamedTuple):
     neg: bool = False
     abs: bool = False
     sext: bool = False
-    literal: bool = False  # `lit()` rules out an inline constant
+    literal: int = 0  # the bits that `lit()` or `lit64()` ask for, which rules out an inline constant
+    members: tuple[Registers, ...] = ()  # of a list in brackets; `value` is None unless they make one tuple
 
 
 class Call(NamedTuple):
@@ -51,7 +52,8 @@ class Keyword(NamedTuple):
 Token = Value | Call | Keyword
 
 _WORD = re.compile(rf"({NAME})[ \t]*(::|[:(\[]?)")
-_NUMBERED = re.compile(r"(v|s|a|acc|ttmp)([0-9]{1,9})")
+_NUMBERED = re.compile(r"(v|s|a|acc|ttmp)([0-9]{1,9})(\.[lh])?")
+_DIMENSION = re.compile(r"[123]D\w*")
 _REAL = re.compile(r"(?:-[ \t]*)?(?:(?:[0-9]+\.[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+)(?![\w.])")
 _STRING = re.compile(r'"([^"]*)"')
 _SEPARATOR = re.compile(r"[ \t]*,?[ \t]*")
@@ -127,6 +129,8 @@ class Scanner:
     def _argument(self, text: str, at: int, scope: Scope) -> tuple[int | str, int]:
         if (word := _WORD.match(text, at)) and word[1] in self._names:
             return word[1], word.end(1)
+        if dimension := _DIMENSION.match(text, at):
+            return dimension[0], dimension.end()
         if string := _STRING.match(text, at):
             return string[1], string.end()
         return self._integer(text, at, scope)
@@ -140,10 +144,12 @@ class Scanner:
 
     def _operand(self, text: str, start: int, scope: Scope) -> tuple[Value, int]:
         """The wrappers nest in one order: sext or neg, then abs, then lit."""
+        if text.startswith("[", start) and (listed := self._register_list(text, start, scope)):
+            return listed
         if found := self._register(text, start, scope):
             return Value(start, found[0]), found[1]
         at, closers, wrappers = start, "", set()
-        for name in ("sext", "neg", "abs", "lit"):
+        for name in ("sext", "neg", "abs", "lit", "lit64"):
             at = skip_blanks(text, at)
             if text.startswith(name, at) and (word := _WORD.match(text, at)) and word.groups() == (name, "("):
                 at, closer = word.end(), ")"
@@ -158,7 +164,8 @@ class Scanner:
         value, at = self._plain(text, skip_blanks(text, at), closers.startswith("|"), scope)
         for closer in closers:
             at = expect(closer, text, at)
-        return Value(start, value, "neg" in wrappers, "abs" in wrappers, "sext" in wrappers, "lit" in wrappers), at
+        literal = 64 if "lit64" in wrappers else 32 * ("lit" in wrappers)
+        return Value(start, value, "neg" in wrappers, "abs" in wrappers, "sext" in wrappers, literal), at
 
     def _negates(self, text: str, at: int, scope: Scope) -> bool:
         """Before a number, a minus belongs to the number."""
@@ -170,6 +177,8 @@ class Scanner:
     def _plain(self, text: str, at: int, in_bars: bool, scope: Scope) -> tuple[Registers | int | float | Deferred, int]:
         if found := self._register(text, at, scope):
             return found
+        if text.startswith("-", at) and _NUMBERED.match(text, at + 1) and self._register(text, at + 1, scope):
+            raise StatementError("a register's minus goes outside the bars, as in -|v0|", at)
         if real := _REAL.match(text, at):
             return float("".join(real[0].split())), real.end()
         return (parse_primary if in_bars else parse_expression)(text, at, scope)
@@ -177,27 +186,30 @@ class Scanner:
     def _register(self, text: str, at: int, scope: Scope) -> tuple[Registers, int] | None:
         word = _WORD.match(text, at)
         if word is None:
-            return self._register_list(text, at, scope) if text.startswith("[", at) else None
+            listed = self._register_list(text, at, scope) if text.startswith("[", at) else None
+            return (listed[0].value, listed[1]) if listed and isinstance(listed[0].value, Registers) else None
         name = word[1]
         if name in self._registers.named:
             return self._registers.named[name], word.end(1)
         if numbered := _NUMBERED.fullmatch(name):
             file, first, end = numbered[1], int(numbered[2]), word.end(1)
-            last = first
+            last, half = first, numbered[3]
         elif word[2] == "[" and name in FILES:
             file, (first, end) = name, self._integer(text, word.end(), scope)
             end = skip_blanks(text, end)
             last, end = self._integer(text, end + 1, scope) if text.startswith(":", end) else (first, end)
             end = expect("]", text, end)
+            half = text[end : end + 2] if text.startswith((".l", ".h"), end) else ""
+            end += len(half)
         else:
             return None
         if last < first:
             raise StatementError("the first register index must not exceed the second", at)
         if (found := self._registers.numbered(FILES[file], first, last - first + 1)) is None:
             raise StatementError("register index is out of range", at)
-        return found, end
+        return found._replace(half=half) if half else found, end
 
-    def _register_list(self, text: str, start: int, scope: Scope) -> tuple[Registers, int] | None:
+    def _register_list(self, text: str, start: int, scope: Scope) -> tuple[Value, int] | None:
         members: list[Registers] = []
         at = start
         while not members or text.startswith(",", at):
@@ -212,6 +224,6 @@ class Scanner:
         names = self._registers
         whole = names.numbered(first.kind, first.code, count) if first.kind in "va" else names.scalar(first.code, count)
         in_order = all(one.width == 1 and one.code == first.code + index for index, one in enumerate(members))
-        if whole is None or not in_order or whole.mask != sum(one.mask for one in members):
-            raise StatementError("the registers in a list must be single, of one kind, and consecutive", start)
-        return whole, expect("]", text, at)
+        is_tuple = whole and in_order and whole.mask == sum(one.mask for one in members)
+        value = first if count == 1 else whole if is_tuple else None
+        return Value(start, value, members=tuple(members)), expect("]", text, at)

@@ -11,6 +11,10 @@ class Feature(Enum):
     CHIPLET_REGISTERS = auto()  # XCC_ID and the performance snapshot, for s_getreg
     KERNARG_PRELOAD = auto()
 
+    TWO_SCALAR_SOURCES = auto()  # the constant bus carries two values
+    DUAL_SHARES_SOURCES = auto()  # both halves of VOPD may read one VGPR through the same port
+    WIDE_LITERALS = auto()  # of 64 bits
+    CLUSTERS = auto()  # of workgroups, with their messages, and the scratch base as an operand
     VGPR_BANKS = auto()  # v256 to v1023, reached through s_set_vgpr_msb
 
     # Fields of the kernel descriptor.
@@ -35,6 +39,35 @@ class Feature(Enum):
     SLOWER_MATRIX_RESULTS = auto()  # XDL and f64 results take longer still
     LANE_SWAPS = auto()  # v_permlane16_swap and v_permlane32_swap, with their hazards
     SCALED_CONVERSIONS = auto()  # v_cvt_scalef32_*
+
+    # Hazards from gfx11 on.
+    WMMA_HAZARDS = auto()  # a WMMA's result is not forwarded to A or B, nor v_cmpx's EXEC to v_permlane
+    TRANS_USE_HAZARD = auto()
+    WAVE64_FORWARDING_HAZARDS = auto()  # on results across a change of EXEC, and on lane masks
+    DUAL_PARITY_HAZARD = auto()
+    LDS_DIRECT_HAZARDS = auto()
+    SGPR_READ_HAZARD = auto()  # once a VALU has read an SGPR, writes to it are no longer interlocked
+    COEXECUTION_HAZARDS = auto()  # WMMAs and transcendentals run beside the VALUs that follow
+    SCRATCH_BASE_HAZARD = auto()
+    IDLE_BEFORE_GETREG = auto()
+    ASYNC_BARRIER_HAZARD = auto()
+
+    # Counters from gfx11 on.
+    SEPARATE_STORE_COUNTER = auto()  # vmcnt counts only what returns data
+    SPLIT_COUNTERS = auto()  # loadcnt, dscnt, kmcnt and the rest
+    UNORDERED_LOAD_WRITES = auto()  # loads are counted in order, but may write their registers in any
+    HALF_LOADS = auto()  # a 16-bit load leaves the other half of its register alone
+    EXPERT_SCHEDULING = auto()  # a mode in which software waits for va_vdst and vm_vsrc
+    REPLAY_COUNTER = auto()  # xcnt
+    ASYNC_COUNTERS = auto()  # asynccnt and tensorcnt
+
+    # Conversions to and from fp8.
+    FP8_THROUGH_SDWA = auto()
+    FP8_THROUGH_BYTE_SEL = auto()
+    FP8_E5M3 = auto()  # the clamp bit selects this format
+    FP8_FNUZ = auto()  # else the formats are OCP's
+    SDWA = auto()
+    CONVERSIONS_ONLY = auto()  # wavesmith knows no other instruction of this GPU
 
     # Settings that a target id may fix with `:name+` or `:name-`.
     XNACK = auto()

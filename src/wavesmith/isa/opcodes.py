@@ -54,7 +54,7 @@ class Table:
         index: dict[str, list[int]] = {}
         for number, line in enumerate(self.lines):
             mnemonic, aliases, _ = line.split("\t", 2)
-            for name in (without_suffix(mnemonic), *aliases.split()):
+            for name in (without_suffix(mnemonic), *aliases.split()) if aliases else (without_suffix(mnemonic),):
                 index.setdefault(name, []).append(number)
         return index
 

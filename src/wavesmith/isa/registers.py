@@ -13,7 +13,7 @@ _FILE_SIZES = {"s": 106, "ttmp": 16, "hwreg": 64, "a": 256, "v": 1024}
 _SINGLES = {
     "vcc_lo": 106, "vcc_hi": 107, "m0": 124, "exec_lo": 126, "exec_hi": 127,
     "flat_scratch_lo": 128, "flat_scratch_hi": 129, "xnack_mask_lo": 130, "xnack_mask_hi": 131,
-    "scc": 132, "vccz": 133, "execz": 134, "lds_direct": 135,
+    "scc": 132, "vccz": 133, "execz": 134, "lds_direct": 135, "flat_scratch_base_lo": 136, "flat_scratch_base_hi": 137,
 }  # fmt: skip
 _SINGLE_NAMES = {bit: name for name, bit in _SINGLES.items()}
 

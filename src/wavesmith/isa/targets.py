@@ -71,6 +71,7 @@ _CDNA2 = frozenset({
     Feature.KERNARG_PRELOAD,
     Feature.IEEE_MODE,
     Feature.JOINT_COUNTERS,
+    Feature.SDWA,
     Feature.SOFTWARE_WAIT_STATES,
     Feature.XNACK,
     Feature.SRAMECC,
@@ -80,10 +81,41 @@ _CDNA3 = _CDNA2 | {
     Feature.CHIPLET_REGISTERS,
     Feature.SEPARATE_XDL,
     Feature.FORWARDING_HAZARDS,
+    Feature.FP8_THROUGH_SDWA,
 }
 _CDNA4 = _CDNA3 | {Feature.SLOWER_MATRIX_RESULTS, Feature.LANE_SWAPS, Feature.SCALED_CONVERSIONS}
 
-_CDNA = Resources(512, 8, 8, 8, 64 << 10)
+_SINCE_GFX11 = frozenset({
+    Feature.ARCHITECTED_FLAT_SCRATCH,
+    Feature.ALL_SGPRS_ALLOCATED,
+    Feature.MEMORY_ORDERING,
+    Feature.TWO_SCALAR_SOURCES,
+    Feature.WMMA_HAZARDS,
+})  # fmt: skip
+_SINCE_GFX12 = _SINCE_GFX11 | {Feature.LONG_PREFETCH, Feature.ROUND_ROBIN_SCHEDULING, Feature.DUAL_SHARES_SOURCES, Feature.SPLIT_COUNTERS, Feature.UNORDERED_LOAD_WRITES, Feature.HALF_LOADS, Feature.EXPERT_SCHEDULING, Feature.FP8_THROUGH_BYTE_SEL}
+_RDNA3 = _SINCE_GFX11 | {Feature.IEEE_MODE, Feature.WORKGROUP_PROCESSORS, Feature.SHARED_VGPRS, Feature.SHORT_PREFETCH, Feature.SEPARATE_STORE_COUNTER, Feature.TRANS_USE_HAZARD, Feature.WAVE64_FORWARDING_HAZARDS, Feature.DUAL_PARITY_HAZARD, Feature.LDS_DIRECT_HAZARDS}
+_RDNA4 = _SINCE_GFX12 | {Feature.WORKGROUP_PROCESSORS, Feature.LDS_DIRECT_HAZARDS, Feature.SGPR_READ_HAZARD}
+_PARTIAL = frozenset({Feature.ARCHITECTED_FLAT_SCRATCH, Feature.ALL_SGPRS_ALLOCATED, Feature.TWO_SCALAR_SOURCES, Feature.FP8_THROUGH_BYTE_SEL, Feature.CONVERSIONS_ONLY})
+_GFX1250 = _SINCE_GFX12 | {
+    Feature.ALIGNED_VECTOR_TUPLES,
+    Feature.KERNARG_PRELOAD,
+    Feature.MORE_USER_SGPRS,
+    Feature.NAMED_BARRIERS,
+    Feature.WIDE_LITERALS,
+    Feature.CLUSTERS,
+    Feature.VGPR_BANKS,
+    Feature.COEXECUTION_HAZARDS,
+    Feature.SCRATCH_BASE_HAZARD,
+    Feature.IDLE_BEFORE_GETREG,
+    Feature.ASYNC_BARRIER_HAZARD,
+    Feature.REPLAY_COUNTER,
+    Feature.ASYNC_COUNTERS,
+    Feature.FP8_E5M3,
+    Feature.XNACK,
+    Feature.SRAMECC,
+}
+
+_CDNA, _RDNA = Resources(512, 8, 8, 8, 64 << 10), Resources(1536, 24, 8, 16, 128 << 10)
 
 PROCESSORS = (
     Processor("gfx90a", "CDNA 2 (MI200)", {"gfx90a": 0x3F}, "gfx9", (64,), _CDNA2, _CDNA),
@@ -93,10 +125,16 @@ PROCESSORS = (
         {"gfx942": 0x4C, "gfx940": 0x40, "gfx941": 0x4B},
         "gfx9",
         (64,),
-        _CDNA3 | {Feature.FAULTY_PLAIN_FP8_CONVERSION},
+        _CDNA3 | {Feature.FAULTY_PLAIN_FP8_CONVERSION, Feature.FP8_FNUZ},
         _CDNA,
     ),
     Processor("gfx950", "CDNA 4 (MI350)", {"gfx950": 0x4F}, "gfx9", (64,), _CDNA4, _CDNA._replace(lds=160 << 10)),
+    Processor("gfx1100", "RDNA 3 (RX 7900)", {"gfx1100": 0x41}, "gfx11", (32, 64), _RDNA3, _RDNA),
+    Processor("gfx1170", "RDNA", {"gfx1170": 0x5D}, "gfx12", (32, 64), _PARTIAL, _RDNA),
+    Processor("gfx1200", "RDNA 4 (RX 9060)", {"gfx1200": 0x48}, "gfx12", (32, 64), _RDNA4, _RDNA),
+    Processor("gfx1201", "RDNA 4 (RX 9070)", {"gfx1201": 0x4E}, "gfx12", (32, 64), _RDNA4, _RDNA, "gfx1200"),
+    Processor("gfx1250", "Instinct", {"gfx1250": 0x49}, "gfx12", (32,), _GFX1250, Resources(1024, 16, 16, 16, 320 << 10)),
+    Processor("gfx1310", "RDNA", {"gfx1310": 0x50}, "gfx12", (32, 64), _PARTIAL, _RDNA),
 )
 
 

@@ -18,16 +18,27 @@ IMAGE = next(_bit)
 FLAT = next(_bit)  # a generic address, which may lie in LDS
 GLOBAL = next(_bit)
 SCRATCH = next(_bit)
+TENSOR = next(_bit)
 DS = next(_bit)
+EXPORT = next(_bit)
+LDS_DIRECT = next(_bit)  # loads a parameter or a broadcast value from LDS
 GDS = next(_bit)  # with DS
 UNKNOWN = next(_bit)  # bytes that are no instruction of this target
+
+SPACED = next(_bit)  # llvm-mc prints two blanks after the mnemonic
 
 # Memory.
 LOAD = next(_bit)
 STORE = next(_bit)
 ATOMIC = next(_bit)
 LDS_DMA = next(_bit)  # moves data between memory and LDS with no VGPR in between
+RETURNS = next(_bit)  # an atomic that gives the old value
+ASYNC = next(_bit)  # counted apart from other loads and stores
+PREFETCH = next(_bit)
+CACHE_CONTROL = next(_bit)
 GATHER = next(_bit)
+SAMPLE = next(_bit)
+RAY = next(_bit)
 LOW_HALF = next(_bit)  # loads 16 bits into one half of a register
 HIGH_HALF = next(_bit)
 THREAD_ADDRESSED = next(_bit)  # LDS at an address made of M0 and the lane's number
@@ -49,8 +60,12 @@ NOP = next(_bit)  # s_nop, which counts as several wait states
 
 # Scalar ALU.
 GET_PC = next(_bit)
-ADD = next(_bit)  # of two 32-bit integers, as are the next
+ADD = next(_bit)  # of integers, as is the next
 SUBTRACT = next(_bit)
+SIGN_EXTEND = next(_bit)
+SET_BANKS = next(_bit)  # s_set_vgpr_msb
+CLAUSE = next(_bit)
+DELAY = next(_bit)  # s_delay_alu
 SETREG = next(_bit)
 GETREG = next(_bit)
 SET_VSKIP = next(_bit)
@@ -58,6 +73,8 @@ INDEXED = next(_bit)  # M0 decides which registers it uses, or which the next in
 INDEX_MODE = next(_bit)  # the second of those
 
 # Vector ALU.
+VECTOR_NOP = next(_bit)
+DOUBLE = next(_bit)  # of double precision
 DPP = next(_bit)
 SDWA = next(_bit)
 TRANS = next(_bit)
@@ -75,6 +92,9 @@ FAULTY = next(_bit)  # the target has the encoding, and gets it wrong
 LANE_READ = next(_bit)  # v_readlane and v_readfirstlane
 LANE_WRITE = next(_bit)  # v_writelane
 PERMLANE = next(_bit)
+WIDE_SHIFT = next(_bit)  # of 64 bits, which has one scalar source at most
+DUAL = next(_bit)  # VOPD
+WMMA = next(_bit)  # the sparse ones too
 MFMA = next(_bit)  # the sparse ones too
 SPARSE = next(_bit)
 XDL = next(_bit)

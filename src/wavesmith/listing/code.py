@@ -70,8 +70,7 @@ class Code:
         instruction = self._instructions[position]
         if self._lines[position] == f"\t{instruction}":
             operands = [text if one.kind == "l" or one.name == "simm16" else one.text for one in instruction.operands]
-            modifiers = str(instruction).partition(", ".join(one.text for one in instruction.operands))[2]
-            self._lines[position] = f"\t{instruction.opcode.name} {', '.join(operands)}{modifiers}"
+            self._lines[position] = f"\t{instruction.spelt(operands)}"
 
     def _name_address(self, found: PcOffset) -> None:
         anchor = self.addresses[found.anchor]

@@ -11,8 +11,7 @@ from wavesmith.source.limits import MAX_METADATA_DEPTH
 
 _INTEGER = re.compile(r"-?(?:0[xX][0-9a-fA-F]{1,16}|0[bB][01]{1,64}|0o?[0-7]{0,22}|[1-9][0-9]{0,19})")
 _REAL = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
-_TRUTHS = {"y": True, "yes": True, "true": True, "on": True, "n": False, "no": False, "false": False, "off": False}
-_BOOLEANS = {spell(word): truth for word, truth in _TRUTHS.items() for spell in (str.lower, str.upper, str.title)}
+_BOOLEANS = {"true": True, "false": False}
 _BARE = re.compile(r"[A-Za-z_.][\w.]*", re.ASCII)
 _TEXT_KEYS = (".name", ".symbol", ".type_name", ".language", ".vec_type_hint", ".device_enqueue_symbol")
 _KERNEL_NUMBERS = (

@@ -75,6 +75,10 @@ class References:
         if terms.subtracted:
             terms = terms._replace(number=terms.number + offset - terms.subtracted.offset)
         plain = ("REL" if terms.subtracted or is_literal else "ABS") + str(8 * size)
+        place = evaluate(terms.added, self._symbols.target)
+        if is_literal and not terms.specifier and isinstance(place, Address) and place.section is section and not self._is_global(terms.added):
+            _store(section, offset, size, place.offset + terms.number - offset)
+            return
         self._relocate(section, offset, terms, Reference[terms.specifier.upper().replace("@", "_") or plain])
 
     def relative(self, section: Section, offset: int, value: Deferred, kind: Reference, addend: int) -> None:
@@ -84,7 +88,7 @@ class References:
         added = terms.added
         place = evaluate(added, self._symbols.target)
         name = added.name if isinstance(added, Symbol) else ""
-        is_global = name in self.declared and self.declared[name].binding != image.LOCAL
+        is_global = self._is_global(added)
         if isinstance(place, Address) and isinstance(place.section, Section) and not is_global:
             if "GOT" not in kind.name:
                 section.relocations.append(Relocation(offset, kind, place.section.symbol, place.offset + terms.number))
@@ -98,6 +102,9 @@ class References:
         if not name or name[0].isdigit():
             raise StatementError("this relocation needs a symbol with a name")
         section.relocations.append(Relocation(offset, kind, self.declare(name), terms.number))
+
+    def _is_global(self, term: Symbol | Address) -> bool:
+        return isinstance(term, Symbol) and term.name in self.declared and self.declared[term.name].binding != image.LOCAL
 
     def _sum(self, value: Deferred) -> _Sum:
         pending: list[tuple[int | Deferred, int]] = [(value, 1)]

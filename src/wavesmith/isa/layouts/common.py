@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import Any
+
 from wavesmith.isa.layouts.schema import VECTOR_BASE, Field, Format, Modifier, Place, WidthRule, bit, flag
 
 _SDST, _SSRC0, _SSRC1, _SIMM16 = (Place(Field(*ends)) for ends in ((16, 22), (0, 7), (8, 15), (0, 15)))
@@ -22,13 +25,19 @@ SHORT_VECTOR_FORMATS = (
 SHORT_SRC0 = Field(0, 8)  # some of its codes announce a second word
 
 
-def vgpr(low: int, *, rules: tuple[WidthRule, ...] = (), **bits: int) -> Place:
+def vgpr(low: int, **details: Any) -> Place:
     """Eight bits that hold the number of a VGPR."""
-    return Place(Field(low, low + 7), VECTOR_BASE, rules=rules, absent_code=None, implied="off", **bits)
+    return Place(Field(low, low + 7), VECTOR_BASE, **details)
 
 
 def number(keyword: str, low: int, high: int, style: str = "unsigned", always: bool = False) -> Modifier:
     return Modifier(keyword, style, Field(low, high), always=always)
+
+
+def choice(keyword: str, field: Field, names: Sequence[str], always: bool = False) -> Modifier:
+    """Its values have names, and may be given by number too."""
+    spelt = {code: f"{keyword}:{name}" for code, name in enumerate(names)}
+    return Modifier(keyword, "choice", field, names=spelt, also={f"{keyword}:{n}": n for n in spelt}, always=always)
 
 
 def array(keyword: str, *ends: int, always: bool = False) -> Modifier:
@@ -45,8 +54,8 @@ def switch(keyword: str, position: int) -> Modifier:
     return Modifier(keyword, "choice", Field(position, position), names={1: f"{keyword}:1"}, also={f"{keyword}:0": 0})
 
 
-def bound_control(position: int) -> Modifier:
-    """Older assemblers spelt the set bit as 0, and llvm-mc still takes it so."""
+def old_bound_control(position: int) -> Modifier:
+    """Older assemblers spelt the set bit as 0, and before gfx11 llvm-mc still takes it so."""
     field = Field(position, position)
     return Modifier("bound_ctrl", "choice", field, names={1: "bound_ctrl:1"}, also={"bound_ctrl:0": 1})
 
@@ -64,7 +73,7 @@ def dpp_modifiers(start: int, controls: dict[int, str], broadcast: str) -> dict[
         "dpp_ctrl.wide": Modifier("dpp_ctrl", "choice", control, names=broadcasts, always=True),  # 64-bit operations
         "row_mask": number("row_mask", start + 28, start + 31, "hex", always=True),
         "bank_mask": number("bank_mask", start + 24, start + 27, "hex", always=True),
-        "bound_ctrl": bound_control(start + 19),
+        "bound_ctrl": switch("bound_ctrl", start + 19),
     }
 
 

@@ -35,6 +35,7 @@ _MESSAGES = {
     1: "INTERRUPT", 2: "GS", 3: "GS_DONE", 4: "SAVEWAVE", 5: "STALL_WAVE_GEN", 6: "HALT_WAVES",
     7: "ORDERED_PS_DONE", 8: "EARLY_PRIM_DEALLOC", 9: "GS_ALLOC_REQ", 10: "GET_DOORBELL", 15: "SYSMSG",
 }  # fmt: skip
+_COUNTERS = {"vmcnt": Field(0, 3, 14, 15), "expcnt": Field(4, 6), "lgkmcnt": Field(8, 11)}
 _GS_OPERATIONS = {1: "GS_OP_CUT", 2: "GS_OP_EMIT", 3: "GS_OP_EMIT_CUT"}
 _SYSTEM_OPERATIONS = {1: "SYSMSG_OP_ECC_ERR_INTERRUPT", 2: "SYSMSG_OP_REG_RD", 4: "SYSMSG_OP_TTRACE_PC"}
 
@@ -45,10 +46,10 @@ def describe(processor: Processor) -> Layout:
         formats=(*common.SCALAR_FORMATS, *_scalar_memory(), *_short_vector(), *_long_vector(), *_vector_memory()),
         sgprs=102,
         registers=_REGISTERS,
-        register_aliases={name[4:]: name for name in _REGISTERS if name.startswith("src_")},
-        counters={"vmcnt": Field(0, 3, 14, 15), "expcnt": Field(4, 6), "lgkmcnt": Field(8, 11)},
-        hardware_registers={code: f"HW_REG_{name}" for code, name in (_HARDWARE_REGISTERS | chiplets).items()},
-        messages={code: f"MSG_{name}" for code, name in _MESSAGES.items()},
+        counters=_COUNTERS,
+        waits={"s_waitcnt": _COUNTERS},
+        hardware_registers=_HARDWARE_REGISTERS | chiplets,
+        messages=_MESSAGES,
         message_operations={2: _GS_OPERATIONS, 3: {0: "GS_OP_NOP", **_GS_OPERATIONS}, 15: _SYSTEM_OPERATIONS},
     )
 
@@ -69,9 +70,7 @@ def _scalar_memory() -> Iterator[Format]:
 
 
 def _select(keyword: str, low: int, names: tuple[str, ...]) -> Modifier:
-    field = Field(low, low + (len(names) - 1).bit_length() - 1)
-    spelt = {code: f"{keyword}:{name}" for code, name in enumerate(names)}
-    return Modifier(keyword, "choice", field, names=spelt, also={f"{keyword}:{n}": n for n in spelt}, always=True)
+    return common.choice(keyword, Field(low, low + (len(names) - 1).bit_length() - 1), names, always=True)
 
 
 def _short_vector() -> Iterator[Format]:
@@ -85,7 +84,7 @@ def _short_vector() -> Iterator[Format]:
     }
     controls = {0x130: "wave_shl:1", 0x134: "wave_rol:1", 0x138: "wave_shr:1", 0x13C: "wave_ror:1"}
     controls |= {0x142: "row_bcast:15", 0x143: "row_bcast:31"}
-    dpp = common.dpp_modifiers(32, controls, "row_newbcast")
+    dpp = common.dpp_modifiers(32, controls, "row_newbcast") | {"bound_ctrl": common.old_bound_control(51)}
     plain = {"vdst": vgpr(17), "sdst": Place(Field(17, 24)), "src0": Place(common.SHORT_SRC0), "src1": vgpr(9)}
     with_sdwa = plain | {
         "src0": vgpr(32, sext=bit(51), neg=bit(52), abs=bit(53), scalar=bit(55)),
@@ -134,7 +133,7 @@ def _long_vector() -> Iterator[Format]:
     )
     places = {"vdst": vgpr(0), "sdst": Place(Field(0, 7)), "sdst.carry": Place(Field(8, 14)), **common.long_sources()}
     modifiers = {"bitop3": common.BITOP3, "op_sel": array("op_sel", 11, 14), "clamp": common.CLAMP}
-    modifiers |= {"bound_ctrl": common.bound_control(12), "fi": common.switch("fi", 11)}
+    modifiers |= {"bound_ctrl": common.old_bound_control(12), "fi": common.switch("fi", 11)}
     yield Format("VOP3", 8, {_ENCODING: 0x34}, Field(16, 25), places, modifiers | {"omod": common.output_modifier(59)})
 
 

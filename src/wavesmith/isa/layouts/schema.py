@@ -9,7 +9,10 @@ from collections.abc import Callable, Mapping
 
 # Operand codes are the same wherever an operand sits: scalars and constants lie below VECTOR_BASE.
 VECTOR_BASE = 256
-LITERAL = 255
+LITERAL, WIDE_LITERAL = 255, 254
+# The fields of the mode that s_set_vgpr_msb sets, of two bits each. They hold the high bits of VGPR numbers.
+SRC0, SRC1, SRC2, DST = range(4)
+MODE_SHIFT = 160  # the mode is kept with an instruction's bits, above the longest instruction
 
 
 def bit(position: int) -> int:
@@ -68,6 +71,10 @@ class Place:
         absent_code: int | None = None,
         implied: str = "off",
         rules: tuple[WidthRule, ...] = (),
+        half: int = 0,
+        parity: int = 0,
+        bank: int | None = None,
+        more: tuple[Field, ...] = (),
     ) -> None:
         self.field = field
         self.base = base  # the operand's code is base + (field << shift)
@@ -81,6 +88,10 @@ class Place:
         self.absent_code = absent_code  # stands for `off`
         self.implied = implied
         self.rules = rules
+        self.half = half  # picks the high half of a VGPR, for a 16-bit operand
+        self.parity = parity  # the low bit of this operand's number or, with `shift`, the opposite of it
+        self.bank = bank  # its field of the mode
+        self.more = more  # the later members of an image address
 
 
 class Modifier:
@@ -103,6 +114,7 @@ class Modifier:
         self.names = names or {}  # how values are written
         self.also = also or {}  # other spellings that are accepted
         self.always = always  # printed even where it has its default value
+        self.in_context: tuple[int, Mapping[int, str]] = 0, {}  # other names, for where all these bits are set
         self.group = group or keyword  # modifiers come in their format's order, but within a group in any
 
 
@@ -125,10 +137,12 @@ class Format:
     ) -> None:
         self.name = name
         self.size = size  # in bytes, without a literal
+        self.marks = marks
         self.mask = sum(field.mask for field in marks)
         self.match = sum(field.put(value) for field, value in marks.items())
         self.op = op
-        self.places = {**places, "literal": Place(Field(8 * size, 8 * size + 31))}
+        literals = {"literal": Place(Field(8 * size, 8 * size + 31)), "literal.wide": Place(Field(8 * size, 8 * size + 63))}
+        self.places = {**places, **literals}
         self.modifiers = modifiers or {}  # in the order in which they are printed
 
 
@@ -138,19 +152,19 @@ class Layout:
         formats: tuple[Format, ...],
         sgprs: int,
         registers: Mapping[str, tuple[int, str]],
-        register_aliases: Mapping[str, str],
         counters: Mapping[str, Field],
+        waits: Mapping[str, Mapping[str, Field]],
         hardware_registers: Mapping[int, str],
         messages: Mapping[int, str],
-        message_operations: Mapping[int, Mapping[int, str]],
+        message_operations: Mapping[int, Mapping[int, str]] | None = None,
     ) -> None:
         self.formats = {format.name: format for format in formats}  # where two match, the first one counts
         self.sgprs = sgprs
         self.registers = registers  # code and class of those with a name; `x_lo` and `x_hi` make the pair `x`
-        self.register_aliases = register_aliases
+        self.register_aliases = {name[4:]: name for name in registers if name.startswith("src_")}
         self.counters = counters  # the fields of s_waitcnt
         # By mnemonic, the counters that an instruction waits for. For each counter, the plainest comes first.
-        self.waits = {"s_waitcnt": counters}
-        self.hardware_registers = hardware_registers
-        self.messages = messages
-        self.message_operations = message_operations
+        self.waits = waits
+        self.hardware_registers = {code: f"HW_REG_{name}" for code, name in hardware_registers.items()}
+        self.messages = {code: f"MSG_{name}" for code, name in messages.items()}
+        self.message_operations = message_operations or {}  # where there are none, a message has all eight bits

@@ -14,7 +14,6 @@ from wavesmith.rules.hazards.row import (
     Producer,
     Side,
     always,
-    operands,
     reads,
     writes,
 )
