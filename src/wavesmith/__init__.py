@@ -21,6 +21,8 @@ __all__ = [
     "disassemble",
     "disassemble_object",
     "fix",
+    "lower",
+    "optimize",
 ]
 __version__ = "0.1.0"
 
@@ -38,6 +40,8 @@ if TYPE_CHECKING:
         disassemble,
         disassemble_object,
         fix,
+        lower,
+        optimize,
     )
 else:
     # Importing any submodule runs this file, and must not load the layers that it does not need.

@@ -11,10 +11,12 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from wavesmith import jobs
+from wavesmith.analysis import graph_of, with_real_registers
 from wavesmith.codec import Instruction, Operand, codec_for
 from wavesmith.errors import Error, SourceError
 from wavesmith.inputs import Input, open_input
 from wavesmith.isa.targets import target_named
+from wavesmith.objfile.programs import program_of
 from wavesmith.options import Options
 from wavesmith.report.finding import Finding, Site
 
@@ -69,7 +71,8 @@ def assemble_object(
 
 def disassemble(code: bytes, target: str, *, wave: int | None = None) -> list[Instruction]:
     """`str()` of each is llvm-mc's text. Bytes that are no instruction come out as `.long` or `.byte`."""
-    return codec_for(target_named(target).in_wave(wave)).decode(bytes(code))
+    chosen = target_named(target).in_wave(wave)
+    return with_real_registers(program_of(codec_for(chosen).decode(bytes(code)), chosen))
 
 
 def disassemble_object(code_object: bytes) -> str:
@@ -107,12 +110,11 @@ def check_file(
 
 
 def _check(source: Input, options: Options, select: Iterable[str], ignore: Iterable[str]) -> list[Finding]:
-    from wavesmith.analysis.graph import Graph
     from wavesmith.report.locate import findings_in
     from wavesmith.rules import chosen_rules
 
     rules = chosen_rules(map(str, _several(select)), map(str, _several(ignore)))
-    return [one for program in jobs.programs_of(source, options) for one in findings_in(Graph(program), rules)]
+    return [one for program in jobs.programs_of(source, options) for one in findings_in(graph_of(program), rules)]
 
 
 def fix(
@@ -135,6 +137,25 @@ def fix(
 
     rules = chosen_rules(map(str, _several(select)), map(str, _several(ignore)), warnings=strict)
     return _text_of(repair(jobs.draft_of(_input(source), _options(target, wave, include, define)), rules))
+
+
+def lower(
+    source: str, target: str | None = None, *, wave: int | None = None, include: _Folders = (), define: _Values = None
+) -> str:
+    """The source with the target's instructions for portable conversions, and with switches for v256 and up."""
+    from wavesmith.passes.lower import lower as rewrite
+
+    options = _options(target, wave, include, define)._replace(only_lowering=True)
+    return _text_of(rewrite(jobs.draft_of(_input(source), options)))
+
+
+def optimize(
+    source: str, target: str | None = None, *, wave: int | None = None, include: _Folders = (), define: _Values = None
+) -> str:
+    """The source with byte and word extracts folded into SDWA, on the targets that have it."""
+    from wavesmith.passes.optimize import optimize as rewrite
+
+    return _text_of(rewrite(jobs.draft_of(_input(source), _options(target, wave, include, define))))
 
 
 def _text_of(draft: Draft) -> str:

@@ -36,7 +36,13 @@ def assembled(source: Input, options: Options) -> Assembly:
 
     if source.is_binary:
         raise Error(f"{source.name}: this is a binary, not source")
-    return assemble(*_opened(source), options)
+    main, files = _opened(source)
+    assembly = assemble(main, files, options)
+    if not any(section.unlowered for section in assembly.sections):
+        return assembly
+    from wavesmith.passes.inject import patches_for
+
+    return assemble(main, files, options, patches_for(assembly))
 
 
 def object_file(assembly: Assembly, relocatable: bool) -> bytes:

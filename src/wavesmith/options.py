@@ -12,4 +12,5 @@ class Options(NamedTuple):
     include: Sequence[str] = ()
     define: Mapping[str, int] = {}
     relocatable: bool = False  # a linker will follow, so symbols may stay undefined
+    only_lowering: bool = False  # no code is wanted, so on a partial target what is unknown is passed over
     version: int = 6  # of the code object, where the source does not say

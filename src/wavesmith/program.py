@@ -45,6 +45,7 @@ class Program(NamedTuple):
     starts: list[int]  # the positions that no instruction runs on into, such as the start of a section
     entries: list[Entry]  # by position; code before the first one starts at position 0
     origin_at: Callable[[int], Origin] | None = None  # by address; None for a binary
+    unlowered: Mapping[int, Instruction] = {}  # by address: those that name v256 and up, and have no switch yet
 
     def origin(self, position: int) -> Origin | None:
         return self.origin_at(self.addresses[position]) if self.origin_at else None

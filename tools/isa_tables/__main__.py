@@ -7,12 +7,12 @@ from pathlib import Path
 
 from tools.isa_tables.aliases import find_aliases
 from tools.isa_tables.llvm import Llvm
+from tools.isa_tables.partial import MODEL, conversion_rows
 from tools.isa_tables.rows import rows_at
 from tools.isa_tables.semantics import with_semantics
 from tools.isa_tables.waves import with_wave64_widths
-from tools.isa_tables.partial import MODEL, conversion_rows
-from wavesmith.isa.features import Feature
 from wavesmith.codec.opcode import Opcodes
+from wavesmith.isa.features import Feature
 from wavesmith.isa.opcodes import Row, without_suffix
 from wavesmith.isa.targets import PROCESSORS, Processor, target_named
 
@@ -25,7 +25,13 @@ def read(path: Path) -> list[Row]:
 
 def preference(row: Row) -> tuple[str, bool, bool, bool, bool]:
     """Of the rows that a text fits, the assembler takes the first."""
-    return without_suffix(row.mnemonic), "DPP" in row.format, "SDWA" in row.format, row.format.startswith("VOP3"), "DPP8" in row.format
+    return (
+        without_suffix(row.mnemonic),
+        "DPP" in row.format,
+        "SDWA" in row.format,
+        row.format.startswith("VOP3"),
+        "DPP8" in row.format,
+    )
 
 
 def probe(processor: Processor) -> list[Row]:
@@ -46,7 +52,9 @@ def main() -> None:
     parser.add_argument("targets", nargs="*", metavar="TARGET", help="default: all")
     parser.add_argument("--semantics-only", action="store_true", help="rewrite traits, reads and writes; needs no LLVM")
     arguments = parser.parse_args()
-    every = sorted((one for one in PROCESSORS if not one.table), key=lambda one: Feature.CONVERSIONS_ONLY in one.features)
+    every = sorted(
+        (one for one in PROCESSORS if not one.table), key=lambda one: Feature.CONVERSIONS_ONLY in one.features
+    )
     for processor in [target_named(name).processor for name in arguments.targets] or every:
         path = TABLES / f"{processor.name}.tsv"
         if Feature.CONVERSIONS_ONLY in processor.features:

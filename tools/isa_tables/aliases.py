@@ -23,6 +23,9 @@ def find_aliases(llvm: Llvm, samples: list[Sample], foreign_names: set[str]) -> 
     shapes: dict[str, set[str]] = {}
     for _, text in (sample for sample in samples if not re.search("DPP|SDWA|VOPD", sample[0].format)):
         shapes.setdefault(text.partition("_")[0], set()).add(text.partition(" ")[2])
+    shapes |= {
+        word: shapes.get(word, set()) | shapes.get(family, set()) for word, family in hints.ALIAS_FAMILIES.items()
+    }
     probes = [f"{name} {shape}" for name in known for shape in shapes.get(name.partition("_")[0], ())]
     aliases: dict[str, set[str]] = {}
     for probe, answer in llvm.ask(probes).items():

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from wavesmith.isa.layouts.rdna import NULL
-from wavesmith.isa.layouts.schema import VECTOR_BASE, Format
+from wavesmith.isa.layouts.schema import VECTOR_BASE, Field, Format
 
 # The register that each operand gets in probes. Tuples that start at these do not overlap.
 SENTINELS = {
@@ -37,9 +37,23 @@ SELECTORS = ("glc", "lds", "gds")
 
 # Values without which some opcodes do not decode, or hide an operand.
 _STARTING_VALUES = {"idxen": 1, "dmask": 1, "dpp_ctrl": 0x151, "dst_sel": 6, "format": 1}
-OLDER_NAMES = ""
+# Names that llvm-mc may take, and that follow from no pattern.
+OLDER_NAMES = """
+    buffer_atomic_csub buffer_atomic_fcmpswap buffer_atomic_fmax buffer_atomic_fmin flat_atomic_fmax flat_atomic_fmin
+    global_atomic_csub global_atomic_fmax global_atomic_fmin flat_atomic_csub_u32 flat_atomic_fcmpswap
+    global_atomic_fcmpswap image_atomic_fmax image_atomic_fmin image_atomic_max_num_flt image_atomic_min_num_flt
+    s_andn1_saveexec_b32 s_andn1_wrexec_b32 s_andn2_saveexec_b32 s_andn2_wrexec_b32 s_orn1_saveexec_b32
+    s_orn2_saveexec_b32 s_inst_prefetch s_add_u64 s_sub_u64 s_max_f16 s_max_f32 s_min_f16 s_min_f32
+    v_add3_nc_u32 v_xor_add_u32 v_fma_legacy_f32 v_fmac_legacy_f32 v_interp_p2_new_f32 v_cmp_tru_i32 v_cmp_tru_i64
+    v_cmp_tru_u32 v_cmp_tru_u64 v_cmpx_tru_i32 v_cmpx_tru_i64 v_cmpx_tru_u32 v_cmpx_tru_u64
+    ds_subrev_u32 ds_subrev_u64 ds_subrev_rtn_u32 ds_subrev_rtn_u64 lds_direct_load lds_param_load ds_load_tr_b64
+    ds_load_tr_b128 global_load_tr_b64 global_load_tr_b128
+"""
 
 _INLINE_ZERO, _EXEC = 128, 126
+PREFIX_SOURCE = Field(50, 58)
+# The first word of an alias, and that of the mnemonics it may stand for.
+ALIAS_FAMILIES = {"lds": "ds", "bvh": "image", "bvh8": "image", "bvh64": "image"}
 
 # Ways to guess an older name from a current one. The names in other targets' tables are tried too.
 _RENAMES = (
@@ -49,7 +63,13 @@ _RENAMES = (
     (r"^(v_mfma_\w+?x\d+)_\d+b_(\w+)$", r"\1_\2"),
     (r"^(v_smfmac_\w+?x\d+)_([bf][fp]8)_(\w+)$", r"\1\2\3"),
     (r"_b32$", ""),
+    (r"^image_bvh", "bvh"),
 )
+
+
+def sentinel(format: Format, key: str) -> int:
+    """With two even destinations, a dual instruction has only its long form."""
+    return (SENTINELS.get(key) or SENTINELS[key.partition(".")[0]]) + (key == "vdst_y" and format.name == "VOPD3")
 
 
 def allows(key: str, mnemonic: str) -> bool:
@@ -75,8 +95,11 @@ def starting_points(format: Format) -> Iterator[int]:
         return
     if format.name == "GLOBAL" and "scale_offset" in format.modifiers:  # which needs a scalar base
         yield 0
+    if format.name.startswith("VOP3P_SCALED"):  # the prefix has a third source, which it does not use
+        bits |= PREFIX_SOURCE.put(VECTOR_BASE)
     sources = [place.field for place in format.places.values() if place.field.width == 9]
     extras = [0, format.modifiers["op_sel_hi"].field.mask] if "op_sel_hi" in format.modifiers else [0]
+    extras += [format.modifiers["matrix_b_fmt"].field.mask] if format.name.startswith("VOP3P_SCALED") else []
     for extra, *choice in product(extras, *[(VECTOR_BASE, 0, _INLINE_ZERO)] * len(sources)):
         yield bits | extra | sum(field.put(code) for field, code in zip(sources, choice, strict=True))
     yield format.modifiers["format"].field.put(1) if "format" in format.modifiers else 0
@@ -87,7 +110,7 @@ def starting_points(format: Format) -> Iterator[int]:
         yield NULL << 48
 
     if format.name == "VOP3":  # v_cvt_pk_f16_fp8 is printed without its suffix, so make the short form impossible
-        yield bits | format.places["src0"].field.put(VECTOR_BASE + 144)
+        yield bits | format.places["src0"].field.put(VECTOR_BASE) | format.modifiers["op_sel"].field.put(8)
     if format.name == "SOP1":
         yield format.places["src0"].field.put(_INLINE_ZERO)
     if "dmask" in format.modifiers:  # compare-and-swap has two channels of data
@@ -96,9 +119,12 @@ def starting_points(format: Format) -> Iterator[int]:
 
 def _with_sentinels(format: Format) -> Iterator[int]:
     """A dual instruction is only legal with its operands in different banks."""
-    for left_out in product(*[("", key) for key in format.places if re.fullmatch(r"src[12](_y)?", key) and "VOPD" in format.name]):
+    for left_out in product(
+        *[("", key) for key in format.places if re.fullmatch(r"src[12](_y)?", key) and "VOPD" in format.name]
+    ):
         yield sum(
-            place.field.put(SENTINELS[key] + VECTOR_BASE * (place.field.width == 9) >> place.shift) | place.present
+            place.field.put(sentinel(format, key) + VECTOR_BASE * (place.field.width == 9) >> place.shift)
+            | place.present
             for key, place in format.places.items()
             if key not in left_out and "." not in key and key != "literal"
         )
@@ -106,7 +132,7 @@ def _with_sentinels(format: Format) -> Iterator[int]:
 
 def _image_points(format: Format) -> Iterator[int]:
     modifiers = format.modifiers
-    for dmask, dimension in product((1, 3), (1, 6)):
+    for dimension, dmask in product((7, 2, 1) if format.name.endswith("NSA") else (1, 6), (1, 3)):
         yield modifiers["dmask"].field.put(dmask) | modifiers["dim"].field.put(dimension)
     rays = modifiers["dmask"].field.mask | modifiers["r128"].field.mask
     yield rays | (modifiers["unorm"].field.mask if "unorm" in modifiers else 0)

@@ -134,5 +134,8 @@ def _answer(printed: str, probe: bytes | str) -> Answer:
     if isinstance(probe, bytes) and len(code) != len(probe):
         complaint += "other size"
     return Answer(
-        _as_one_list(" ".join(re.sub(r"/\*.*?\*/", "", text).split())), int.from_bytes(code, "little"), len(code), complaint
+        _as_one_list(" ".join(re.sub(r"/\*.*?\*/", "", text).split())),
+        int.from_bytes(code, "little"),
+        len(code),
+        complaint,
     )

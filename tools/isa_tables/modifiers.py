@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 from tools.isa_tables import hints
@@ -50,12 +51,17 @@ def _plain(layout: Layout, specimen: Specimen, key: str, modifier: Modifier) -> 
     field, setting = modifier.field, setting_for(layout, specimen.format, key)
     named = list(modifier.names)
     values = named[:: len(named) // 9 + 1] or [1 << min(at, field.width - 1) for at in (0, 1, field.width - 1)]
+    if key == "dpp_ctrl":  # 64-bit operations take only the broadcasts
+        [answer] = yield [re.sub(r"row_(share|newbcast):\d+", "row_shl:1", specimen.text({}))]
+        return key if specimen.is_kin(answer) else None
+    if key == "dmask" and any(word.startswith("dmask:") for word in specimen.modifiers):
+        return key
     variants = [field.put(value) for value in values]
     answers = yield from specimen.both_ways([specimen.code(field.mask, bits) for bits in variants])
     agreeing = [setting.show(bits) in answer.words[1] for bits, answer in zip(variants, answers, strict=True)]
     if modifier.keyword in ("th", "index_key"):  # the default is not printed, and not every value is legal alone
         return key if agreeing[1] and (key != "index_key" or agreeing[-1]) else None
-    return key if (all if key == "dpp_ctrl" else any)(agreeing) else None
+    return key if any(agreeing) else None
 
 
 def _array(specimen: Specimen, key: str, modifier: Modifier, taken: int) -> Inquiry[str | None]:
@@ -82,6 +88,8 @@ def _default(specimen: Specimen, spec: str, setting: Setting, sizing: int) -> In
     written = [word for word in specimen.modifiers if word.partition(":")[0] in setting.keywords]
     if not written:
         return Found(spec, setting.mask, specimen.bits & setting.mask)
+    if spec.startswith("op_sel") and specimen.mnemonic.startswith("v_cvt_pk_f16_"):  # without it, the short form fits
+        return Found(spec, setting.mask, 0)
     [without] = yield [specimen.text({}, without=written[0])]
     if specimen.is_kin(without) and spec != "th.returning":
         return Found(spec, setting.mask, without.bits & setting.mask)

@@ -20,9 +20,22 @@ from wavesmith.isa.layouts.schema import Place
 
 _REGISTER = re.compile(r"([vas])\[?(\d+)(?::(\d+)\])?(\.[lh])?$")
 _NAMED = {"c": ("vcc_lo", "vcc"), "m": ("m0",), "e": ("exec_lo", "exec"), "x": ("exec_hi",)}
-_ANY_WIDTH = {"n": "null", "h": "src_shared_base", "z": "src_scc", "i": "1", "l": "0x1234"}
+_ANY_WIDTH = {"n": "null", "h": "src_shared_base", "z": "src_scc", "d": "src_lds_direct", "i": "1", "l": "0x1234"}
 # Numbers on which the types disagree.
-_TELLING = (0.5, 1.5, 0x3800, 0x3F00, 0x3F000000, 0x3FE00000, 0x3FE0000000000000, -17, 0xFFFF, 0xFFFFFFFF, 0x12345, 0x3C003C00)
+_TELLING = (
+    0.5,
+    1.5,
+    0x3800,
+    0x3F00,
+    0x3F000000,
+    0x3FE00000,
+    0x3FE0000000000000,
+    -17,
+    0xFFFF,
+    0xFFFFFFFF,
+    0x12345,
+    0x3C003C00,
+)
 
 
 def register_in(text: str) -> tuple[str, int, int] | None:
@@ -53,7 +66,9 @@ class OperandProbe:
         if self.key in ("attribute", "target"):
             return f"{self.key}(#{'export' if self.key == 'target' else self.key})"
         found = register_in(self.text)
-        if found is None and self.key in ("src0", "sdst"):  # it takes no numbered register
+        if self.key == "src0" and self.specimen.mnemonic.startswith("s_sendmsg_rtn"):
+            found = None
+        elif found is None and self.key in ("src0", "sdst"):  # it takes no numbered register
             return f"{self.key}({(yield from self._classes('s', 16, 1))},1,b32)"
         if found is None:
             return (yield from self._immediate())
@@ -75,7 +90,8 @@ class OperandProbe:
 
     def _accepted(self, answer: Answer) -> bool:
         # The constant bus is a limit on the whole instruction, and is checked apart from the classes.
-        return self.specimen.is_kin(answer) or "constant bus" in answer.complaint
+        shares_literal = "unique literal" in answer.complaint and "_f64" not in self.specimen.mnemonic
+        return self.specimen.is_kin(answer) or "constant bus" in answer.complaint or shares_literal
 
     def _classes(self, file: str, first: int, width: int) -> Inquiry[str]:
         place, specimen, samples = self.place, self.specimen, {}
@@ -86,7 +102,9 @@ class OperandProbe:
             samples["s"] = _spell("s", first, width)
             samples |= {kind: names[width - 1] for kind, names in _NAMED.items() if width <= len(names)}
             samples |= {kind: text for kind, text in _ANY_WIDTH.items() if kind == "n" or place.field.width >= 8}
-            samples |= {"L": "lit64(0x1234)"} if "l" in samples and self.opcodes.target.has(Feature.WIDE_LITERALS) else {}
+            samples |= (
+                {"L": "lit64(0x1234)"} if "l" in samples and self.opcodes.target.has(Feature.WIDE_LITERALS) else {}
+            )
         answers = yield from self._with(list(samples.values()))
         if "L" in samples and answers[-1].size != self.specimen.format.size + 8:
             answers[-1] = Answer()
@@ -94,7 +112,7 @@ class OperandProbe:
         if file == "v" and len(self.sharers) > 1:
             [together] = yield [specimen.text({at: _in_file(specimen.operands[at], "a") for at in self.sharers})]
             classes |= {"a"} if specimen.is_kin(together) else set()
-        return "".join(kind for kind in "vascmexnhzilL" if kind in classes)
+        return "".join(kind for kind in "vascmexnhzdilL" if kind in classes)
 
     def _source_modifiers(self) -> Inquiry[list[str]]:
         forms = {"neg": f"-{self.text}", "abs": f"|{self.text}|", "sext": f"sext({self.text})"}
@@ -109,10 +127,17 @@ class OperandProbe:
     def _width(self, file: str, first: int, width: int) -> Inquiry[str]:
         if self.key == "vdata" and "dim" in self.specimen.format.modifiers:
             mnemonic = self.specimen.mnemonic
-            return str(width) if "bvh" in mnemonic else f"1/{'gather' if re.search('gather|msaa_load', mnemonic) else 'dmask'}"
+            return (
+                str(width)
+                if "bvh" in mnemonic
+                else f"1/{'gather' if re.search('gather|msaa_load', mnemonic) else 'dmask'}"
+            )
         for rule in self.place.rules:
             flips = [1 << at for at in range(rule.mask.bit_length()) if rule.mask >> at & 1]
             variants = [self.specimen.bits ^ flip for flip in (0, *flips, flips[0] | flips[-1])]
+            if rule.name == "saddr":
+                base = self.specimen.format.places["saddr"]
+                variants.append(self.specimen.bits & ~rule.mask | base.field.put(base.absent_code or 0))
             answers = yield [self.specimen.code(-1, bits) for bits in variants]
             seen = [
                 (bits, (register_in(answer.words[0][self.index]) or ("", 0, 0))[2])
@@ -132,7 +157,13 @@ class OperandProbe:
         if file == "s" or not self.opcodes.target.has(Feature.ALIGNED_VECTOR_TUPLES):
             return []
         [odd] = yield from self._with([_spell(file, first + 1, width) + self.text[-2:] * ("." in self.text)])
-        return ["odd"] if odd and width > 1 else ["even"] if not odd and width == 1 and "::" not in self.specimen.mnemonic else []
+        return (
+            ["odd"]
+            if odd and width > 1
+            else ["even"]
+            if not odd and width == 1 and "::" not in self.specimen.mnemonic
+            else []
+        )
 
     def _type(self, parts: list[str], flags: list[str]) -> Inquiry[str]:
         if re.search("::|fmaak|fmamk", self.specimen.mnemonic):  # a second literal would be refused whatever its type
@@ -168,6 +199,8 @@ class OperandProbe:
 
     def _immediate(self) -> Inquiry[str]:
         field, specimen = self.place.field, self.specimen
+        if self.key == "literal" and "::" in specimen.mnemonic:  # both halves may show it, so it cannot be varied alone
+            return "literal(#k32)"
         top = 1 << field.width - 1
         numbers = [1, 6, 65, top - 1, top, 2 * top - 1, -1, -top, 1.0]
         *answers, labelled, omitted = yield from self._with([*map(str, numbers), "label", ""])
@@ -178,7 +211,9 @@ class OperandProbe:
             texts = ("".join(listing.words[0][self.index : self.index + 1]) for listing in listings)
             return sum(slot.decode(field.put(value)).text == text for value, text in zip(values, texts, strict=True))
 
-        specs = {name: f"{self.key}(#{name})" for name in OPERAND_STYLES if (name == "k64") == (self.key == "literal.wide")}
+        specs = {
+            name: f"{self.key}(#{name})" for name in OPERAND_STYLES if (name == "k64") == (self.key == "literal.wide")
+        }
         is_branch = self.key == "simm16" and "fixup" in labelled.complaint
         name = "branch" if is_branch else self._closest(specs, [Value(0, number) for number in numbers], answers, shown)
         return specs[name] + "?" * specimen.is_kin(omitted)

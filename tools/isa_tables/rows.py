@@ -62,13 +62,21 @@ def _differs(plain: Answer, other: Answer, mask: int, format: Format) -> bool:
 
 
 def _first_decodable(format: Format, start: int, earlier: list[Format]) -> Inquiry[Answer]:
-    sizes = [format.size + literal for literal in {"VOP2": (0, 4, 8), "VOPD": (0, 4), "SOPK": (0, 4), "SOP2": (0, 4)}.get(format.name, (0,))]
-    points = [start | bits for bits in dict.fromkeys(hints.starting_points(format)) if _belongs(start | bits, format, earlier)]
+    sizes = [
+        format.size + literal
+        for literal in {"VOP2": (0, 4, 8), "VOPD": (0, 4), "SOPK": (0, 4), "SOP2": (0, 4)}.get(format.name, (0,))
+    ]
+    points = [
+        start | bits for bits in dict.fromkeys(hints.starting_points(format)) if _belongs(start | bits, format, earlier)
+    ]
     answers = yield [bits.to_bytes(size, "little") for size in sizes for bits in points]
     mask = format.mask | format.op.mask
     decoded = [one for one in answers if one and not one.complaint and not (one.bits ^ start) & mask]
     again = yield [one.text for one in decoded]
-    return next((one for one, back in zip(decoded, again, strict=True) if back), decoded[0] if decoded else Answer())
+    return next(
+        (one for one, back in zip(decoded, again, strict=True) if back and not (back.bits ^ start) & mask),
+        decoded[0] if decoded else Answer(),
+    )
 
 
 def _locate(specimen: Specimen) -> Inquiry[tuple[dict[int, tuple[str, int, int]], int]]:
@@ -78,8 +86,12 @@ def _locate(specimen: Specimen) -> Inquiry[tuple[dict[int, tuple[str, int, int]]
         place = format.places[key]
         if not hints.allows(key, specimen.mnemonic) or place.field.mask >> 8 * specimen.size:
             continue
-        number = hints.SENTINELS.get(key) or hints.SENTINELS[key.partition(".")[0]]
-        choices = [VECTOR_BASE + number, number] if place.field.width == 9 else [number >> place.shift, *[5] * (key == "sdata")]
+        number = hints.sentinel(format, key)
+        choices = (
+            [VECTOR_BASE + number, number]
+            if place.field.width == 9
+            else [number >> place.shift, *[5] * (key == "sdata")]
+        )
         # A starting point may have the sentinel there already.
         if place.field.get(specimen.bits) == choices[0] and key.partition(".")[0] != "literal":
             number += 8
@@ -143,13 +155,16 @@ def _describe(opcodes: Opcodes, found: Specimen, selectors: int) -> Inquiry[list
         halves |= slot.half_mask
         sizing |= slot.mask & ~slot.own_mask
     modifiers = yield from probe_modifiers(opcodes.layout, specimen, taken, selectors, sizing)
-    spare = (1 << 8 * format.size) - 1 & ~(format.mask | format.op.mask | taken | halves | sum(one.mask for one in modifiers))
+    spare = (1 << 8 * format.size) - 1 & ~(
+        format.mask | format.op.mask | taken | halves | sum(one.mask for one in modifiers)
+    )
     flips = [1 << at for at in range(8 * format.size) if spare >> at & 1]
     unchanged, *answers = yield [specimen.code(-1, specimen.bits ^ flip) for flip in (0, *flips)]
     ignored = sum(flip for flip, answer in zip(flips, answers, strict=True) if answer.text == unchanged.text)
     if format.name.startswith("VOP3"):
         # Newer compilers put an inline 0 in the sources that an instruction does not have.
         ignored |= sum(mask for key in ("src1", "src2") if (mask := format.places[key].field.mask) & spare == mask)
+    ignored |= hints.PREFIX_SOURCE.mask if format.name.startswith("VOP3P_SCALED") else 0
     defaults = specimen.bits & spare | sum(one.default for one in modifiers)
     columns = (
         " ".join(specs),

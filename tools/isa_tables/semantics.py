@@ -58,12 +58,16 @@ _TRAITS = {
     r"ds_(swizzle|b?permute|nop)": "no_lds",
     r"\w+_(load|read)_(\w+_d16|d16_(?!hi|format)\w+|format_d16_x|d16_format_x)$": "low_half",
     r"\w+_(load|read|store|write)_\w*d16_hi": "high_half",
+    r"\w+_store_b(8|16)$": "low_half",
+    r"s_wait_idle": "full_wait",
+    r"s_wait_alu|s_waitcnt_depctr": "alu_wait",
+    r"ds_atomic_async_barrier": "async_barrier",
+    r"s_barrier_wait": "barrier_wait",
     r"v_cmp": "compare",
     r"v_cndmask": "select",
     r"[sv]_(addc|subb|subbrev)_|[sv]_\w+_co_ci_": "carry_in",
     r"v_div_fmas": "div_fmas",
     r"v_fmac?_f64": "fma64",
-    r"v_(lshlrev|lshrrev|ashrrev)_[bi]64": "wide_shift",
     r"v_cvt_(scalef32_)?sr_(fp8|bf8)_|v_cvt_scalef32_pk_fp4_": "byte_result",
     r"v_cvt_scalef32_(sr|pk|sr_pk)_(fp8|bf8|fp4)_": "scaled_result",
     r"v_cvt_scalef32_sr_pk_fp4_": "always_partial",
@@ -110,16 +114,31 @@ def _traits(row: Row, name: str, processor: Processor) -> list[str]:
     traits = next(unit for prefix, unit in _UNITS.items() if row.format.startswith(prefix)).split()
     traits += _matching(_TRAITS, name.partition("::")[0])
     conditions = {
+        "wide_shift": re.match("v_(lshlrev|lshrrev|ashrrev)_[bi]64", name)
+        and Feature.WIDE_LITERALS not in processor.features,
+        "long_class": "_class_" in name and row.format.startswith("VOP3"),
         "dpp": "DPP" in row.format,
         "sdwa": "SDWA" in row.format,
-        "packed": row.format.startswith("VOP3P") and ("op_sel_hi" in row.modifiers or "dot2" in name) and not re.match("v_(mf|wm)ma", name),
-        "spaced": name == "tensor_stop" or (row.format == "MIMG_NSA" and name.startswith("image_sample") and "ssamp" in row.operands),
+        "packed": row.format.startswith("VOP3P")
+        and ("op_sel_hi" in row.modifiers or "dot2" in name)
+        and not re.match("v_(mf|wm)ma", name),
+        "spaced": name == "tensor_stop"
+        or (
+            row.format == "MIMG_NSA"
+            and name.startswith(("image_sample", "image_get_lod", "image_gather"))
+            and "ssamp" in row.operands
+        ),
         "gds": "gds!" in row.modifiers,
+        "full_wait": name == "s_waitcnt" and Feature.SPLIT_COUNTERS in processor.features,
         "lds_dma": re.search(r"lds\S*!", row.modifiers),
         "returns": "atomic" in traits and re.search(r"(glc|sc0|returning)!", row.modifiers),
-        "faulty": re.fullmatch("v_cvt_f32_(fp8|bf8)", name) and row.format in ("VOP1", "VOP3") and Feature.FAULTY_PLAIN_FP8_CONVERSION in processor.features,
+        "faulty": re.fullmatch("v_cvt_f32_(fp8|bf8)", name)
+        and row.format in ("VOP1", "VOP3")
+        and Feature.FAULTY_PLAIN_FP8_CONVERSION in processor.features,
         # gfx90a runs all but the f64 MFMAs on the XDL unit. Later GPUs leave out those with f32 inputs too.
-        "xdl": {"mfma", "wmma"} & set(traits) and "dgemm" not in traits and not (name.endswith("_f32") and processor.features & {Feature.SEPARATE_XDL, Feature.COEXECUTION_HAZARDS}),
+        "xdl": {"mfma", "wmma"} & set(traits)
+        and "dgemm" not in traits
+        and not (name.endswith("_f32") and processor.features & {Feature.SEPARATE_XDL, Feature.COEXECUTION_HAZARDS}),
     }
     return list(dict.fromkeys([*traits, *(trait for trait, holds in conditions.items() if holds)]))
 
@@ -153,6 +172,7 @@ def _roles(row: Row, name: str, traits: list[str], operands: list[str]) -> tuple
     specs = dict(zip(operands, row.operands.split(), strict=True))
     data = [one for one in operands if one in ("vdata", "sdata") and "#" not in specs[one] and "vdst" not in operands]
     writes = [one for one in operands if one in ("vdst", "sdst") and not re.match(_ONLY_READS_SDST, name)]
+    writes = [] if "lds_dma" in traits else writes  # an asynchronous load has its LDS address in that place
     writes += data if "load" in traits or re.match("s_mem(real)?time", name) else []
     writes += ["simm16"] if "setreg" in traits else []
     reads = [one for one in operands if one not in writes]

@@ -1,1 +1,21 @@
 """What holds at each place in a program: its control-flow graph, and the driver that runs analyses over it."""
+
+from wavesmith.analysis.banks import resolve_banks
+from wavesmith.analysis.graph import Graph
+from wavesmith.codec import Instruction
+from wavesmith.isa.features import Feature
+from wavesmith.program import Program
+
+
+def graph_of(program: Program) -> Graph:
+    """On a target with register banks, this also gives the program's instructions their real registers."""
+    graph = Graph(program)
+    if program.target.has(Feature.VGPR_BANKS):
+        resolve_banks(graph)
+    return graph
+
+
+def with_real_registers(program: Program) -> list[Instruction]:
+    """For a listing, which needs no graph on the other targets."""
+    has_banks = program.instructions and program.target.has(Feature.VGPR_BANKS)
+    return graph_of(program).program.instructions if has_banks else program.instructions

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Iterable, Iterator
+from functools import cached_property, reduce
 from itertools import compress, count, islice, pairwise
-from operator import attrgetter
+from operator import attrgetter, or_
 
 from wavesmith.analysis.jumps import computed_address
 from wavesmith.codec import Instruction
@@ -14,7 +14,7 @@ from wavesmith.isa import registers, traits
 from wavesmith.program import Program
 
 CONTROL = traits.JUMP | traits.BRANCH | traits.CALL | traits.INDIRECT | traits.END
-_NEARBY_BLOCKS = 32
+_NEARBY_BLOCKS, _NEARBY_INSTRUCTIONS = 32, 256
 _ABI_RETURN_ADDRESS = registers.span("s", 30, 2)
 
 
@@ -56,13 +56,33 @@ class Graph:
 
     def positions_with(self, wanted: int) -> list[int]:
         """Of the instructions that have one of the traits."""
-        return self.positions_of({one for one in self.distinct if one.traits & wanted})
+        return self.positions_of({one for one in self.distinct if one.traits & wanted}) if self.traits & wanted else []
 
     def positions_of(self, chosen: set[Instruction]) -> list[int]:
         return list(compress(count(), map(chosen.__contains__, self.program.instructions))) if chosen else []
 
+    @cached_property
+    def traits(self) -> int:
+        """Of all the instructions together."""
+        return reduce(or_, set(map(attrgetter("traits"), self.distinct)), 0)
+
+    def onward(self, position: int) -> Iterator[tuple[int, Instruction]]:
+        """The instructions that follow in the text, as far as control falls through, and not very far."""
+        instructions = self.program.instructions
+        for at in range(position + 1, min(position + 1 + _NEARBY_INSTRUCTIONS, len(instructions))):
+            yield at, instructions[at]
+            if instructions[at].traits & CONTROL & ~traits.BRANCH:
+                return
+
+    def before(self, position: int) -> list[int]:
+        """The positions that can run just before this one."""
+        block = self.block_of(position)
+        if position > block.start:
+            return [position - 1]
+        return [one.end - 1 for one in self.predecessors.get(block, ()) if one.start < one.end]
+
     def block_of(self, position: int) -> Block:
-        return self._block_at[self._cuts[bisect_right(self._cuts, position) - 1]]
+        return self._block_at[self.cuts[bisect_right(self.cuts, position) - 1]]
 
     @cached_property
     def predecessors(self) -> dict[Block, list[Block]]:
@@ -133,7 +153,7 @@ class Graph:
                     self.destinations[position] = destination
                 else:
                     self.unknown_jumps.append(position)
-        self._cuts = cuts = sorted(starts.union(self.destinations.values(), [len(instructions)]))
+        self.cuts = cuts = sorted(starts.union(self.destinations.values(), [len(instructions)]))
         self._block_at = {start: Block(start, end) for start, end in pairwise(cuts)}
 
     def _position_at(self, address: int) -> int | None:

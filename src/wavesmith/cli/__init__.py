@@ -19,6 +19,9 @@ from wavesmith.errors import Error
 _COMMANDS = {
     "check": "find missing wait states, weak waits and wrong descriptors",
     "fix": "repair them in the source",
+    "lower": "select portable conversions, and switch banks for v256 and up",
+    "opt": "fold byte and word extracts into SDWA",
+    "info": "show each kernel's registers, occupancy and instruction mix",
     "asm": "assemble a source into a loadable code object",
     "disasm": "turn code objects into source",
     "explain": "describe a rule, or list them all",

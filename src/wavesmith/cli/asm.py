@@ -4,7 +4,7 @@ from argparse import SUPPRESS, ArgumentParser, Namespace
 
 from wavesmith import jobs
 from wavesmith.cli import settings
-from wavesmith.cli.console import SUCCESS, tell, write_files
+from wavesmith.cli.console import SUCCESS, tell, tell_caveat, write_files
 from wavesmith.inputs import open_input
 from wavesmith.objfile.image import VERSIONS
 
@@ -30,6 +30,7 @@ def run(arguments: Namespace) -> int:
     options = settings.Settings(arguments, arguments.input).options
     options = options._replace(relocatable=arguments.relocatable, version=arguments.version)
     assembly = jobs.assembled(open_input(arguments.input), options)
+    tell_caveat(assembly.image.target)
     for message in assembly.messages:
         tell("note", message)
     write_files({arguments.output: jobs.object_file(assembly, arguments.relocatable)})

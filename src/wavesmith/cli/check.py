@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from wavesmith import __version__, jobs
-from wavesmith.analysis.graph import Graph
+from wavesmith.analysis import graph_of
 from wavesmith.cli import settings
 from wavesmith.cli.console import BAD_INPUT, FAULTS_FOUND, SUCCESS, tell, write_files
 from wavesmith.cli.tasks import results_of
@@ -56,7 +56,7 @@ def run(arguments: Namespace) -> int:
 
     def check(source: Input, parts: list[memoryview] | None, _: int) -> Iterator[_Checked]:
         for program in jobs.programs_of(source, options, parts):
-            findings, used = list(findings_in(Graph(program), rules)), Counter["Key"]()
+            findings, used = list(findings_in(graph_of(program), rules)), Counter["Key"]()
             if baseline:
                 findings = baseline.new_among(findings, used) * (not arguments.write_baseline)
             counts = Counter[tuple[str, str]]([(one.severity, one.rule) for one in findings])

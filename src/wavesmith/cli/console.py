@@ -7,6 +7,7 @@ import sys
 from collections.abc import Mapping
 
 from wavesmith.errors import Error, SourceError, abridged
+from wavesmith.isa.targets import Target
 from wavesmith.report.terminal import has_colour, painted, printable
 
 SUCCESS, FAULTS_FOUND, BAD_INPUT = 0, 1, 2
@@ -26,6 +27,11 @@ def tell(kind: str, message: str | Error) -> None:
         lines += [f"    {use}" for use in abridged(message.uses)]
     heading = f"wavesmith: {painted(kind, kind, has_colour(sys.stderr))}: "
     print(heading + "\n".join(map(printable, lines)), file=sys.stderr)
+
+
+def tell_caveat(target: Target) -> None:
+    if target.caveat:
+        tell("note", target.caveat)
 
 
 def write_files(contents: Mapping[str, bytes]) -> None:

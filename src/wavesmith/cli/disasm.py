@@ -12,7 +12,7 @@ from itertools import chain, count, islice
 
 from wavesmith import jobs
 from wavesmith.cli import settings
-from wavesmith.cli.console import BAD_INPUT, SUCCESS, tell, write_files
+from wavesmith.cli.console import BAD_INPUT, SUCCESS, tell, tell_caveat, write_files
 from wavesmith.cli.tasks import results_of
 from wavesmith.errors import Error, UnsupportedTargetError
 from wavesmith.inputs import Input
@@ -41,6 +41,7 @@ def run(arguments: Namespace) -> int:
             raise (UnsupportedTargetError if is_folder else Error)(f"{binary.name}: this is not a binary")
         name = os.path.relpath(binary.name, root) if is_folder else os.path.basename(binary.name)
         for number, image in enumerate(jobs.images_of(binary, options, parts)):
+            tell_caveat(image.target)
             own = os.path.splitext(name)[0] if binary.is_code_object else f"{name}.{first}.{number}.{image.target.name}"
             yield own, encode(jobs.listing(image, binary.name))
 

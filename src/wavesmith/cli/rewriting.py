@@ -9,7 +9,7 @@ from argparse import ArgumentParser, Namespace
 
 from wavesmith import jobs
 from wavesmith.cli import settings
-from wavesmith.cli.console import tell, write_files
+from wavesmith.cli.console import tell, tell_caveat, write_files
 from wavesmith.errors import Error
 from wavesmith.inputs import Input
 from wavesmith.passes.draft import Draft
@@ -28,6 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def deliver(draft: Draft, source: Input, arguments: Namespace) -> None:
     changed = draft.changed_files()
+    tell_caveat(draft.assembly.image.target)
     if arguments.diff:
         write_files({"-": encode("".join(_diff(old, new) for old, new in changed))})
     elif arguments.in_place and arguments.input == "-":

@@ -28,7 +28,7 @@ class Codec:
 
     def hidden_bits(self, instruction: Instruction) -> int | None:
         """The bits in which it differs from what its text assembles to. None if no text gives it."""
-        opcode = instruction.opcode
+        opcode, instruction = instruction.opcode, instruction.in_mode(0)
         if instruction.fault or instruction.traits & traits.UNKNOWN:
             return None
         is_plain = (

@@ -65,9 +65,7 @@ class ValueType:
             return _INTEGER_CODES[pattern]
         return self._float_codes.get(pattern & (1 << (self.bits if self.is_float else max(self.bits, 32))) - 1)
 
-    def encode(
-        self, value: int | float, *, forced: int = 0, neg: bool = False, abs: bool = False
-    ) -> tuple[int, int]:
+    def encode(self, value: int | float, *, forced: int = 0, neg: bool = False, abs: bool = False) -> tuple[int, int]:
         """The operand code, and the literal if that code is LITERAL. `neg` and `abs` change the sign bit."""
         if isinstance(value, float):
             value = (-1 if neg else 1) * (value.__abs__() if abs else value)

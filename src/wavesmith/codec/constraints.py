@@ -23,7 +23,7 @@ def _constant_bus(limit: int, instruction: Instruction) -> str | None:
     """Scalar registers and literals reach the vector unit over one bus. The same one twice takes one trip."""
     trips: set[object] = set()
     for operand in instruction.operands:
-        if operand.kind not in "vain" and not operand.name.endswith("dst"):
+        if operand.kind not in "vaind" and not operand.name.endswith("dst"):
             trips.add(operand.text.strip("-|") if operand.kind == "h" else operand.registers)
     if implicit := instruction.opcode.reads & _ON_BUS:
         trips.add(implicit)
@@ -57,6 +57,8 @@ def _dual_banks(may_share: bool, instruction: Instruction) -> str | None:
     for slot, operand in zip(instruction.opcode.slots, instruction.operands, strict=True):
         if operand.kind == "v" and operand.reads:
             ports[SRC2 if operand.writes else slot.port].append(operand.registers)
+    if may_share and not is_long and len(instruction.operands) == 4:  # of two moves, the second uses the port of src2
+        return None
     for port, masks in ports.items():
         banks = 2 if port == SRC2 and not is_long else 4
         if len(masks) == 2 and not (may_share and masks[0] == masks[1]):

@@ -60,7 +60,14 @@ class ImageAddressSlot(Slot):
     def encode(self, tokens: Sequence[Value | Call]) -> int:
         token = tokens[0]
         members = _members(token)
-        if isinstance(token, Call) or not members or any(one.kind != "v" for one in members) or token.neg or token.abs or token.sext:
+        if (
+            isinstance(token, Call)
+            or not members
+            or any(one.kind != "v" for one in members)
+            or token.neg
+            or token.abs
+            or token.sext
+        ):
             raise StatementError("invalid operand: expected VGPRs")
         if len(members) > len(self._fields) or (self._is_optional_list and len(members) == 1):
             raise StatementError(f"invalid operand: expected at most {len(self._fields)} tuples of VGPRs")

@@ -161,7 +161,11 @@ class _HardwareRegister(Style):
     def __init__(self, layout: Layout, width: int) -> None:
         super().__init__(layout, width)
         # The names from before gfx12 lack the WAVE_, and are still taken.
-        self._codes = {spelt: code for code, name in layout.hardware_registers.items() for spelt in (name, name.replace("_WAVE_", "_"))}
+        self._codes = {
+            spelt: code
+            for code, name in layout.hardware_registers.items()
+            for spelt in (name, name.replace("_WAVE_", "_"))
+        }
         self.lowest, self.names = 0, tuple(self._codes)
 
     def show(self, value: int) -> str:

@@ -12,6 +12,7 @@ from wavesmith.errors import StatementError
 from wavesmith.expressions import Deferred
 from wavesmith.isa.features import Feature
 from wavesmith.isa.layouts.schema import LITERAL, MODE_SHIFT, SRC2, VECTOR_BASE, WIDE_LITERAL, Format, Layout, Place
+from wavesmith.isa.registers import FILE_BASES
 from wavesmith.isa.targets import Target
 
 CACHE_LIMIT = 4096
@@ -33,7 +34,10 @@ class Operand:
     """One operand of an instruction. `reads` and `writes` are sets of registers, see `isa.registers`."""
 
     __slots__ = (
-        "fault", "half", "has_barred_modifier", "kind",
+        "fault",
+        "half",
+        "has_barred_modifier",
+        "kind",
         "lossy",
         "name",
         "reads",
@@ -57,6 +61,10 @@ class Operand:
         self.half = ""  # `.l` or `.h` where it is one half of a VGPR
         self.has_barred_modifier = False
         self.lossy = False  # the text may stand for other bits than these
+
+    @property
+    def first_vgpr(self) -> int:
+        return (self.registers & -self.registers).bit_length() - 1 - FILE_BASES["v"]
 
     def __str__(self) -> str:
         return self.text
@@ -134,9 +142,7 @@ class ImmediateSlot(Slot):
 
     def decode(self, bits: int) -> Operand:
         value = self._field.get(bits)
-        operand = Operand(
-            self, self._style.show(value), "l" * self.may_be_scalar, self._style.registers(value), value
-        )
+        operand = Operand(self, self._style.show(value), "l" * self.may_be_scalar, self._style.registers(value), value)
         operand.lossy = self._style.lossy
         return self.remember(bits, operand)
 
@@ -181,7 +187,9 @@ class ValueSlot(Slot):
         self.width_varies = self._rule is not None
         self.half_mask = self._half
         sizes = {"l": (LITERAL, 4), "L": (WIDE_LITERAL, 8)}
-        self.literal_tests = tuple((place.field.mask, place.field.put(code), size) for kind, (code, size) in sizes.items() if kind in classes)
+        self.literal_tests = tuple(
+            (place.field.mask, place.field.put(code), size) for kind, (code, size) in sizes.items() if kind in classes
+        )
 
     def decode(self, bits: int) -> Operand:
         place = self._place
@@ -275,7 +283,10 @@ class ValueSlot(Slot):
         # A one-word instruction has no bits for neg and abs, but a constant's sign can be changed beforehand.
         folds = self._type.is_float and bool(self.literal_tests) and not self._neg and not token.sext
         if isinstance(value, Deferred):
-            (code, literal), folds = (WIDE_LITERAL if "L" in self._classes and token.literal != 32 else LITERAL, 0), False
+            (code, literal), folds = (
+                (WIDE_LITERAL if "L" in self._classes and token.literal != 32 else LITERAL, 0),
+                False,
+            )
         else:
             code, literal = self._type.encode(
                 value, forced=token.literal, neg=folds and token.neg, abs=folds and token.abs

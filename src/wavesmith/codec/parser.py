@@ -76,7 +76,9 @@ class Parser:
     @cached_property
     def _modifier_words(self) -> set[str]:
         every = {one for format in self._opcodes.layout.formats.values() for one in format.modifiers.values()}
-        return {word for one in every for word in (one.keyword, *one.names.values(), *one.also, *one.in_context[1].values())}
+        return {
+            word for one in every for word in (one.keyword, *one.names.values(), *one.also, *one.in_context[1].values())
+        }
 
     @cached_property
     def _scanner(self) -> Scanner:
@@ -220,7 +222,9 @@ class Parser:
         base = without_suffix(mnemonic.lower())
         if base in self._opcodes.table.by_name:
             return f"the {mnemonic[len(base) + 1 :]} variant of {base} is not supported"
-        if others := [one.name for one in PROCESSORS if base in table_of(one).by_name]:
+        if caveat := self._opcodes.target.caveat:
+            return f"cannot assemble {quoted(mnemonic)}, since {caveat}"
+        if others := [one.label for one in PROCESSORS if base in table_of(one).by_name]:
             here = self._opcodes.target.name
             return f"instruction not supported on this GPU: {here} lacks {base}, which is on {', '.join(others)}"
         return f"invalid instruction {quoted(mnemonic)}{suggestion(base, self._opcodes.table.by_name)}"

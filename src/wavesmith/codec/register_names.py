@@ -12,7 +12,7 @@ FILES = {"v": "v", "s": "s", "a": "a", "acc": "a", "ttmp": "ttmp"}
 # What each class of operand is called in messages. The opcode tables use the letters.
 CLASSES = {
     "v": "a VGPR", "a": "an AGPR", "s": "an SGPR", "c": "a special scalar register", "m": "m0", "e": "exec",
-    "x": "exec_hi", "n": "null", "h": "an aperture register", "z": "a status source",
+    "x": "exec_hi", "n": "null", "h": "an aperture register", "z": "a status source", "d": "src_lds_direct",
     "i": "an inline constant", "l": "a literal", "L": "a 64-bit literal",
 }  # fmt: skip
 ANY_WIDTH = "nhz"  # classes whose names do not say how wide they are
@@ -40,7 +40,11 @@ class RegisterNames:
         self.named: dict[str, Registers] = {}
         for name, (code, kind) in layout.registers.items():
             self.named[name] = Registers(kind, code, 1, name, registers.named(name.removeprefix("src_")))
-            if (pair := name.removesuffix("_lo")) != name and f"{pair}_hi" in layout.registers and kind not in ANY_WIDTH:
+            if (
+                (pair := name.removesuffix("_lo")) != name
+                and f"{pair}_hi" in layout.registers
+                and kind not in ANY_WIDTH
+            ):
                 self.named[pair] = Registers(kind, code, 2, pair, registers.named(pair))
         self._by_code = {(one.code, one.width): one for one in self.named.values()}
         self.named |= {alias: self.named[name] for alias, name in layout.register_aliases.items()}

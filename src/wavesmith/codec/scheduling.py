@@ -16,7 +16,11 @@ DEPENDENCIES = (
     "FMA_ACCUM_CYCLE_1", "SALU_CYCLE_1", "SALU_CYCLE_2", "SALU_CYCLE_3",
 )  # fmt: skip
 SKIPS = ("SAME", "NEXT", "SKIP_1", "SKIP_2", "SKIP_3", "SKIP_4")
-DELAY_FIELDS = {"instid0": (Field(0, 3), DEPENDENCIES), "instskip": (Field(4, 6), SKIPS), "instid1": (Field(7, 10), DEPENDENCIES)}
+DELAY_FIELDS = {
+    "instid0": (Field(0, 3), DEPENDENCIES),
+    "instskip": (Field(4, 6), SKIPS),
+    "instid1": (Field(7, 10), DEPENDENCIES),
+}
 VERSIONS = {"UC_VERSION_GFX7": 0, "UC_VERSION_GFX10": 4, "UC_VERSION_GFX11": 6, "UC_VERSION_GFX12": 9}
 VERSION_BITS = {"UC_VERSION_W64_BIT": 0x2000, "UC_VERSION_W32_BIT": 0x4000, "UC_VERSION_MDP_BIT": 0x8000}
 

@@ -12,4 +12,10 @@ OPERAND_STYLES: dict[str, type[immediates.Style]] = {
     "export": graphics.ExportTarget,
     "attribute": graphics.Attribute,
 }
-STYLES = {**OPERAND_STYLES, "swizzle": Swizzle, "lanes": Lanes, "split_format": SplitFormat, "unified_format": UnifiedFormat}
+STYLES = {
+    **OPERAND_STYLES,
+    "swizzle": Swizzle,
+    "lanes": Lanes,
+    "split_format": SplitFormat,
+    "unified_format": UnifiedFormat,
+}

@@ -1,7 +1,5 @@
 """Which operations each wait counter counts, and in what order they finish."""
 
-from __future__ import annotations
-
 from enum import Enum, auto
 from functools import cache
 from typing import NamedTuple
@@ -15,8 +13,14 @@ class Guards(Enum):
     """What must be left alone while an operation is in flight."""
 
     RESULTS = auto()
-    SOURCES = auto()  # against being overwritten
     FLAT_RESULTS = auto()  # if the address lies in LDS
+    LDS_SOURCE = auto()  # the part of LDS that it copies to memory
+    SOURCES = auto()  # its VGPRs, against being overwritten
+    # The next two end early if the operation is known to be complete, which the one after them keeps track of.
+    UNREAD_SOURCES = auto()  # its VGPRs
+    REPLAY_SOURCES = auto()  # all that it reads
+    COMPLETION = auto()
+    ALU_OPERANDS = auto()  # its results against any use, and its sources against being overwritten
 
 
 class Queue(NamedTuple):
@@ -28,22 +32,92 @@ class Queue(NamedTuple):
     noun: str
     counter: str
     traits: int  # an operation has one of these
+    also: int = -1  # and one of these
     without: int = 0  # and none of these
     ordered: bool = True
     guards: Guards = Guards.RESULTS
-    feature: Feature = Feature.JOINT_COUNTERS
+    drained_by: int = 0  # the hardware empties the queue before an instruction with one of these traits
+
+    def admits(self, kind: int) -> bool:
+        return bool(kind & self.traits and kind & self.also) and not kind & self.without
 
 
-QUEUES = (
-    Queue("load", "vmcnt", traits.VMEM),
-    Queue("LDS read", "lgkmcnt", traits.DS, without=traits.GDS),
+_RETURNS_DATA = traits.LOAD | traits.RETURNS
+_FILTERED = traits.SAMPLE | traits.RAY
+_LDS = Queue("LDS read", "lgkmcnt", traits.DS, without=traits.GDS | traits.ASYNC)
+_SCALAR = Queue("scalar load", "lgkmcnt", traits.SMEM | traits.MESSAGE, ordered=False)
+_FLAT = Queue("flat load", "lgkmcnt", traits.FLAT, ordered=False, guards=Guards.FLAT_RESULTS)
+_LGKM = (
+    _LDS,
     Queue("GDS operation", "lgkmcnt", traits.GDS),
-    Queue("scalar load", "lgkmcnt", traits.SMEM | traits.MESSAGE, ordered=False),
-    Queue("flat load", "lgkmcnt", traits.FLAT, ordered=False, guards=Guards.FLAT_RESULTS),
+    _SCALAR,
+    _FLAT,
     Queue("GDS operation", "expcnt", traits.GDS, guards=Guards.SOURCES),
 )
+_GRAPHICS = (
+    Queue("export", "expcnt", traits.EXPORT, guards=Guards.SOURCES),
+    Queue("parameter load", "expcnt", traits.LDS_DIRECT),
+)
+_SPLIT = (
+    # An invalidation counts as a load, and a write-back as a store.
+    Queue(
+        "load", "loadcnt", traits.VMEM, _RETURNS_DATA | traits.CACHE_CONTROL, _FILTERED | traits.ASYNC | traits.STORE
+    ),
+    Queue("sample", "samplecnt", traits.SAMPLE),
+    Queue("ray query", "bvhcnt", traits.RAY),
+    _LDS._replace(counter="dscnt"),
+    _SCALAR._replace(counter="kmcnt"),
+    _FLAT._replace(counter="dscnt"),
+)
+_ASYNC_LOAD = Queue("asynchronous load", "asynccnt", traits.ASYNC, traits.LOAD)
+_ASYNC_STORE = Queue("asynchronous store", "asynccnt", traits.ASYNC, traits.STORE, guards=Guards.LDS_SOURCE)
+_TENSOR = Queue("tensor load", "tensorcnt", traits.TENSOR)
+_ASYNC = (_ASYNC_LOAD, _ASYNC_STORE, _TENSOR, _TENSOR._replace(noun="tensor store", guards=Guards.LDS_SOURCE))
+_STORE = Queue("store", "storecnt", traits.VMEM, traits.STORE | traits.ATOMIC, traits.RETURNS | traits.ASYNC)
+_COMPLETIONS = tuple(
+    queue._replace(guards=Guards.COMPLETION) for queue in (*_SPLIT[:5], _STORE, _ASYNC_LOAD, _ASYNC_STORE)
+)
+
+_ENDS_TRANSLATION = traits.JUMP | traits.BRANCH | traits.CALL | traits.INDIRECT | traits.TRAP | traits.SET_BANKS
+_ENDS_TRANSLATION |= traits.SETREG | traits.GETREG | traits.MESSAGE | traits.BARRIER | traits.BARRIER_WAIT
+_REPLAY = Queue("memory instruction", "xcnt", traits.VMEM, without=traits.CACHE_CONTROL | traits.PREFETCH)
+_REPLAYS = (
+    _REPLAY._replace(guards=Guards.REPLAY_SOURCES, drained_by=_ENDS_TRANSLATION | traits.SMEM),
+    Queue(
+        "scalar load",
+        "xcnt",
+        traits.SMEM,
+        traits.LOAD,
+        ordered=False,
+        guards=Guards.REPLAY_SOURCES,
+        drained_by=_ENDS_TRANSLATION | traits.VMEM,
+    ),
+)
+
+# Each of the VALU's pipelines finishes in order, and so does each path on which memory instructions read their VGPRs.
+_PIPELINES = traits.XDL | traits.TRANS | traits.DOUBLE
+_EXPERT = (
+    Queue("VALU", "va_vdst", traits.VALU, without=_PIPELINES, guards=Guards.ALU_OPERANDS),
+    Queue("WMMA", "va_vdst", traits.XDL, guards=Guards.ALU_OPERANDS),
+    Queue("transcendental", "va_vdst", traits.TRANS, guards=Guards.ALU_OPERANDS),
+    Queue("f64 VALU", "va_vdst", traits.DOUBLE, without=traits.TRANS, guards=Guards.ALU_OPERANDS),
+    Queue("LDS instruction", "vm_vsrc", traits.DS, guards=Guards.UNREAD_SOURCES),
+    Queue("memory instruction", "vm_vsrc", traits.FLAT | traits.GLOBAL | traits.SCRATCH, guards=Guards.UNREAD_SOURCES),
+    Queue("memory instruction", "vm_vsrc", traits.BUFFER | traits.IMAGE, guards=Guards.UNREAD_SOURCES),
+)
+
+_BY_FEATURE = {
+    Feature.JOINT_COUNTERS: (Queue("load", "vmcnt", traits.VMEM), *_LGKM),
+    Feature.SEPARATE_STORE_COUNTER: (Queue("load", "vmcnt", traits.VMEM, _RETURNS_DATA), *_LGKM),
+    Feature.SPLIT_COUNTERS: _SPLIT,
+    Feature.LDS_DIRECT_HAZARDS: _GRAPHICS,
+    Feature.ASYNC_COUNTERS: _ASYNC,
+}
 
 
 @cache
-def queues_of(processor: Processor) -> tuple[Queue, ...]:
-    return tuple(queue for queue in QUEUES if queue.feature in processor.features)
+def queues_of(processor: Processor, may_replay: bool, is_expert: bool) -> tuple[Queue, ...]:
+    """`is_expert` says that the code turns on the scheduling mode in which the hardware checks less."""
+    queues = [queue for feature, own in _BY_FEATURE.items() if feature in processor.features for queue in own]
+    sources = _REPLAYS * may_replay + _EXPERT * is_expert
+    return (*queues, *sources, *_COMPLETIONS * bool(sources))

@@ -56,7 +56,8 @@ class Feature(Enum):
     SEPARATE_STORE_COUNTER = auto()  # vmcnt counts only what returns data
     SPLIT_COUNTERS = auto()  # loadcnt, dscnt, kmcnt and the rest
     UNORDERED_LOAD_WRITES = auto()  # loads are counted in order, but may write their registers in any
-    HALF_LOADS = auto()  # a 16-bit load leaves the other half of its register alone
+    HALF_REGISTERS = auto()  # v0.l and v0.h, which memory instructions use apart
+    HALF_LOADS = auto()  # a VALU may use one half of a register while a load to the other is in flight
     EXPERT_SCHEDULING = auto()  # a mode in which software waits for va_vdst and vm_vsrc
     REPLAY_COUNTER = auto()  # xcnt
     ASYNC_COUNTERS = auto()  # asynccnt and tensorcnt

@@ -28,6 +28,10 @@ class Processor(NamedTuple):
     resources: Resources
     table: str = ""  # the processor whose opcodes it has, if not its own
 
+    @property
+    def label(self) -> str:
+        return self.name + " (partial)" * (Feature.CONVERSIONS_ONLY in self.features)
+
     def __hash__(self) -> int:
         return hash(self.name)
 
@@ -58,6 +62,11 @@ class Target(NamedTuple):
     def may_replay(self) -> bool:
         """Whether a page fault can make a memory instruction run again."""
         return self.has(Feature.XNACK) and self.xnack is not False
+
+    @property
+    def caveat(self) -> str | None:
+        partial = f"{self.name} is a partial target: wavesmith knows its fp8 conversions only"
+        return partial if self.has(Feature.CONVERSIONS_ONLY) else None
 
     def in_wave(self, wave: int | None) -> Target:
         if wave is not None and wave not in self.processor.wave_sizes:
@@ -91,11 +100,39 @@ _SINCE_GFX11 = frozenset({
     Feature.MEMORY_ORDERING,
     Feature.TWO_SCALAR_SOURCES,
     Feature.WMMA_HAZARDS,
+    Feature.HALF_REGISTERS,
 })  # fmt: skip
-_SINCE_GFX12 = _SINCE_GFX11 | {Feature.LONG_PREFETCH, Feature.ROUND_ROBIN_SCHEDULING, Feature.DUAL_SHARES_SOURCES, Feature.SPLIT_COUNTERS, Feature.UNORDERED_LOAD_WRITES, Feature.HALF_LOADS, Feature.EXPERT_SCHEDULING, Feature.FP8_THROUGH_BYTE_SEL}
-_RDNA3 = _SINCE_GFX11 | {Feature.IEEE_MODE, Feature.WORKGROUP_PROCESSORS, Feature.SHARED_VGPRS, Feature.SHORT_PREFETCH, Feature.SEPARATE_STORE_COUNTER, Feature.TRANS_USE_HAZARD, Feature.WAVE64_FORWARDING_HAZARDS, Feature.DUAL_PARITY_HAZARD, Feature.LDS_DIRECT_HAZARDS}
+_SINCE_GFX12 = _SINCE_GFX11 | {
+    Feature.LONG_PREFETCH,
+    Feature.ROUND_ROBIN_SCHEDULING,
+    Feature.DUAL_SHARES_SOURCES,
+    Feature.SPLIT_COUNTERS,
+    Feature.UNORDERED_LOAD_WRITES,
+    Feature.HALF_LOADS,
+    Feature.EXPERT_SCHEDULING,
+    Feature.FP8_THROUGH_BYTE_SEL,
+}
+_RDNA3 = _SINCE_GFX11 | {
+    Feature.IEEE_MODE,
+    Feature.WORKGROUP_PROCESSORS,
+    Feature.SHARED_VGPRS,
+    Feature.SHORT_PREFETCH,
+    Feature.SEPARATE_STORE_COUNTER,
+    Feature.TRANS_USE_HAZARD,
+    Feature.WAVE64_FORWARDING_HAZARDS,
+    Feature.DUAL_PARITY_HAZARD,
+    Feature.LDS_DIRECT_HAZARDS,
+}
 _RDNA4 = _SINCE_GFX12 | {Feature.WORKGROUP_PROCESSORS, Feature.LDS_DIRECT_HAZARDS, Feature.SGPR_READ_HAZARD}
-_PARTIAL = frozenset({Feature.ARCHITECTED_FLAT_SCRATCH, Feature.ALL_SGPRS_ALLOCATED, Feature.TWO_SCALAR_SOURCES, Feature.FP8_THROUGH_BYTE_SEL, Feature.CONVERSIONS_ONLY})
+_PARTIAL = frozenset(
+    {
+        Feature.ARCHITECTED_FLAT_SCRATCH,
+        Feature.ALL_SGPRS_ALLOCATED,
+        Feature.TWO_SCALAR_SOURCES,
+        Feature.FP8_THROUGH_BYTE_SEL,
+        Feature.CONVERSIONS_ONLY,
+    }
+)
 _GFX1250 = _SINCE_GFX12 | {
     Feature.ALIGNED_VECTOR_TUPLES,
     Feature.KERNARG_PRELOAD,
@@ -133,7 +170,9 @@ PROCESSORS = (
     Processor("gfx1170", "RDNA", {"gfx1170": 0x5D}, "gfx12", (32, 64), _PARTIAL, _RDNA),
     Processor("gfx1200", "RDNA 4 (RX 9060)", {"gfx1200": 0x48}, "gfx12", (32, 64), _RDNA4, _RDNA),
     Processor("gfx1201", "RDNA 4 (RX 9070)", {"gfx1201": 0x4E}, "gfx12", (32, 64), _RDNA4, _RDNA, "gfx1200"),
-    Processor("gfx1250", "Instinct", {"gfx1250": 0x49}, "gfx12", (32,), _GFX1250, Resources(1024, 16, 16, 16, 320 << 10)),
+    Processor(
+        "gfx1250", "Instinct", {"gfx1250": 0x49}, "gfx12", (32,), _GFX1250, Resources(1024, 16, 16, 16, 320 << 10)
+    ),
     Processor("gfx1310", "RDNA", {"gfx1310": 0x50}, "gfx12", (32, 64), _PARTIAL, _RDNA),
 )
 
@@ -144,7 +183,7 @@ def target_named(text: str) -> Target:
     name = triple_and_name[max(triple_and_name.find("gfx"), 0) :]
     names = {name: processor for processor in PROCESSORS for name in processor.elf_machines}
     if name not in names:
-        hint = suggestion(name, names, 0.75) or f"; the targets are {', '.join(one.name for one in PROCESSORS)}"
+        hint = suggestion(name, names, 0.75) or f"; the targets are {', '.join(one.label for one in PROCESSORS)}"
         raise UnsupportedTargetError(f"unknown or unsupported target {quoted(name)}{hint}")
     target = Target(name, names[name], names[name].wave_sizes[0])
     for setting in settings:

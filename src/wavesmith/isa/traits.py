@@ -39,13 +39,17 @@ CACHE_CONTROL = next(_bit)
 GATHER = next(_bit)
 SAMPLE = next(_bit)
 RAY = next(_bit)
-LOW_HALF = next(_bit)  # loads 16 bits into one half of a register
+LOW_HALF = next(_bit)  # its data is one half of a register
 HIGH_HALF = next(_bit)
 THREAD_ADDRESSED = next(_bit)  # LDS at an address made of M0 and the lane's number
 NO_LDS = next(_bit)  # a DS instruction that only moves data between lanes
 MESSAGE = next(_bit)
 WAIT = next(_bit)  # for memory counters
-BARRIER = next(_bit)
+ALU_WAIT = next(_bit)  # s_wait_alu
+FULL_WAIT = next(_bit)  # for all of them, whatever its operand
+BARRIER = next(_bit)  # tells the other waves that this one has arrived
+BARRIER_WAIT = next(_bit)
+ASYNC_BARRIER = next(_bit)
 
 # Control flow.
 JUMP = next(_bit)  # always goes to its label
@@ -81,6 +85,7 @@ TRANS = next(_bit)
 DOT = next(_bit)
 PACKED = next(_bit)  # VOP3P, but no matrix instruction
 COMPARE = next(_bit)
+LONG_CLASS = next(_bit)  # v_cmp_class or v_cmpx_class as VOP3, which LLVM does not take for a compare
 SELECT = next(_bit)  # v_cndmask
 CARRY_IN = next(_bit)
 DIV_FMAS = next(_bit)

@@ -7,14 +7,16 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import compress, count, pairwise
 
+from wavesmith.analysis import with_real_registers
 from wavesmith.analysis.addresses import PcOffset, pc_offsets
 from wavesmith.analysis.graph import CONTROL, is_data
 from wavesmith.analysis.memo import Memo
 from wavesmith.codec import Codec, Instruction, codec_for
 from wavesmith.isa import traits
+from wavesmith.isa.features import Feature
 from wavesmith.listing.data import data_lines
 from wavesmith.listing.labels import Labels
-from wavesmith.objfile.programs import Stretch, addresses_of
+from wavesmith.objfile.programs import Stretch, addresses_of, program_of
 
 
 class _Lines(Memo[str]):
@@ -39,6 +41,10 @@ class Code:
     """Making one adds the labels that it needs. Its lines can be had once all labels are there."""
 
     def __init__(self, stretch: Stretch, labels: Labels) -> None:
+        if stretch.target.has(Feature.VGPR_BANKS):
+            stretch = stretch._replace(
+                instructions=with_real_registers(program_of(stretch.instructions, stretch.target))
+            )
         self._stretch, self._labels, self._instructions = stretch, labels, stretch.instructions
         self.addresses = addresses_of(stretch)
         self._lines = _lines_for(codec_for(stretch.target)).of(stretch.instructions)

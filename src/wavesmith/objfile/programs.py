@@ -74,6 +74,12 @@ def addresses_of(stretch: Stretch) -> list[int]:
     return list(accumulate(map(attrgetter("size"), stretch.instructions), initial=stretch.address))
 
 
+def program_of(instructions: list[Instruction], target: Target, address: int = 0) -> Program:
+    """For code with no symbols."""
+    addresses = list(accumulate(map(attrgetter("size"), instructions), initial=address))[:-1]
+    return Program("", target, instructions, addresses, [0], [])
+
+
 def programs_in(source: Image, file: str) -> list[Program]:
     """One for each wave size that it has code for."""
     kernels = kernels_in(source)

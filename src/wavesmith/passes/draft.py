@@ -5,9 +5,10 @@ from __future__ import annotations
 from functools import cached_property
 from typing import NamedTuple
 
+from wavesmith.analysis import graph_of
 from wavesmith.analysis.graph import Graph
 from wavesmith.passes.edits import Edit, Edits, Role, edited, refusal
-from wavesmith.passes.offsets import Moves, corrections
+from wavesmith.passes.offsets import Moves, corrections, schedule_corrections
 from wavesmith.program import Origin
 from wavesmith.source import Files, Options, SourceFile, assemble
 
@@ -30,7 +31,7 @@ class Draft:
 
     @cached_property
     def graphs(self) -> list[Graph]:
-        return [Graph(program) for program in self.assembly.programs()]
+        return [graph_of(program) for program in self.assembly.programs()]
 
     def statement(self, origin: Origin) -> str:
         """As written, without labels and comments."""
@@ -51,6 +52,10 @@ class Draft:
         if not edits:
             return self
         draft, moves = self._with(edits)
+        if schedule := schedule_corrections(self.graphs, draft.graphs, moves):
+            for origin, statement in schedule:
+                edits.at(origin, "keeps its count right").statement = statement
+            draft, moves = self._with(edits)
         if needed := corrections(self.graphs, draft.graphs, moves, self.statement):
             for origin, statement in needed:
                 edits.at(origin, "keeps its distance right").statement = statement
@@ -61,7 +66,11 @@ class Draft:
                 )
         return draft
 
-    def _with(self, edits: Edits) -> tuple[Draft, Moves]:
+    def rewritten(self, edits: Edits) -> Draft:
+        """With edits that leave the code as it is."""
+        return self._edited(edits)[0]
+
+    def _edited(self, edits: Edits) -> tuple[Draft, dict[str, list[tuple[int, Role]]]]:
         files, sources = Files(self.files), {}
         for path in dict.fromkeys(path for path, _ in edits):
             own = {line: edit for (file, line), edit in edits.items() if file == path}
@@ -72,6 +81,10 @@ class Draft:
             draft._first_lines[path] = [self.first_line(path, line) for line, _ in lines]
         for (path, line), edit in edits.items():
             draft.changes.append(Change(path, self.first_line(path, line), self._describe(edit)))
+        return draft, sources
+
+    def _with(self, edits: Edits) -> tuple[Draft, Moves]:
+        draft, sources = self._edited(edits)
         inserted = {
             (path, at): role
             for path, lines in sources.items()

@@ -10,22 +10,23 @@ from wavesmith.codec import codec_for
 from wavesmith.codec.waits import tightened, waits_for
 from wavesmith.isa import traits
 from wavesmith.passes.draft import Draft
-from wavesmith.passes.edits import Edits, Site
+from wavesmith.passes.edits import Edit, Edits, Site
+from wavesmith.passes.schedule import anchor_of
 from wavesmith.program import Origin
-from wavesmith.rules import Insert, Pad, Violation, Wait, check_graph
+from wavesmith.rules import Insert, Pad, Replace, Violation, Wait, check_graph
 from wavesmith.rules.rule import LONGEST_NOP
 
-_MOST_ROUNDS = 50
+_MOST_ROUNDS, _LONGEST_PATH = 50, 256
 _PLAIN_NOP = re.compile(r"(s_nop\s+)(0x[0-9a-f]|[0-9]|1[0-5])", re.IGNORECASE)
 _SYMBOLIC = re.compile(r"\\|\(\s*[^\d\s]|\d\s*[-+*/]|^\w+\s+[A-Za-z_.][\w.]*(?![\w.(])")
 
 
 def fix(draft: Draft, rules: Container[str]) -> Draft:
-    """Waits come first, since each is a wait state too."""
+    """Padding comes last, since all else that is inserted is a wait state too."""
     for _ in range(_MOST_ROUNDS):
         edits = Edits()
         found = [(_Mender(draft, graph, rules, edits), check_graph(graph, rules)) for graph in draft.graphs]
-        for kind in (Wait, Insert, Pad):
+        for kind in (Insert, Wait, Replace, Pad):
             if not edits:
                 for mender, violations in found:
                     mender.mend([one for one in violations if isinstance(one.remedy, kind)])
@@ -63,8 +64,20 @@ class _Mender:
                 self._wait(position, remedy, reason)
             elif isinstance(remedy, Pad):
                 self._pad(violation, remedy, common.get(position, 0))
-            elif remedy and not (edit := self._edits.at(self._origin(position), reason)).before:
+            elif isinstance(remedy, Replace):
+                self._replace(position, remedy, reason)
+            elif remedy and not (edit := self._before(position, reason)).before:
                 edit.before = list(remedy.instructions)
+
+    def _before(self, position: int, reason: str) -> Edit:
+        origin, anchor = self._origin(position), self._origin(anchor_of(self._graph, position))
+        return self._edits.at(anchor if anchor.uses == origin.uses and not anchor.offset else origin, reason)
+
+    def _replace(self, position: int, remedy: Replace, reason: str) -> None:
+        """Not in a macro, whose other uses may be right as they are."""
+        origin = self._origin(position)
+        if all(use.name == ".include" for use in origin.uses) and not self._draft.statement(origin).startswith("."):
+            self._edits.at(origin, reason).statement = remedy.instructions[0].partition(" ;")[0]
 
     def _neighbours(self, position: int, passable: int) -> Iterator[int]:
         """The instructions with these traits that always run just before, and belong to the same piece of text."""
@@ -78,7 +91,7 @@ class _Mender:
     # Counters.
 
     def _wait(self, position: int, remedy: Wait, reason: str) -> None:
-        for earlier in self._neighbours(position, traits.WAIT | traits.NOP):
+        for earlier in self._neighbours(position, traits.WAIT | traits.NOP | traits.DELAY):
             instruction, origin = self._instructions[earlier], self._origin(earlier)
             text = self._draft.statement(origin)
             fields = self._codec.layout.waits.get(instruction.opcode.base, {})
@@ -87,7 +100,7 @@ class _Mender:
                 self._edits.at(origin, reason).statement = str(tightened(instruction, counts, self._codec))
                 return
         waits = waits_for(self._lowest(position, remedy), self._codec)
-        self._edits.at(self._origin(position), reason).before = list(map(str, waits))
+        self._before(position, reason).before = list(map(str, waits))
 
     def _lowest(self, position: int, remedy: Wait) -> dict[str, int]:
         counts = self._counts.setdefault(self._site(position), {})
@@ -103,13 +116,13 @@ class _Mender:
             list(violation.branches),
         )
         path = [position]
-        while (branches or position != violation.position) and len(path) < 4 * LONGEST_NOP:
+        while (branches or position != violation.position) and len(path) < _LONGEST_PATH:
             position += 1
             if branches and position - 1 == branches[0]:
                 branch, *branches = branches
                 goal = branches[0] if branches else violation.position
                 taken = self._graph.destinations.get(branch)
-                between = self._instructions[position:goal] if 0 <= goal - position < 4 * LONGEST_NOP else None
+                between = self._instructions[position:goal] if 0 <= goal - position < _LONGEST_PATH else None
                 falls = self._instructions[branch].traits & traits.BRANCH and between is not None
                 if taken is not None and (
                     position <= taken <= goal or not falls or any(one.traits & CONTROL for one in between or ())
@@ -154,19 +167,19 @@ class _Mender:
             return
         if (arm := self._arm(violation)) and (own := min(missing, remedy.wait_states - common)) > 0:
             last = arm[0].end - 1
-            self._add(last, not self._instructions[last].traits & CONTROL, own, violation)
+            self._add(last, not self._instructions[last].traits & CONTROL, remedy._replace(wait_states=own), violation)
             missing -= own
         if missing:
-            self._add(violation.position, False, missing, violation)
+            self._add(violation.position, False, remedy._replace(wait_states=missing), violation)
 
-    def _add(self, position: int, is_after: bool, count: int, violation: Violation) -> None:
-        reason, producer = violation.rule.name, violation.producer
+    def _add(self, position: int, is_after: bool, pad: Pad, violation: Violation) -> None:
+        reason, producer, count = violation.rule.name, violation.producer, pad.wait_states
         nops = (
             [position]
             if is_after
             else [at for at in self._neighbours(position, traits.NOP | traits.WAIT) if at != producer]
         )
-        for earlier in nops:
+        for earlier in nops if pad.filler == "s_nop" else ():
             origin = self._origin(earlier)
             if plain := _PLAIN_NOP.fullmatch(self._draft.statement(origin)):
                 key = origin[:2], True
@@ -182,5 +195,8 @@ class _Mender:
                     position, is_after = violation.position, False
         key = self._site(position), is_after
         self._pads[key] = self._pads.get(key, 0) + count
-        edit = self._edits.at(self._origin(position), reason)
-        setattr(edit, "after" if is_after else "before", Pad(self._pads[key]).instructions)
+        lines = Pad(self._pads[key], pad.filler).instructions
+        if is_after:
+            self._edits.at(self._origin(position), reason).after = lines
+        else:
+            self._before(position, reason).before = lines

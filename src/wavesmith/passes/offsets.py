@@ -5,11 +5,14 @@ from __future__ import annotations
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Mapping
+from functools import cache, partial
 
 from wavesmith.analysis.addresses import pc_offsets
 from wavesmith.analysis.graph import Graph
+from wavesmith.codec import Instruction
 from wavesmith.isa import traits
 from wavesmith.passes.edits import Role, refusal
+from wavesmith.passes.schedule import rescheduled
 from wavesmith.program import Origin, Program
 from wavesmith.source import Assembly
 from wavesmith.source.output import TracedSection
@@ -93,6 +96,27 @@ def corrections(
                 start, addend = (number.start(), int(number[0], 0)) if number else (len(text), 0)
                 found.append((origin, f"{text[:start]}{addend + change:+}"))
     return found
+
+
+def schedule_corrections(old: list[Graph], new: list[Graph], moves: Moves) -> list[tuple[Origin, str]]:
+    """Those to s_clause and s_delay_alu. Where the uses of a macro's line disagree it goes, as it is only a hint."""
+    needs: dict[_Line, tuple[Origin, set[str | None]]] = {}
+    for before, after in zip(old, new, strict=True):
+        changed = dict(rescheduled(before, cache(partial(_inserted, before.program, after.program, moves))))
+        for position in before.positions_with(traits.CLAUSE | traits.DELAY) if changed else ():
+            origin = before.program.origin(position)
+            assert origin
+            if position in changed and re.match(r"\s*\.", origin.text):
+                raise refusal(origin, "this counts instructions and is written as data, so nothing can go after it")
+            needs.setdefault(origin[:2], (origin, set()))[1].add(changed.get(position))
+    return [
+        (origin, "" if len(texts) > 1 else texts.pop() or "") for origin, texts in needs.values() if texts != {None}
+    ]
+
+
+def _inserted(old: Program, new: Program, moves: Moves, position: int) -> list[Instruction]:
+    previous, own = (position_after(old, new, moves, at) for at in (position - 1, position))
+    return new.instructions[previous + 1 : own]
 
 
 def position_after(old: Program, new: Program, moves: Moves, position: int) -> int:

@@ -5,12 +5,13 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections.abc import Container, Iterator
 from functools import lru_cache
+from itertools import groupby
 
 from wavesmith.analysis.graph import Graph
 from wavesmith.isa import registers
 from wavesmith.program import Origin, Program
 from wavesmith.report.finding import Finding, Site, place
-from wavesmith.rules import check_graph
+from wavesmith.rules import Remedy, Replace, check_graph
 
 _register_names = lru_cache(4096)(registers.names)
 
@@ -37,8 +38,14 @@ def findings_in(graph: Graph, rules: Container[str]) -> Iterator[Finding]:
             violation.found,
             violation.needed,
             tuple([_site(program, branch, "") for branch in violation.branches]),
-            remedy and f"insert `{'` and `'.join(remedy.instructions)}` before {place(site)}",
+            remedy and _advice(remedy, place(site)),
         )
+
+
+def _advice(remedy: Remedy, where: str) -> str:
+    runs = [(text.partition(" ;")[0], len(list(run))) for text, run in groupby(remedy.instructions)]
+    listed = " and ".join(f"`{text}`" + f" {times} times" * (times > 1) for text, times in runs)
+    return f"change {where} to {listed}" if isinstance(remedy, Replace) else f"insert {listed} before {where}"
 
 
 def _site(program: Program, position: int, note: str, origin: Origin | None = None) -> Site:

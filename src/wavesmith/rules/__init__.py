@@ -7,13 +7,25 @@ from operator import attrgetter
 
 from wavesmith.analysis.graph import Graph
 from wavesmith.program import Program
-from wavesmith.rules import encodings, hazards, kernels, waits
-from wavesmith.rules.rule import Insert, Pad, Remedy, Rule, Severity, Violation, Wait
+from wavesmith.rules import banks, encodings, hazards, kernels, waits
+from wavesmith.rules.rule import Insert, Pad, Remedy, Replace, Rule, Severity, Violation, Wait
 from wavesmith.rules.selection import choose, is_silenced
 
-__all__ = ["RULES", "Insert", "Pad", "Remedy", "Rule", "Severity", "Violation", "Wait", "check_graph", "chosen_rules"]
+__all__ = [
+    "RULES",
+    "Insert",
+    "Pad",
+    "Remedy",
+    "Replace",
+    "Rule",
+    "Severity",
+    "Violation",
+    "Wait",
+    "check_graph",
+    "chosen_rules",
+]
 
-_FAMILIES = (encodings, kernels, waits, hazards)
+_FAMILIES = (encodings, kernels, banks, waits, hazards)
 RULES: dict[str, Rule] = {rule.name: rule for family in _FAMILIES for rule in family.RULES}
 
 

@@ -47,13 +47,23 @@ INDEXED = Rule(
     'The ISA manuals, "GPR Indexing".',
     Doubt.UNSTATED,
 )
-RULES = (UNKNOWN, ILLEGAL, SOURCE_MODIFIER, FAULTY, INDEXED)
+PARTIAL = Rule(
+    "encoding/partial-target",
+    "The target is one of which wavesmith knows the fp8 conversions only",
+    "Its other instructions, its hazards and its counters are unknown, so a quiet check says nothing about the code.",
+    "llvm-mc 22 does not know gfx1170 and gfx1310. Their conversions are those of the LLVM in Triton 3.9.",
+    Doubt.UNSTATED,
+)
+RULES = (UNKNOWN, ILLEGAL, SOURCE_MODIFIER, FAULTY, INDEXED, PARTIAL)
 _NOTABLE = traits.UNKNOWN | traits.INDEXED | traits.FAULTY
 
 
 def check(graph: Graph) -> Iterator[Violation]:
     program = graph.program
     instructions = program.instructions
+    if caveat := program.target.caveat:
+        yield Violation(PARTIAL, 0, f"{caveat}, so hazards and waits are not checked")
+        return
     notable = {one: _finding(one, program.target) for one in graph.distinct if one.fault or one.traits & _NOTABLE}
     for block in graph.blocks if notable else ():
         for position in range(block.start, block.end):

@@ -4,8 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from enum import Enum
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from wavesmith.codec import codec_for
+from wavesmith.codec.waits import waits_for
+from wavesmith.isa.targets import Target
 from wavesmith.program import Origin
 
 Severity = Literal["error", "warning"]
@@ -53,12 +57,15 @@ class Rule(NamedTuple):
 
 
 class Pad(NamedTuple):
-    """The remedy of more wait states before the instruction."""
+    """The remedy of more distance before the instruction."""
 
     wait_states: int
+    filler: str = "s_nop"
 
     @property
     def instructions(self) -> list[str]:
+        if self.filler != "s_nop":
+            return [self.filler] * self.wait_states
         return [f"s_nop {min(left, LONGEST_NOP) - 1}" for left in range(self.wait_states, 0, -LONGEST_NOP)]
 
 
@@ -75,7 +82,22 @@ class Insert(NamedTuple):
     instructions: tuple[str, ...]
 
 
-Remedy = Pad | Wait | Insert
+class Replace(NamedTuple):
+    """The remedy of another instruction in this one's place."""
+
+    instructions: tuple[str]
+
+
+Remedy = Pad | Wait | Insert | Replace
+
+
+def wait_for(counts: dict[str, int], target: Target) -> Wait:
+    return _wait_for(tuple(counts.items()), target)
+
+
+@lru_cache(1024)
+def _wait_for(counts: tuple[tuple[str, int], ...], target: Target) -> Wait:
+    return Wait(dict(counts), tuple(map(str, waits_for(dict(counts), codec_for(target)))))
 
 
 class Violation(NamedTuple):

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from functools import partial
+from functools import cached_property, partial
+from operator import attrgetter
 from typing import NamedTuple
 
-from wavesmith.codec import Codec, FixupKind, codec_for
+from wavesmith.codec import Codec, Fixup, FixupKind, Instruction, codec_for
 from wavesmith.errors import Error, SourceError, StatementError, UnsupportedTargetError, quoted, suggestion
 from wavesmith.expressions import NAME, skip_blanks
 from wavesmith.isa.targets import Target, target_named
@@ -22,7 +23,7 @@ from wavesmith.source.declarations import Declarations
 from wavesmith.source.descriptors import PREFIX
 from wavesmith.source.expander import Directive, Expander, Frame
 from wavesmith.source.kernels import Kernels
-from wavesmith.source.output import Output, TracedSection
+from wavesmith.source.output import Output, Patches, TracedSection
 from wavesmith.source.references import References
 from wavesmith.source.symbols import Symbols
 from wavesmith.source.text import HIDDEN_BITS, Files, Place, SourceFile, error_at, origin_of
@@ -34,22 +35,36 @@ _WITHOUT_EFFECT = (".loc", ".file", ".ident", ".addrsig", ".addrsig_sym", ".exte
 _OLD_FORMAT = (".hsa_code_object_version", ".hsa_code_object_isa", ".amd_kernel_code_t", ".amdgpu_hsa_kernel")
 
 
-class Assembly(NamedTuple):
-    image: Image
-    main: SourceFile
-    sections: list[TracedSection]
-    descriptors: dict[str, Place]  # by kernel
-    messages: list[str]  # of .print and .warning
+class Assembly:
+    def __init__(
+        self,
+        image: Image,
+        main: SourceFile,
+        sections: list[TracedSection],
+        descriptors: dict[str, Place],
+        messages: list[str],
+    ) -> None:
+        self.image, self.main, self.sections = image, main, sections
+        self.descriptors = descriptors  # by kernel
+        self.messages = messages  # of .print and .warning
+
+    @cached_property
+    def _code(self) -> list[TracedSection]:
+        return [section for section in self.sections if section.is_code and section.size]
+
+    def place_of(self, address: int) -> tuple[TracedSection, int]:
+        """Once the image is placed."""
+        section = self._code[bisect_right(self._code, address, key=attrgetter("address")) - 1]
+        return section, address - section.address
 
     def programs(self) -> list[Program]:
         """This places the image, which is then no longer fit to be written."""
         place_for_analysis(self.image)
-        code = [section for section in self.sections if section.is_code and section.size]
-        starts = [section.address for section in code]
+        unlowered = {section.address + at: one for section in self._code for at, one in section.unlowered.items()}
 
         def origin_at(address: int) -> Origin:
-            section = code[bisect_right(starts, address) - 1]
-            return section.origin_at(address - section.address)
+            section, offset = self.place_of(address)
+            return section.origin_at(offset)
 
         programs = programs_in(self.image, self.main.path)
         for program in programs:
@@ -59,7 +74,7 @@ class Assembly(NamedTuple):
                 else entry
                 for entry in program.entries
             ]
-        return [program._replace(origin_at=origin_at) for program in programs]
+        return [program._replace(origin_at=origin_at, unlowered=unlowered) for program in programs]
 
 
 class _Assumptions(NamedTuple):
@@ -74,10 +89,11 @@ class _WrongTargetError(Exception):
         self.target = target
 
 
-def assemble(main: SourceFile, files: Files, options: Options) -> Assembly:
+def assemble(main: SourceFile, files: Files, options: Options, patches: Patches | None = None) -> Assembly:
+    """Without `patches`, an instruction that names v256 or above gets only the low bits of that number."""
     assumptions = _guess(main, options)
     for _ in range(3):
-        reader = _Reader(main, files, options, assumptions)
+        reader = _Reader(main, files, options, assumptions, patches)
         try:
             assembly = reader.run()
         except _WrongTargetError as wrong:
@@ -110,13 +126,15 @@ def _guess(main: SourceFile, options: Options) -> _Assumptions:
 
 
 class _Reader:
-    def __init__(self, main: SourceFile, files: Files, options: Options, assumptions: _Assumptions) -> None:
+    def __init__(
+        self, main: SourceFile, files: Files, options: Options, assumptions: _Assumptions, patches: Patches | None
+    ) -> None:
         self._main, self._options, self._assumptions = main, options, assumptions
         self._chosen: Target | None = None
         self._codec: Codec | None = None
         self._known: dict[str, tuple[bytes, int]] = {}  # code and registers of statements that name no symbol
         self._messages: list[str] = []
-        self._output = output = Output(lambda: self._expander.place)
+        self._output = output = Output(lambda: self._expander.place, patches)
         self._symbols = symbols = Symbols(self._target, output.here)
         self._expander: Expander = Expander(main, files, options.include, symbols)
         self._references = references = References(symbols, options.relocatable)
@@ -251,6 +269,13 @@ class _Reader:
         if (
             name in _WITHOUT_EFFECT
             or name.startswith(".cfi_")
+            or (
+                block
+                and name.startswith(PREFIX)
+                and not name.startswith(f"{PREFIX}next_free")
+                and self._options.only_lowering
+                and self._target().caveat
+            )
             or (self._output.section.is_dropped and name in self._data.directives)
         ):
             cursor.rest()
@@ -277,15 +302,24 @@ class _Reader:
 
     def _instruction(self, text: str, hidden_bits: int) -> None:
         codec = self._codec or self._use_codec(self._default_target())
-        instruction, fixup = codec.parse(text, self._symbols)
+        section, references, is_patched = self._output.section, self._references, self._output.patches is not None
+        if text[:4].lower() == "cvt.":
+            instruction, fixup = self._conversion(text, codec)
+        elif self._options.only_lowering and self._target().caveat and not codec.forms(text.split()[0]):
+            return
+        else:
+            instruction, fixup = codec.parse(text, self._symbols)
         if hidden_bits:
             instruction = codec.with_hidden_bits(instruction, hidden_bits)
         used = instruction.reads | instruction.writes
-        if text in codec.parsed and not hidden_bits:
+        if text in codec.parsed and not (hidden_bits or is_patched or instruction.mode):
             self._known[text] = instruction.code, used
         self._symbols.used_registers |= used
-        section, references = self._output.section, self._references
         offset = self._output.emit(instruction.code)
+        if instruction.mode and not is_patched:
+            section.unlowered[offset] = instruction
+        if fixup:
+            section.symbolic.add(offset)
         if fixup and fixup.kind is FixupKind.BRANCH:
             self._output.postpone(partial(references.branch, section, offset, fixup.value))
         elif fixup:
@@ -293,6 +327,16 @@ class _Reader:
             self._output.postpone(
                 partial(references.fill, section, offset + fixup.offset, size, fixup.value, is_literal=True)
             )
+
+    def _conversion(self, text: str, codec: Codec) -> tuple[Instruction, Fixup | None]:
+        from wavesmith.codec.conversions import form_of, parts_of
+
+        section, form = self._output.section, form_of(text, self._target(), self._symbols)
+        section.conversions[len(section.data)] = form
+        try:
+            return codec.parse(form.format(parts_of(text)[1]), self._symbols)
+        except StatementError as error:
+            raise StatementError(f"on {self._target().name} this is {form.split()[0]}: {error.cause}") from None
 
     def _default_target(self) -> Target:
         """Code before the first kernel has that kernel's wave size."""

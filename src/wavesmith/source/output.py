@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+from wavesmith.codec import Instruction
 from wavesmith.errors import StatementError
 from wavesmith.expressions import Address
 from wavesmith.objfile import image
@@ -33,6 +34,14 @@ class TracedSection(Section):
         self.is_dropped = name.startswith(".debug")
         self.offsets: list[int] = []
         self.places: list[Place] = []
+        self.patches = 0  # statements that lowering has added
+        # By offset: instructions that name v256 and up, the forms of portable conversions, and uses of a label.
+        self.unlowered: dict[int, Instruction] = {}
+        self.conversions: dict[int, str] = {}
+        self.symbolic: set[int] = set()
+
+    def size_at(self, index: int) -> int:
+        return (self.offsets[index + 1] if index + 1 < len(self.offsets) else self.size) - self.offsets[index]
 
     def statement_at(self, offset: int) -> int:
         return bisect_right(self.offsets, offset) - 1
@@ -47,9 +56,20 @@ class Postponed(NamedTuple):
     run: Callable[[], None]
 
 
+class Patch(NamedTuple):
+    """Code to put around that of a statement, or in its place."""
+
+    before: bytes
+    own: bytes | None
+    after: bytes
+
+
+Patches = Mapping[tuple[str, int], Patch]  # by section and number of the statement in it
+
+
 class Output:
-    def __init__(self, place: Callable[[], Place]) -> None:
-        self._place = place
+    def __init__(self, place: Callable[[], Place], patches: Patches | None) -> None:
+        self._place, self.patches = place, patches
         self.sections: dict[str, TracedSection] = {}
         self.section = self._previous = self.named(".text")
         self._stack: list[tuple[TracedSection, TracedSection]] = []
@@ -82,6 +102,16 @@ class Output:
 
     def emit(self, data: bytes, count: int = 1) -> int:
         """Append the bytes `count` times, and give their offset."""
+        section = self.section
+        if not self.patches or not (patch := self.patches.get((section.name, len(section.offsets) - section.patches))):
+            return self._append(data, count)
+        section.patches += 2
+        self._append(patch.before, 1)
+        start = self._append(data if patch.own is None else patch.own, count)
+        self._append(patch.after, 1)
+        return start
+
+    def _append(self, data: bytes, count: int) -> int:
         section, start = self.section, len(self.section.data)
         self.spend(len(data) * count)
         if section.kind == image.NOBITS and any(data):

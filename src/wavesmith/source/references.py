@@ -76,7 +76,13 @@ class References:
             terms = terms._replace(number=terms.number + offset - terms.subtracted.offset)
         plain = ("REL" if terms.subtracted or is_literal else "ABS") + str(8 * size)
         place = evaluate(terms.added, self._symbols.target)
-        if is_literal and not terms.specifier and isinstance(place, Address) and place.section is section and not self._is_global(terms.added):
+        if (
+            is_literal
+            and not terms.specifier
+            and isinstance(place, Address)
+            and place.section is section
+            and not self._is_global(terms.added)
+        ):
             _store(section, offset, size, place.offset + terms.number - offset)
             return
         self._relocate(section, offset, terms, Reference[terms.specifier.upper().replace("@", "_") or plain])
@@ -104,7 +110,9 @@ class References:
         section.relocations.append(Relocation(offset, kind, self.declare(name), terms.number))
 
     def _is_global(self, term: Symbol | Address) -> bool:
-        return isinstance(term, Symbol) and term.name in self.declared and self.declared[term.name].binding != image.LOCAL
+        return (
+            isinstance(term, Symbol) and term.name in self.declared and self.declared[term.name].binding != image.LOCAL
+        )
 
     def _sum(self, value: Deferred) -> _Sum:
         pending: list[tuple[int | Deferred, int]] = [(value, 1)]

@@ -34,7 +34,9 @@ def describe(processor: Processor) -> Layout:
 
 
 def _flags(**positions: int) -> dict[str, Modifier]:
-    return {name: flag(name, at, "cache policy" if name in ("glc", "slc", "dlc") else "") for name, at in positions.items()}
+    return {
+        name: flag(name, at, "cache policy" if name in ("glc", "slc", "dlc") else "") for name, at in positions.items()
+    }
 
 
 def _scalar_memory() -> Iterator[Format]:
@@ -68,7 +70,11 @@ def _vector_memory() -> Iterator[Format]:
     dmask = number("dmask", 8, 11, "hex")
     modifiers = {"dmask": dmask, "dim": rdna.dimension(Field(2, 4))} | _flags(unorm=7) | policy
     modifiers |= _flags(r128=15, a16=16, tfe=53, lwe=54, d16=17)
-    places = {"vdata": vgpr(40, rules=rdna.image_data(dmask.field, 17, 53)), "srsrc": resource, "ssamp": Place(Field(58, 62), shift=2)}
+    places = {
+        "vdata": vgpr(40, rules=rdna.image_data(dmask.field, 17, 53)),
+        "srsrc": resource,
+        "ssamp": Place(Field(58, 62), shift=2),
+    }
     scattered = vgpr(32, more=tuple(Field(low, low + 7) for low in range(64, 96, 8)))
     for name, size, address in (("MIMG_NSA", 12, scattered), ("MIMG", 8, vgpr(32))):
         marks = {ENCODING: 0x3C, Field(0, 0): size > 8}

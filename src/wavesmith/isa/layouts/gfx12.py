@@ -31,6 +31,7 @@ def describe(processor: Processor) -> Layout:
     hardware = {code: f"WAVE_{name}" for code, name in _WAVE_REGISTERS.items()} | _OTHER_REGISTERS
     if Feature.CLUSTERS in processor.features:
         registers |= {"src_flat_scratch_base_lo": (230, "h"), "src_flat_scratch_base_hi": (231, "z")}
+        del registers["src_lds_direct"]
         messages |= {10: "SAVEWAVE_HAS_TDM", 136: "RTN_GET_CLUSTER_BARRIER_STATE"}
         hardware |= {28: "IB_STS2", 33: "XNACK_STATE_PRIV", 34: "XNACK_MASK"}
     waits = {f"s_wait_{name}": {name: Field(0, bits - 1)} for name, bits in _COUNTER_BITS.items()}
@@ -39,7 +40,13 @@ def describe(processor: Processor) -> Layout:
         "wait_va_vdst": number("wait_va_vdst", 16, 19, always=True),
         "wait_vm_vsrc": number("wait_vm_vsrc", 23, 23, always=True),
     }
-    formats = *_scalar_memory(), *rdna.vector_formats(8), *rdna.lds_and_export_formats(direct), *_vector_memory(), *_images()
+    formats = (
+        *_scalar_memory(),
+        *rdna.vector_formats(8),
+        *rdna.lds_and_export_formats(direct),
+        *_vector_memory(),
+        *_images(),
+    )
     return Layout(
         formats=(*common.SCALAR_FORMATS, *formats),
         sgprs=106,
@@ -99,7 +106,11 @@ def _vector_memory() -> Iterator[Format]:
         "srsrc": Place(Field(41, 47)),
         "soffset": Place(Field(0, 6)),
     }
-    modifiers = {"format": number("format", 55, 61, "unified_format"), "idxen": flag("idxen", 63), "offen": flag("offen", 62)}
+    modifiers = {
+        "format": number("format", 55, 61, "unified_format"),
+        "idxen": flag("idxen", 63),
+        "offen": flag("offen", 62),
+    }
     modifiers |= {"offset": number("offset", 72, 95, "signed")} | _cache_policy(Field(52, 54), Field(50, 51), 7)
     yield Format("VBUFFER", 12, {ENCODING: 0x31}, _OP, places, modifiers | {"tfe": flag("tfe", 22)})
 
@@ -122,8 +133,10 @@ def _images() -> Iterator[Format]:
     policy = _cache_policy(Field(52, 54), Field(50, 51), 7)
     addresses = [Field(low, low + 7) for low in range(64, 96, 8)]
     groups = {f"group{index}": Place(field) for index, field in enumerate(addresses)}
-    marks = {ENCODING: 0x34, Field(15, 25): 0xE2, Field(56, 63): NULL}
-    yield Format("TENSOR_2D", 12, marks | {Field(80, 95): NULL << 8 | NULL}, _OP, dict(list(groups.items())[:2]), policy)
+    marks = {ENCODING: 0x34, Field(0, 2): 1, Field(15, 25): 0xE2, Field(56, 63): NULL}
+    yield Format(
+        "TENSOR_2D", 12, marks | {Field(80, 95): NULL << 8 | NULL}, _OP, dict(list(groups.items())[:2]), policy
+    )
     yield Format("TENSOR", 12, marks, _OP, groups, policy)
 
     dmask = number("dmask", 22, 25, "hex")

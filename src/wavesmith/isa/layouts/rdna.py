@@ -30,6 +30,7 @@ REGISTERS = {
     "exec_lo": (126, "e"), "exec_hi": (127, "x"),
     "src_shared_base": (235, "h"), "src_shared_limit": (236, "h"),
     "src_private_base": (237, "h"), "src_private_limit": (238, "h"), "src_scc": (253, "z"),
+    "src_lds_direct": (254, "d"),  # the manuals have dropped it, and llvm-mc still takes it in VOPD
 }  # fmt: skip
 MESSAGES = {
     1: "INTERRUPT", 2: "HS_TESSFACTOR", 3: "DEALLOC_VGPRS", 9: "GS_ALLOC_REQ", 128: "RTN_GET_DOORBELL",
@@ -59,7 +60,14 @@ def _with_dpp(plain: Format, src0: Field, extended: dict[str, Place], short: dic
         ("DPP8", {Field(low + 2, low + 8): _DPP8 >> 2}, short, lanes),
     ):
         places = {key: sources.get(key, place) for key, place in plain.places.items()}
-        yield Format(f"{plain.name}_{suffix}", plain.size + 4, {**plain.marks, **mark}, plain.op, places, {**plain.modifiers, **modifiers})
+        yield Format(
+            f"{plain.name}_{suffix}",
+            plain.size + 4,
+            {**plain.marks, **mark},
+            plain.op,
+            places,
+            {**plain.modifiers, **modifiers},
+        )
     yield plain
 
 
@@ -76,7 +84,9 @@ def _short_vector() -> Iterator[Format]:
     }
     for name, marks, op, others in common.SHORT_VECTOR_FORMATS:
         places = {key: every[key] for key in others} | {"src0": Place(common.SHORT_SRC0, bank=SRC0, half=bit(7))}
-        yield from _with_dpp(Format(name, 4, marks, op, places), common.SHORT_SRC0, extended, {"src0": _half_vgpr(32, SRC0)})
+        yield from _with_dpp(
+            Format(name, 4, marks, op, places), common.SHORT_SRC0, extended, {"src0": _half_vgpr(32, SRC0)}
+        )
 
 
 def _long_places(start: int = 0, halves: bool = True) -> dict[str, Place]:
@@ -112,7 +122,9 @@ def _long_vector(op_bits: int) -> Iterator[Format]:
     signs = {"neg_lo": array("neg_lo", 125, 127), "neg_hi": array("neg_hi", 72, 74)}
     # v_wmma_ld_scale_paired_b32 or its 64-bit form, then the WMMA.
     for name, prefix in (("VOP3P_SCALED", 0xCC35), ("VOP3P_SCALED16", 0xCC3A)):
-        yield Format(name, 16, {Field(16, 31): prefix, Field(88, 95): 0xCC}, Field(80, 87), places, formats | scales | signs)
+        yield Format(
+            name, 16, {Field(16, 31): prefix, Field(88, 95): 0xCC}, Field(80, 87), places, formats | scales | signs
+        )
 
     places, formats = _matrix(0)
     keys = {"index_key": number("index_key", 11, 12), "index_key.half": number("index_key", 11, 11)}
@@ -134,7 +146,9 @@ def _long_vector(op_bits: int) -> Iterator[Format]:
         "fi.swap": common.switch("fi", 11),
     }
     source = {"src0": vgpr(64, bank=SRC0, half=bit(11), neg=bit(61), sext=bit(61), abs=bit(8))}
-    yield from _with_dpp(Format("VOP3", 8, {ENCODING: 0x35}, Field(16, 25), places, modifiers), Field(32, 40), source, source)
+    yield from _with_dpp(
+        Format("VOP3", 8, {ENCODING: 0x35}, Field(16, 25), places, modifiers), Field(32, 40), source, source
+    )
 
 
 def _dual() -> Iterator[Format]:
@@ -166,15 +180,35 @@ def vector_formats(packed_op_bits: int) -> Iterator[Format]:
     yield from _short_vector()
     yield from _long_vector(packed_op_bits)
     yield from _dual()
-    modifiers = {"clamp": common.CLAMP, "op_sel": array("op_sel", 11, 14), "wait_exp": number("wait_exp", 8, 10, always=True)}
+    modifiers = {
+        "clamp": common.CLAMP,
+        "op_sel": array("op_sel", 11, 14),
+        "wait_exp": number("wait_exp", 8, 10, always=True),
+    }
     yield Format("VINTERP", 8, {TOP_BYTE: 0xCD}, Field(16, 22), _long_places(), modifiers)
 
 
 def lds_and_export_formats(direct_waits: dict[str, Modifier]) -> Iterator[Format]:
-    places = {"vdst": vgpr(56, bank=DST), "vaddr": vgpr(32, bank=SRC0), "vdata": vgpr(40, bank=SRC1), "vdata1": vgpr(48, bank=SRC2)}
-    yield Format("DS", 8, {ENCODING: 0x36}, Field(18, 25), places | {"vdata.gws": vgpr(32)}, common.DS_OFFSETS | {"gds": flag("gds", 17)})
-    yield Format("LDSDIR", 4, {TOP_BYTE: 0xCE}, Field(20, 21), {"vdst": vgpr(0), "attribute": Place(Field(8, 15))}, direct_waits)
-    places = {"target": Place(Field(4, 9))} | {f"src{index}": vgpr(32 + 8 * index, present=bit(index)) for index in range(4)}
+    places = {
+        "vdst": vgpr(56, bank=DST),
+        "vaddr": vgpr(32, bank=SRC0),
+        "vdata": vgpr(40, bank=SRC1),
+        "vdata1": vgpr(48, bank=SRC2),
+    }
+    yield Format(
+        "DS",
+        8,
+        {ENCODING: 0x36},
+        Field(18, 25),
+        places | {"vdata.gws": vgpr(32)},
+        common.DS_OFFSETS | {"gds": flag("gds", 17)},
+    )
+    yield Format(
+        "LDSDIR", 4, {TOP_BYTE: 0xCE}, Field(20, 21), {"vdst": vgpr(0), "attribute": Place(Field(8, 15))}, direct_waits
+    )
+    places = {"target": Place(Field(4, 9))} | {
+        f"src{index}": vgpr(32 + 8 * index, present=bit(index)) for index in range(4)
+    }
     yield Format("EXP", 8, {ENCODING: 0x3E}, Field(), places, {"done": flag("done", 11), "row_en": flag("row_en", 13)})
 
 

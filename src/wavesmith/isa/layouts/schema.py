@@ -141,7 +141,10 @@ class Format:
         self.mask = sum(field.mask for field in marks)
         self.match = sum(field.put(value) for field, value in marks.items())
         self.op = op
-        literals = {"literal": Place(Field(8 * size, 8 * size + 31)), "literal.wide": Place(Field(8 * size, 8 * size + 63))}
+        literals = {
+            "literal": Place(Field(8 * size, 8 * size + 31)),
+            "literal.wide": Place(Field(8 * size, 8 * size + 63)),
+        }
         self.places = {**places, **literals}
         self.modifiers = modifiers or {}  # in the order in which they are printed
 

@@ -8,64 +8,73 @@ from functools import cache, partial
 from wavesmith.analysis.graph import Graph
 from wavesmith.isa import registers
 from wavesmith.isa.targets import PROCESSORS, Processor
-from wavesmith.rules.hazards import clauses, matrix, scalar, vector
+from wavesmith.rules.hazards import clauses, matrix, neighbours, scalar, sgpr_reuse, valu_slots, vector, wave64
 from wavesmith.rules.hazards.profiles import Profiles
+from wavesmith.rules.hazards.row import Clock, Hazard
 from wavesmith.rules.hazards.scan import Conflict, conflicts_in
-from wavesmith.rules.rule import Pad, Rule, Violation
+from wavesmith.rules.rule import Insert, Pad, Remedy, Rule, Violation, wait_for
 
-HAZARDS = (*scalar.HAZARDS, *vector.HAZARDS, *matrix.HAZARDS)
+HAZARDS = (*scalar.HAZARDS, *vector.HAZARDS, *matrix.HAZARDS, *valu_slots.HAZARDS)
+_BEYOND_ROWS = (clauses, neighbours, sgpr_reuse, wave64)
 
 
 def _distances(name: str) -> str:
     """The rule's rows as a list."""
-    lines: dict[str, list[str]] = {}
-    for row in HAZARDS:
-        if row.rule.name == name:
-            by_passes = row.wait_states.items() if isinstance(row.wait_states, dict) else ()
-            figures = ", ".join(f"{count} after {passes} passes" for passes, count in by_passes) or row.wait_states
-            targets = ", ".join(processor.name for processor in PROCESSORS if row.applies_to(processor))
-            condition = f", {row.pairing.description}" if row.pairing else ""
-            lines.setdefault(f"- {row.producer.side}, then {row.consumer}{condition}:", []).append(
-                f"  - {targets}: {figures}"
-            )
-    return "\n".join(["Wait states needed:", "", *(line for head, rest in lines.items() for line in (head, *rest))])
+    lines: dict[str, dict[str, None]] = {}
+    rows = [row for row in HAZARDS if row.rule.name == name]
+    for row in rows:
+        by_passes = row.distance.items() if isinstance(row.distance, dict) else ()
+        figures = ", ".join(f"{count} after {passes} passes" for passes, count in by_passes) or row.distance
+        targets = ", ".join(processor.name for processor in PROCESSORS if row.applies_to(processor))
+        condition = f", {row.pairing.description}" if row.pairing else ""
+        head = f"- {row.producer.side}, then {row.consumer}{condition}:"
+        lines.setdefault(head, {})[f"  - {targets}: {'up to ' * bool(row.at_most)}{figures}"] = None
+    title = f"Safe distance, in {rows[0].clock.unit}s between the two:"
+    return "\n".join([title, "", *(line for head, rest in lines.items() for line in (head, *rest))])
 
 
 RULES: tuple[Rule, ...] = (
     *(rule._replace(limits=partial(_distances, rule.name)) for rule in dict.fromkeys(row.rule for row in HAZARDS)),
-    *clauses.RULES,
+    *(rule for module in _BEYOND_ROWS for rule in module.RULES),
 )
 
 
 @cache
-def _profiles(processor: Processor) -> Profiles:
-    return Profiles(row for row in HAZARDS if row.applies_to(processor))
+def _scans(processor: Processor) -> list[Profiles]:
+    """One for each way of counting distance."""
+    rows: dict[Clock, list[Hazard]] = {}
+    for row in HAZARDS:
+        if row.applies_to(processor):
+            rows.setdefault(row.clock, []).append(row)
+    return [Profiles(clock, own) for clock, own in rows.items()]
 
 
 def check(graph: Graph) -> Iterator[Violation]:
-    conflicts = conflicts_in(graph, _profiles(graph.program.target.processor))
-    # A warning adds nothing where an error on the same instruction asks for as much.
-    errors: dict[int, int] = {}
-    for conflict in conflicts:
-        if conflict.hazard.rule.doubt is None:
-            errors[conflict.position] = max(errors.get(conflict.position, 0), conflict.needed - conflict.found)
-    for conflict in conflicts:
-        if conflict.hazard.rule.doubt is None or conflict.needed - conflict.found > errors.get(conflict.position, 0):
-            yield _violation(graph, conflict)
-    yield from clauses.check(graph)
+    for profiles in _scans(graph.program.target.processor):
+        conflicts = conflicts_in(graph, profiles) if profiles.consumers & graph.traits else []
+        # A warning adds nothing where an error on the same instruction asks for as much.
+        errors: dict[int, int] = {}
+        for conflict in conflicts:
+            if conflict.hazard.rule.doubt is None:
+                errors[conflict.position] = max(errors.get(conflict.position, 0), conflict.needed - conflict.found)
+        for conflict in conflicts:
+            if conflict.hazard.rule.doubt is None or conflict.needed - conflict.found > errors.get(
+                conflict.position, 0
+            ):
+                yield _violation(graph, conflict)
+    for module in _BEYOND_ROWS:
+        yield from module.check(graph)
 
 
 def _violation(graph: Graph, conflict: Conflict) -> Violation:
     row, found, shared = conflict.hazard, conflict.found, conflict.shared & ~registers.PSEUDO
     first, second = row.producer.side, row.consumer
-    distance = f"{found} wait state{'s' * (found != 1)} after"
+    distance = f"{found} {row.clock.unit}{'s' * (found != 1)} after"
     if names := registers.describe(shared):
         verb = {"reads": "read", "writes": "overwritten"}.get(second.action, "used")
         message = f"{names} is {verb} {distance} the {first.noun} that {first.action} it"
-        notes = (
-            f"{second.action} {names}",
-            f"{first.action} {registers.describe(conflict.produced & ~registers.PSEUDO)}",
-        )
+        produced = registers.describe(conflict.produced & ~registers.PSEUDO)
+        notes = f"{second.action} {names}", f"{first.action} {produced}"
     else:
         message, notes = (
             f"this {second.noun} comes {distance} the {first.noun} that {first.action} {first.what}",
@@ -82,5 +91,16 @@ def _violation(graph: Graph, conflict: Conflict) -> Violation:
         found,
         conflict.needed,
         conflict.branches,
-        Pad(conflict.needed - found),
+        _remedy(graph, conflict),
     )
+
+
+def _remedy(graph: Graph, conflict: Conflict) -> Remedy:
+    clock, consumer = conflict.hazard.clock, graph.program.instructions[conflict.position]
+    if clock.counters:
+        return wait_for(dict.fromkeys(clock.counters, 0), graph.program.target)
+    if clock.filler != "move":
+        return Pad(conflict.needed - conflict.found, clock.filler)
+    # Under a mode with other banks, a move from a register to itself would not be one.
+    source = registers.describe(consumer.registers("src0"))
+    return Insert(("v_cmp_eq_u32_e64 null, 0, 0" if consumer.mode else f"v_mov_b32_e32 {source}, {source}",))

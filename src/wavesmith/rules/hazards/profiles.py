@@ -7,10 +7,9 @@ from functools import cache
 
 from wavesmith.analysis.memo import Memo
 from wavesmith.codec import Instruction
-from wavesmith.isa import registers, traits
-from wavesmith.rules.hazards.row import Hazard, Producer, Select
+from wavesmith.isa import registers
+from wavesmith.rules.hazards.row import Clock, Hazard, Producer, Select
 
-_NOP_COUNT = 0xF  # the bits of s_nop's operand that the hardware reads
 # Frequent producers have bits of their own in the filters, above those of the others.
 _FREQUENT_SHIFT = registers.VECTOR.bit_length()
 
@@ -56,13 +55,16 @@ class Role:
 
 
 class Profiles(Memo[Profile]):
-    def __init__(self, hazards: Iterable[Hazard]) -> None:
+    def __init__(self, clock: Clock, hazards: Iterable[Hazard]) -> None:
+        self._advance = clock.advance
+        self.consumers = 0  # traits, without which a program needs no scan
         self._rows_of: dict[Producer, list[Hazard]] = {}
         for row in hazards:
             self._rows_of.setdefault(row.producer, []).append(row)
+            self.consumers |= row.consumer.traits
         self._reaches: dict[tuple[Producer, int], int] = {}
         self.role_of = cache(lambda kind: Role(kind, self._rows_of))
-        distances = [row.wait_states for rows in self._rows_of.values() for row in rows]
+        distances = [row.distance for rows in self._rows_of.values() for row in rows]
         self.reach = max((one if isinstance(one, int) else max(one.values()) for one in distances), default=0)
 
     def compute(self, instruction: Instruction) -> Profile:
@@ -75,8 +77,7 @@ class Profiles(Memo[Profile]):
         probe = 0
         for select, within, shift in role.probes:
             probe |= (select(instruction) & within) << shift
-        wait_states = (instruction.immediate & _NOP_COUNT) + 1 if instruction.traits & traits.NOP else 1
-        return Profile(wait_states, tuple(openings), probe)
+        return Profile(self._advance(instruction), tuple(openings), probe)
 
     def _reach(self, producer: Producer, instruction: Instruction) -> int:
         key = producer, instruction.passes

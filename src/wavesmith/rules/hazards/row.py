@@ -7,10 +7,11 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from wavesmith.codec import Instruction
-from wavesmith.isa import registers
+from wavesmith.isa import registers, traits
 from wavesmith.isa.features import Feature
+from wavesmith.isa.layouts.rdna import ALU_COUNTERS
 from wavesmith.isa.targets import Processor
-from wavesmith.rules.rule import Rule
+from wavesmith.rules.rule import LONGEST_NOP, Rule
 
 Select = Callable[[Instruction], int]
 
@@ -44,14 +45,21 @@ class Producer:
 
     An instruction on the way to the consumer that plays `marker` marks the registers that it shares with the
     producer. That ends the hazard on them or, with `outlives_marks`, passes them to the rows that are `marked`.
+    With `second_mark_ends`, the next mark ends it after all.
     `frequent` is a hint for speed: most instructions are this producer, and few are its consumers.
     """
 
     def __init__(
-        self, side: Side, marker: Side | None = None, *, outlives_marks: bool = False, frequent: bool = False
+        self,
+        side: Side,
+        marker: Side | None = None,
+        *,
+        outlives_marks: bool = False,
+        second_mark_ends: bool = False,
+        frequent: bool = False,
     ) -> None:
         self.side, self.marker = side, marker
-        self.outlives_marks, self.frequent = outlives_marks, frequent
+        self.outlives_marks, self.second_mark_ends, self.frequent = outlives_marks, second_mark_ends, frequent
 
 
 class Pairing(NamedTuple):
@@ -61,21 +69,38 @@ class Pairing(NamedTuple):
     holds: Callable[[Instruction, Instruction], bool]
 
 
+class Clock(NamedTuple):
+    """A way to count the distance between two instructions, and what to insert where it is too short."""
+
+    unit: str
+    advance: Callable[[Instruction], int]  # FAR for an instruction that ends every hazard
+    counters: tuple[str, ...] = ()  # of s_wait_alu; without them, the remedy is padding
+    filler: str = "v_nop"
+
+
+FAR = 100
+WAIT_STATES = Clock(
+    "wait state", lambda one: one.immediate % LONGEST_NOP + 1 if one.traits & traits.NOP else 1, (), "s_nop"
+)
+
+
 class Hazard(NamedTuple):
     rule: Rule
     producer: Producer
     consumer: Side
-    wait_states: int | dict[int, int]  # or by the passes of the producer
+    distance: int | dict[int, int]  # or by the passes of the producer
     feature: Feature = Feature.SOFTWARE_WAIT_STATES
     unless: Feature | None = None
     pairing: Pairing | None = None
     marked: bool = False
+    clock: Clock = WAIT_STATES
+    at_most: Callable[[Instruction], int] | None = None  # the distance that the consumer's own fields make enough
 
     def applies_to(self, processor: Processor) -> bool:
         return self.feature in processor.features and self.unless not in processor.features
 
     def distance_from(self, producer: Instruction) -> int:
-        return self.wait_states if isinstance(self.wait_states, int) else self.wait_states.get(producer.passes, 0)
+        return self.distance if isinstance(self.distance, int) else self.distance.get(producer.passes, 0)
 
 
 reads: Select = attrgetter("reads")
@@ -100,6 +125,11 @@ def sources(instruction: Instruction) -> int:
     for operand in instruction.operands:
         mask |= operand.reads
     return mask
+
+
+def waits_for_alu(instruction: Instruction, counter: str) -> bool:
+    """Whether it waits until that counter of s_wait_alu is 0."""
+    return bool(instruction.traits & traits.ALU_WAIT) and not instruction.bits & ALU_COUNTERS[counter].mask
 
 
 # What the two ends share where that is no register.

@@ -124,7 +124,7 @@ class _Scan:
             shared = (marked if row.marked else unmarked) & row.consumer.registers(second)
             if not shared or (row.pairing and not row.pairing.holds(first, second)):
                 continue
-            needed = row.distance_from(first)
+            needed = min(row.distance_from(first), row.at_most(second)) if row.at_most else row.distance_from(first)
             known = self.worst.get((position, row.rule.name))
             if needed - found > (known.needed - known.found if known else 0):
                 conflict = Conflict(row, position, origin, opening.registers, shared, found, needed, route[1])
@@ -133,7 +133,8 @@ class _Scan:
             newly = unmarked & marker.registers(second)
             if newly == unmarked and not opening.producer.outlives_marks:
                 return None
-            return expiry, origin, opening, unmarked ^ newly, marked | newly, route
+            marked = newly if opening.producer.second_mark_ends else marked | newly
+            return expiry, origin, opening, unmarked ^ newly, marked, route
         return live
 
 

@@ -12,44 +12,81 @@ from wavesmith.isa.counters import Guards, queues_of
 from wavesmith.isa.layouts import layout_of
 from wavesmith.isa.targets import Processor
 
-LDS = registers.pseudo(0)
+LDS, LDS_SOURCE = registers.pseudo(0), registers.pseudo(3)
+# These tell a load of one half of a register from a load of the other.
+LOW_HALF, HIGH_HALF = registers.pseudo(4), registers.pseudo(5)
+# An operation guards registers in up to four ways, each in its own range of bits: against any use, against a write,
+# and against those two by a memory instruction. So one `&` tells whether an instruction may conflict with any.
+WRITTEN, BY_MEMORY = registers.VECTOR.bit_length(), 2 * registers.VECTOR.bit_length()
+_MEMORY = traits.VMEM | traits.DS | traits.EXPORT | traits.LDS_DIRECT
+_OWN_WAITS = {"wait_exp": "expcnt", "wait_va_vdst": "va_vdst"}  # modifiers that wait, and their counters
+
+
+def registers_in(guarded: int) -> int:
+    guarded |= guarded >> BY_MEMORY
+    return (guarded | guarded >> WRITTEN) & (1 << WRITTEN) - 1 & ~(LOW_HALF | HIGH_HALF)
 
 
 class Effect:
-    """Queues are given by their index. `issues` has the registers that it guards in each, which may be none."""
+    """Queues are given by their index. `issues` has what it guards in each, which may be nothing."""
 
-    __slots__ = ("is_event", "issues", "touches", "waits", "writes")
+    __slots__ = ("is_event", "issues", "touches", "waits")
 
-    def __init__(self, touches: int, writes: int, issues: list[tuple[int, int]], waits: list[tuple[int, int]]) -> None:
-        self.touches, self.writes, self.issues, self.waits = touches, writes, issues, waits
+    def __init__(self, touches: int, issues: list[tuple[int, int]], waits: list[tuple[int, int]]) -> None:
+        self.touches, self.issues, self.waits = touches, issues, waits
         self.is_event = bool(issues or waits)
 
 
 class Effects(Memo[Effect]):
-    def __init__(self, processor: Processor) -> None:
-        self.queues, self._layout = queues_of(processor), layout_of(processor)
+    def __init__(self, processor: Processor, may_replay: bool, is_expert: bool) -> None:
+        self.queues, self._layout = queues_of(processor, may_replay, is_expert), layout_of(processor)
         limits = counter_limits(self._layout)
         self.limits = [limits[queue.counter] for queue in self.queues]
-        self._joined = cache(self._queues_joined_by)
+        self._is_expert = is_expert
+        self._guards_sources = may_replay or is_expert
+        self._roles = cache(self._role_of)
 
-    def _queues_joined_by(self, kind: int) -> list[int]:
-        return [index for index, queue in enumerate(self.queues) if kind & queue.traits and not kind & queue.without]
+    def _role_of(self, kind: int) -> tuple[list[int], list[tuple[int, int]]]:
+        """The queues that it joins, and the waits that it implies."""
+        drains = [(index, 0) for index, queue in enumerate(self.queues) if kind & (queue.drained_by | traits.FULL_WAIT)]
+        return [index for index, queue in enumerate(self.queues) if queue.admits(kind)], drains
 
     def compute(self, instruction: Instruction) -> Effect:
         kind, touches = instruction.traits, instruction.reads | instruction.writes
-        issues = [(index, self._guarded(instruction, self.queues[index].guards)) for index in self._joined(kind)]
-        if kind & traits.BARRIER or (kind & traits.DS and instruction.writes and not kind & traits.NO_LDS):
+        joined, waits = self._roles(kind)
+        issues = [(index, self._guarded(instruction, self.queues[index].guards)) for index in joined] if joined else []
+        if kind & traits.BARRIER:
             touches |= LDS
-        return Effect(touches, instruction.writes, issues, self._waits(instruction) if kind & traits.WAIT else [])
+        elif kind & traits.DS and not kind & traits.NO_LDS:
+            touches |= LDS if instruction.writes else LDS_SOURCE
+        if self._guards_sources:
+            touches |= instruction.writes << WRITTEN
+            touches |= touches << BY_MEMORY if self._is_expert and kind & _MEMORY else 0
+        if kind & (traits.WAIT | traits.LDS_DIRECT) or "wait_exp" in instruction.opcode.modifiers.masks:
+            waits = waits + self._waits(instruction)
+        return Effect(touches, issues, waits)
 
     def _guarded(self, instruction: Instruction, guards: Guards) -> int:
+        kind, reads = instruction.traits, instruction.reads
+        if guards in (Guards.RESULTS, Guards.FLAT_RESULTS):
+            if kind & traits.LDS_DMA:
+                return LDS if kind & traits.LOAD else 0
+            half = LOW_HALF if kind & traits.LOW_HALF else HIGH_HALF if kind & traits.HIGH_HALF else 0
+            # s_barrier_wait also waits for the SCC that a barrier instruction writes, so that is left out.
+            return results | half if (results := instruction.writes & ~registers.SCC) else 0
+        if guards is Guards.LDS_SOURCE:
+            return LDS_SOURCE if kind & traits.STORE else 0
         if guards is Guards.SOURCES:
-            return instruction.reads & registers.VECTOR
-        fills_lds = instruction.traits & traits.LDS_DMA and instruction.traits & traits.LOAD
-        return LDS if fills_lds else instruction.writes
+            return reads & registers.VECTOR
+        if guards is Guards.ALU_OPERANDS:
+            return (instruction.writes & registers.VECTOR | (reads & registers.VECTOR) << WRITTEN) << BY_MEMORY
+        # The rest have the same key, by which a queue of completions is asked about an operation.
+        return reads << WRITTEN
 
     def _waits(self, instruction: Instruction) -> list[tuple[int, int]]:
-        counts = counts_of(instruction, self._layout)
+        counts, own = counts_of(instruction, self._layout), instruction.opcode.modifiers.masks
+        counts |= {counter: instruction.field(name) for name, counter in _OWN_WAITS.items() if name in own}
+        counts |= {"vm_vsrc": 0} if "wait_vm_vsrc" in own and not instruction.field("wait_vm_vsrc") else {}
         return [
             (index, counts[queue.counter])
             for index, queue in enumerate(self.queues)

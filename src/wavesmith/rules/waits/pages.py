@@ -16,8 +16,9 @@ READ = Rule(
 WRITE = Rule(
     "wait/write-before-load",
     "A register is overwritten while its load may be in flight",
-    f"""The load may land later and replace the new value. Two loads that finish in order may share a destination. A
-    16-bit load counts as writing the whole register wherever LLVM takes it so.\n\n{_ENOUGH}""",
+    f"""The load may land later and replace the new value. Two loads that finish in order may share a destination,
+    except vector memory loads from gfx12 on. A 16-bit load counts as writing the whole register on CDNA, and for a
+    VALU on gfx11.\n\n{_ENOUGH}""",
     f"{_MANUALS}; LLVM's wait-count pass.",
 )
 SOURCE = Rule(
@@ -68,4 +69,37 @@ UNTAKEN_PATH = Rule(
     f"{_MANUALS}.",
     Doubt.UNSTATED,
 )
-RULES = (READ, WRITE, DISTANT_LDS, UNTAKEN_PATH, SOURCE, FLAT, LDS_READ, LDS_BARRIER)
+LDS_WRITE = Rule(
+    "wait/lds-write-before-store",
+    "LDS is written while an asynchronous or tensor store from LDS may be in flight",
+    "If the two addresses overlap, the new data may reach memory in place of the old. Addresses are not compared.",
+    'AMDGPUUsage, "Memory Model GFX125x".',
+    Doubt.UNSTATED,
+)
+REPLAY_SOURCE = Rule(
+    "wait/replay-source-overwritten",
+    "A source of a memory instruction is overwritten while a page fault could still replay it",
+    """xcnt counts the instructions whose addresses are not yet translated. A wait for an instruction's data covers it
+    too, and the hardware waits by itself at branches, bank switches, barriers, messages and hardware registers, and
+    between scalar and vector memory instructions. If the code only runs without XNACK, say so with `:xnack-`.""",
+    "LLVM's wait-count pass; ROCm/rocm-libraries pull request 10104.",
+    Doubt.UNSTATED,
+)
+_EXPERT = "With SCHED_MODE set to expert mode, the hardware no longer checks this."
+_EXPERT_SOURCE = "LLVM 22's wait-count pass; ROCm/aiter pull request 5402"
+UNFINISHED_VALU = Rule(
+    "wait/unfinished-valu",
+    "In expert mode, a memory instruction uses a VGPR that an unfinished VALU writes, or loads into one that it reads",
+    f"""{_EXPERT} va_vdst(N) is enough if at least N VALUs of the same pipeline came after the one in question. Plain,
+    transcendental, f64 and matrix instructions each have their own.""",
+    f"{_EXPERT_SOURCE}; ROCm/llvm-project pull request 1793.",
+)
+UNREAD_SOURCE = Rule(
+    "wait/unread-source",
+    "In expert mode, a VGPR is overwritten before a memory instruction has read it",
+    f"""{_EXPERT} vm_vsrc(N) is enough if at least N instructions of the same kind came after it, and so is a wait for
+    its completion. A wait for xcnt is not.""",
+    f"{_EXPERT_SOURCE}.",
+)
+EXPERT = (UNFINISHED_VALU, UNREAD_SOURCE)
+RULES = (READ, WRITE, DISTANT_LDS, UNTAKEN_PATH, SOURCE, FLAT, LDS_READ, LDS_BARRIER, LDS_WRITE, REPLAY_SOURCE, *EXPERT)

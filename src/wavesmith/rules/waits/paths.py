@@ -7,16 +7,16 @@ from wavesmith.analysis.graph import Block, Graph
 from wavesmith.isa import traits
 from wavesmith.rules.rule import Rule
 from wavesmith.rules.waits import pages
-from wavesmith.rules.waits.effects import effects_for
+from wavesmith.rules.waits.effects import Effects
 from wavesmith.rules.waits.scan import Early
 
 _MOST_STEPS = 20_000  # instructions for one use, and four times the program's length for all, which keeps this linear
 
 
 class Judge:
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Graph, effects: Effects) -> None:
         self._graph = graph
-        self._effects = effects_for(graph.program.target.processor)
+        self._effects = effects
         self._budget = 10 * _MOST_STEPS + 4 * len(graph.program.instructions)
 
     def rule_for(self, early: Early) -> Rule:
@@ -32,7 +32,7 @@ class Judge:
     def _may_happen(self, early: Early) -> bool:
         """Search from every load of those registers, since the scan kept only one. In doubt, it may."""
         graph, queue = self._graph, self._effects.queues.index(early.queue)
-        loads = {one for one in graph.distinct if one.writes & early.shared and one.traits & early.queue.traits}
+        loads = {one for one in graph.distinct if one.writes & early.shared and early.queue.admits(one.traits)}
         origins = graph.positions_of(loads)
         stop = self._budget - _MOST_STEPS
         self._budget -= len(graph.distinct) // 20 + len(graph.program.instructions) // 20

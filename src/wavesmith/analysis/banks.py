@@ -1,0 +1,55 @@
+"""The mode that s_set_vgpr_msb sets, and the registers that instructions use under it."""
+
+from bisect import bisect_left
+
+from wavesmith.analysis.graph import Graph
+from wavesmith.analysis.hardware_registers import MODE, write_to
+from wavesmith.analysis.modes import Modes
+from wavesmith.codec import Instruction
+from wavesmith.isa import traits
+
+BANKS_IN_MODE = 12  # the lowest of their eight bits in the MODE register, where the field of dst comes first
+
+
+def mode_after(instruction: Instruction) -> int | None:
+    """The mode that it sets, if that is known. A write to MODE sets the banks whichever bits it names."""
+    if instruction.traits & traits.SET_BANKS:
+        return instruction.immediate & 0xFF
+    if (write := write_to(MODE, instruction)) is None or write.value is None:
+        return None
+    bits = write.value >> BANKS_IN_MODE & 0xFF
+    return bits >> 2 | (bits & 3) << 6
+
+
+def as_mode_bits(mode: int) -> int:
+    return (mode << 2 & 0xFF | mode >> 6) << BANKS_IN_MODE
+
+
+def bank_modes(graph: Graph) -> Modes:
+    instructions = graph.program.instructions
+    positions = graph.positions_with(traits.SET_BANKS | traits.SETREG)
+    return Modes(graph, {at: mode for at in positions if (mode := mode_after(instructions[at])) is not None})
+
+
+def describe_mode(mode: int) -> str:
+    return f"dst={mode >> 6} src0={mode & 3} src1={mode >> 2 & 3} src2={mode >> 4 & 3}"
+
+
+def switch(old: int, new: int) -> str:
+    """A trap handler takes the old mode from the high byte. The comment is the one that LLVM writes."""
+    operand = old << 8 | new
+    return f"s_set_vgpr_msb {operand if operand <= 64 else hex(operand)} ; msbs: {describe_mode(new)}"
+
+
+def resolve_banks(graph: Graph) -> None:
+    """Where paths disagree, which is a finding, the highest mode is taken."""
+    program = graph.program
+    instructions = program.instructions
+    for start, end, modes in list(bank_modes(graph).runs()):
+        if mode := max(modes):
+            instructions[start:end] = [one.in_mode(mode) for one in instructions[start:end]]
+    for address, instruction in program.unlowered.items():
+        position = bisect_left(program.addresses, address)
+        if program.addresses[position : position + 1] == [address]:
+            instructions[position] = instruction
+    graph.distinct = set(instructions)

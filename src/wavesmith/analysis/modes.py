@@ -1,0 +1,54 @@
+"""The value of a small piece of the wave's state, which a few instructions set."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+
+from wavesmith.analysis.dataflow import solve
+from wavesmith.analysis.graph import Block, Graph
+
+
+class Modes:
+    """`changes` gives the value after each instruction that sets one. It is 0 at every entry."""
+
+    def __init__(self, graph: Graph, changes: Mapping[int, int]) -> None:
+        self._graph, self._changes, self._positions = graph, changes, sorted(changes)
+        self._entries = {0, *(entry.position for entry in graph.program.entries)}
+        self._before = solve(graph, self) if changes else {}
+
+    def clean(self) -> set[int]:
+        return set()
+
+    def join(self, state: set[int], incoming: set[int]) -> bool:
+        count = len(state)
+        state |= incoming
+        return len(state) > count
+
+    def run(self, block: Block, state: set[int]) -> set[int]:
+        inside = self._within(block.start, block.end)
+        return {self._changes[inside[-1]]} if inside else self._entering(block, state)
+
+    def _entering(self, block: Block, state: set[int]) -> set[int]:
+        is_entry = block.start < block.end and (block.start in self._entries or not self._graph.predecessors.get(block))
+        return state | {0} if is_entry else state
+
+    def _within(self, start: int, end: int) -> list[int]:
+        return self._positions[bisect_left(self._positions, start) : bisect_left(self._positions, end)]
+
+    def at(self, position: int) -> set[int]:
+        """The values that it can have before the instruction."""
+        block = self._graph.block_of(position)
+        last = bisect_left(self._positions, position) - 1
+        if last >= 0 and self._positions[last] >= block.start:
+            return {self._changes[self._positions[last]]}
+        return self._entering(block, self._before.get(block, set())) or {0}
+
+    def runs(self) -> Iterator[tuple[int, int, set[int]]]:
+        """All the code, as stretches in which the values stay the same. A change is the last of its stretch."""
+        for block in self._graph.blocks:
+            cuts = [block.start, *(at + 1 for at in self._within(block.start, block.end)), block.end]
+            for start, end in pairwise(cuts):
+                if start < end:
+                    yield start, end, self.at(start)
