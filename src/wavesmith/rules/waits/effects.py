@@ -15,9 +15,10 @@ from wavesmith.isa.targets import Processor
 LDS, LDS_SOURCE = registers.pseudo(0), registers.pseudo(3)
 # These tell a load of one half of a register from a load of the other.
 LOW_HALF, HIGH_HALF = registers.pseudo(4), registers.pseudo(5)
-# An operation guards registers in up to four ways, each in its own range of bits: against any use, against a write,
-# and against those two by a memory instruction. So one `&` tells whether an instruction may conflict with any.
-WRITTEN, BY_MEMORY = registers.VECTOR.bit_length(), 2 * registers.VECTOR.bit_length()
+# An operation watches registers in up to five ways, each in its own range of bits: for any use, for a write, for those
+# two by a memory instruction, and for a write by a VALU. So one `&` tells whether an instruction may concern any.
+WRITTEN, BY_MEMORY, BY_VALU = (count * registers.VECTOR.bit_length() for count in (1, 2, 4))
+EVERY_RANGE = sum(1 << shift for shift in range(0, BY_VALU + 1, WRITTEN))
 _MEMORY = traits.VMEM | traits.DS | traits.EXPORT | traits.LDS_DIRECT
 _OWN_WAITS = {"wait_exp": "expcnt", "wait_va_vdst": "va_vdst"}  # modifiers that wait, and their counters
 
@@ -62,6 +63,7 @@ class Effects(Memo[Effect]):
         if self._guards_sources:
             touches |= instruction.writes << WRITTEN
             touches |= touches << BY_MEMORY if self._is_expert and kind & _MEMORY else 0
+            touches |= instruction.writes << BY_VALU if self._is_expert and kind & traits.VALU else 0
         if kind & (traits.WAIT | traits.LDS_DIRECT) or "wait_exp" in instruction.opcode.modifiers.masks:
             waits = waits + self._waits(instruction)
         return Effect(touches, issues, waits)
@@ -79,7 +81,9 @@ class Effects(Memo[Effect]):
         if guards is Guards.SOURCES:
             return reads & registers.VECTOR
         if guards is Guards.ALU_OPERANDS:
-            return (instruction.writes & registers.VECTOR | (reads & registers.VECTOR) << WRITTEN) << BY_MEMORY
+            reads, writes = reads & registers.VECTOR, instruction.writes & registers.VECTOR
+            is_slow = bool(kind & (traits.XDL | traits.TRANS | traits.DOUBLE))
+            return (writes | reads << WRITTEN) << BY_MEMORY | (reads | writes) * is_slow << BY_VALU
         # The rest have the same key, by which a queue of completions is asked about an operation.
         return reads << WRITTEN
 

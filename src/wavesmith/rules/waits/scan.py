@@ -12,7 +12,7 @@ from wavesmith.isa.counters import Guards, Queue
 from wavesmith.isa.features import Feature
 from wavesmith.rules.rule import Rule
 from wavesmith.rules.waits import pages
-from wavesmith.rules.waits.effects import HIGH_HALF, LDS, LDS_SOURCE, LOW_HALF, Effects, registers_in
+from wavesmith.rules.waits.effects import EVERY_RANGE, HIGH_HALF, LDS, LDS_SOURCE, LOW_HALF, Effects, registers_in
 
 # For each queue, the operations in flight by what they guard: their number in the queue, and their position. Between
 # blocks the youngest has the number 0 and older ones are negative. Of two that guard the same registers only the
@@ -29,7 +29,6 @@ _RULES = {
 }
 _ENDED_BY_COMPLETION = (Guards.UNREAD_SOURCES, Guards.REPLAY_SOURCES)
 _OWN_PATH = traits.SAMPLE | traits.RAY  # their results may overtake those of other loads
-_MOST_FLIGHTS = 256  # of one queue, before those that have finished are dropped
 
 
 class Early(NamedTuple):
@@ -138,6 +137,9 @@ class _Scan:
     def _report(self, position: int, index: int) -> None:
         queue, instruction, flights = self._queues[index], self._instructions[position], self._state[index]
         touches = self._effects[position].touches
+        if queue.guards is Guards.ALU_OPERANDS and instruction.traits & traits.VALU:
+            self._supersede(flights, instruction.writes * EVERY_RANGE)
+            return
         conflicts = [
             (flight, shared)
             for mask, flight in flights.items()
@@ -164,6 +166,14 @@ class _Scan:
                 number, producer = flights[memory] if is_barrier else flights.pop(memory)
                 rule = pages.LDS_BARRIER if is_barrier else pages.LDS_READ if memory == LDS else pages.LDS_WRITE
                 self._early.append(Early(rule, position, producer, queue, memory, self._issued[index] - number))
+
+    @staticmethod
+    def _supersede(flights: _Flights, overwritten: int) -> None:
+        """A VALU that overwrites a register finishes after those that used it, so it takes their place."""
+        for mask in [mask for mask in flights if mask & overwritten]:
+            flight, rest = flights.pop(mask), mask & ~overwritten
+            if rest:
+                flights[rest] = max(flight, flights.get(rest, flight))
 
     def _shared(self, queue: Queue, mask: int, first: Instruction, second: Instruction, touches: int) -> int:
         """The registers on which the two really conflict."""
