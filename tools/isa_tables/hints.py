@@ -52,6 +52,9 @@ OLDER_NAMES = """
 
 _INLINE_ZERO, _EXEC = 128, 126
 PREFIX_SOURCE = Field(50, 58)
+# Fields of the image format that a tensor instruction does not use. llvm-mc insists on these values.
+TENSOR_UNUSED = Field(0, 2, 22, 25, 56, 63)
+TENSOR_BITS = 1 | 1 << 22 | NULL << 56
 # The first word of an alias, and that of the mnemonics it may stand for.
 ALIAS_FAMILIES = {"lds": "ds", "bvh": "image", "bvh8": "image", "bvh64": "image"}
 
@@ -69,7 +72,7 @@ _RENAMES = (
 
 def sentinel(format: Format, key: str) -> int:
     """With two even destinations, a dual instruction has only its long form."""
-    return (SENTINELS.get(key) or SENTINELS[key.partition(".")[0]]) + (key == "vdst_y" and format.name == "VOPD3")
+    return (SENTINELS.get(key) or SENTINELS[key.partition(".")[0]]) + 3 * (key == "vdst_y" and format.name == "VOPD3")
 
 
 def allows(key: str, mnemonic: str) -> bool:
@@ -84,7 +87,7 @@ def starting_points(format: Format) -> Iterator[int]:
     bits |= sum(place.field.put(place.absent_code or 0) for place in format.places.values())
     bits |= format.modifiers["fi"].field.put(1) if format.name.endswith("DPP8") else 0
     if format.name.startswith(("VOPD", "TENSOR", "EXP")):
-        yield from _with_sentinels(format)
+        yield from (one | TENSOR_BITS * format.name.startswith("TENSOR") for one in _with_sentinels(format))
         return
     if format.name.startswith("SMEM") and ("dlc" in format.modifiers or "scope" in format.modifiers):
         offset = format.places.get("offset") or format.modifiers.get("offset")
@@ -170,6 +173,14 @@ def bank_flags(format: Format, mnemonic: str, key: str) -> list[str]:
         return ["addend"]
     is_tied = re.match(r"v_(pk_)?fmac_|v_swmmac", half) and format.name.startswith("VOP3") and "swmmac" not in half
     return ["tied"] if key == "vdst" and is_tied else []
+
+
+def unused_bits(format: Format, mnemonic: str) -> int:
+    """Bits that llvm-mc 22 wants one way, and that newer compilers and AMD's own kernels set otherwise."""
+    if format.name.startswith("TENSOR"):
+        return TENSOR_UNUSED.mask
+    unused = PREFIX_SOURCE.mask if format.name.startswith("VOP3P_SCALED") else 0
+    return unused | (format.modifiers["matrix_b_fmt"].field.mask if re.match("v_s?wmma", mnemonic) else 0)
 
 
 def takes_no_source_modifiers(format: Format, mnemonic: str) -> bool:

@@ -102,9 +102,9 @@ class OperandProbe:
             samples["s"] = _spell("s", first, width)
             samples |= {kind: names[width - 1] for kind, names in _NAMED.items() if width <= len(names)}
             samples |= {kind: text for kind, text in _ANY_WIDTH.items() if kind == "n" or place.field.width >= 8}
-            samples |= (
-                {"L": "lit64(0x1234)"} if "l" in samples and self.opcodes.target.has(Feature.WIDE_LITERALS) else {}
-            )
+            # llvm-mc takes lit64() in the long formats too, where it never chooses one by itself.
+            is_wide = self.opcodes.target.has(Feature.WIDE_LITERALS) and not specimen.format.name.startswith("VOP3")
+            samples |= {"L": "lit64(0x1234)"} if "l" in samples and is_wide else {}
         answers = yield from self._with(list(samples.values()))
         if "L" in samples and answers[-1].size != self.specimen.format.size + 8:
             answers[-1] = Answer()

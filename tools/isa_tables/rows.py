@@ -164,7 +164,7 @@ def _describe(opcodes: Opcodes, found: Specimen, selectors: int) -> Inquiry[list
     if format.name.startswith("VOP3"):
         # Newer compilers put an inline 0 in the sources that an instruction does not have.
         ignored |= sum(mask for key in ("src1", "src2") if (mask := format.places[key].field.mask) & spare == mask)
-    ignored |= hints.PREFIX_SOURCE.mask if format.name.startswith("VOP3P_SCALED") else 0
+    ignored |= hints.unused_bits(format, specimen.mnemonic) & spare
     defaults = specimen.bits & spare | sum(one.default for one in modifiers)
     columns = (
         " ".join(specs),

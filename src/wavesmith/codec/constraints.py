@@ -57,7 +57,7 @@ def _dual_banks(may_share: bool, instruction: Instruction) -> str | None:
     for slot, operand in zip(instruction.opcode.slots, instruction.operands, strict=True):
         if operand.kind == "v" and operand.reads:
             ports[SRC2 if operand.writes else slot.port].append(operand.registers)
-    if may_share and not is_long and len(instruction.operands) == 4:  # of two moves, the second uses the port of src2
+    if may_share and len(instruction.operands) == 4:  # of two moves, the second uses the port of src2
         return None
     for port, masks in ports.items():
         banks = 2 if port == SRC2 and not is_long else 4

@@ -65,4 +65,6 @@ class RegisterNames:
         if _FIRST_TTMP <= code < _FIRST_TTMP + _TTMPS:
             return self.numbered("ttmp", code - _FIRST_TTMP, width)
         single = self._by_code.get((code, 1))
+        if single and single.kind in ANY_WIDTH and width == 2 and single.text.endswith("_lo"):
+            return single._replace(mask=3 * single.mask)
         return single if single and single.kind in ANY_WIDTH else self._by_code.get((code, width))

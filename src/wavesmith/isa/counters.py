@@ -36,6 +36,7 @@ class Queue(NamedTuple):
     without: int = 0  # and none of these
     ordered: bool = True
     guards: Guards = Guards.RESULTS
+    passive: int = 0  # an operation with one of these traits is counted, and guards nothing
     drained_by: int = 0  # the hardware empties the queue before an instruction with one of these traits
 
     def admits(self, kind: int) -> bool:
@@ -97,7 +98,8 @@ _REPLAYS = (
 # Each of the VALU's pipelines finishes in order, and so does each path on which memory instructions read their VGPRs.
 _PIPELINES = traits.XDL | traits.TRANS | traits.DOUBLE
 _EXPERT = (
-    Queue("VALU", "va_vdst", traits.VALU, without=_PIPELINES, guards=Guards.ALU_OPERANDS),
+    # The other pipelines are slower, so none of their instructions finishes before an earlier plain one.
+    Queue("VALU", "va_vdst", traits.VALU, passive=_PIPELINES, guards=Guards.ALU_OPERANDS),
     Queue("WMMA", "va_vdst", traits.XDL, guards=Guards.ALU_OPERANDS),
     Queue("transcendental", "va_vdst", traits.TRANS, guards=Guards.ALU_OPERANDS),
     Queue("f64 VALU", "va_vdst", traits.DOUBLE, without=traits.TRANS, guards=Guards.ALU_OPERANDS),

@@ -18,6 +18,7 @@ HIGH_BYTE = Rule(
     """The low byte is the new mode and the high byte the old one. A trap handler takes the old mode from there to work
     out the registers of the instruction before the switch. Normal execution ignores it.""",
     "LLVM pull requests 165035 and 191352.",
+    Doubt.ONLY_LLVM,
 )
 JOIN = Rule(
     "bank/modes-disagree",

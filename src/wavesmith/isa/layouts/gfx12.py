@@ -133,7 +133,7 @@ def _images() -> Iterator[Format]:
     policy = _cache_policy(Field(52, 54), Field(50, 51), 7)
     addresses = [Field(low, low + 7) for low in range(64, 96, 8)]
     groups = {f"group{index}": Place(field) for index, field in enumerate(addresses)}
-    marks = {ENCODING: 0x34, Field(0, 2): 1, Field(15, 25): 0xE2, Field(56, 63): NULL}
+    marks = {ENCODING: 0x34, Field(15, 21): 0x62}
     yield Format(
         "TENSOR_2D", 12, marks | {Field(80, 95): NULL << 8 | NULL}, _OP, dict(list(groups.items())[:2]), policy
     )

@@ -8,7 +8,7 @@ from wavesmith.analysis.memo import Memo
 from wavesmith.codec import Instruction
 from wavesmith.codec.waits import counter_limits, counts_of
 from wavesmith.isa import registers, traits
-from wavesmith.isa.counters import Guards, queues_of
+from wavesmith.isa.counters import Guards, Queue, queues_of
 from wavesmith.isa.layouts import layout_of
 from wavesmith.isa.targets import Processor
 
@@ -55,7 +55,7 @@ class Effects(Memo[Effect]):
     def compute(self, instruction: Instruction) -> Effect:
         kind, touches = instruction.traits, instruction.reads | instruction.writes
         joined, waits = self._roles(kind)
-        issues = [(index, self._guarded(instruction, self.queues[index].guards)) for index in joined] if joined else []
+        issues = [(index, self._guarded(instruction, self.queues[index])) for index in joined] if joined else []
         if kind & traits.BARRIER:
             touches |= LDS
         elif kind & traits.DS and not kind & traits.NO_LDS:
@@ -68,8 +68,10 @@ class Effects(Memo[Effect]):
             waits = waits + self._waits(instruction)
         return Effect(touches, issues, waits)
 
-    def _guarded(self, instruction: Instruction, guards: Guards) -> int:
-        kind, reads = instruction.traits, instruction.reads
+    def _guarded(self, instruction: Instruction, queue: Queue) -> int:
+        kind, reads, guards = instruction.traits, instruction.reads, queue.guards
+        if kind & queue.passive:
+            return 0
         if guards in (Guards.RESULTS, Guards.FLAT_RESULTS):
             if kind & traits.LDS_DMA:
                 return LDS if kind & traits.LOAD else 0

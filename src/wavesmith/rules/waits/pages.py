@@ -90,8 +90,8 @@ _EXPERT_SOURCE = "LLVM 22's wait-count pass; ROCm/aiter pull request 5402"
 UNFINISHED_VALU = Rule(
     "wait/unfinished-valu",
     "In expert mode, a memory instruction uses a VGPR that an unfinished VALU writes, or loads into one that it reads",
-    f"""{_EXPERT} va_vdst(N) is enough if at least N VALUs of the same pipeline came after the one in question. Plain,
-    transcendental, f64 and matrix instructions each have their own.""",
+    f"""{_EXPERT} va_vdst(N) is enough if at least N VALUs came after the one in question. After a
+    transcendental, f64 or matrix instruction, only those of its own kind count.""",
     f"{_EXPERT_SOURCE}; ROCm/llvm-project pull request 1793.",
 )
 UNREAD_SOURCE = Rule(
