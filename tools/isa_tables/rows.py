@@ -110,7 +110,7 @@ def _locate(specimen: Specimen) -> Inquiry[tuple[dict[int, tuple[str, int, int]]
             index = next((at for at in changed if (register_in(after[at]) or "  ")[1] == number), changed[0])
             file = (register_in(after[index]) or ("v" if after[index].startswith("[") else "s"))[0]
             if index not in located and (file in "va") == bool(
-                place.base or place.field.get(bits) >= VECTOR_BASE and place.field.width == 9
+                place.base or (place.field.get(bits) >= VECTOR_BASE and place.field.width == 9)
             ):
                 located[index] = key, mask, bits
                 if key.startswith("literal") and len(changed) == 2:  # both halves of a dual instruction show it

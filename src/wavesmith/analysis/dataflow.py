@@ -1,4 +1,4 @@
-"""The one driver of forward analyses."""
+"""The one driver of dataflow analyses."""
 
 from __future__ import annotations
 
@@ -24,9 +24,9 @@ class Analysis(Protocol[State]):
         """
 
 
-def solve(graph: Graph, analysis: Analysis[State]) -> dict[Block, State]:
-    """The state before each block, over all paths. A block's last run is on that state."""
-    blocks = graph.blocks
+def solve(graph: Graph, analysis: Analysis[State], backward: bool = False) -> dict[Block, State]:
+    """The state before each block, or after it going backward, over all paths. A block's last run is on that state."""
+    blocks = graph.blocks[::-1] if backward else graph.blocks
     ranks = {block: rank for rank, block in enumerate(blocks)}
     states = {block: analysis.clean() for block in blocks}
     # A change that flows backwards waits for the next sweep, so that many branches to one loop head cost one run.
@@ -37,7 +37,7 @@ def solve(graph: Graph, analysis: Analysis[State]) -> dict[Block, State]:
         block = blocks[rank]
         queued.remove(block)
         after = analysis.run(block, states[block])
-        for successor in block.successors:
+        for successor in graph.predecessors[block] if backward else block.successors:
             if analysis.join(states[successor], after) and successor not in queued:
                 queued.add(successor)
                 heappush(queue, (sweep + (ranks[successor] <= rank), ranks[successor]))

@@ -86,6 +86,11 @@ class Instruction:
         return modifier.field.get(self.bits & self.opcode.modifiers.masks.get(name, 0)) if modifier else 0
 
     @property
+    def modifiers(self) -> str:
+        """As printed after the operands, with the blank before each."""
+        return self._modifiers
+
+    @property
     def immediate(self) -> int:
         """The 16-bit field of an instruction such as s_nop or s_waitcnt."""
         return self.bits & 0xFFFF

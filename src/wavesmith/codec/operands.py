@@ -79,6 +79,7 @@ class Slot:
     takes_calls = takes_words = False
     half_mask = 0
     width_varies = False
+    is_bare = False  # the format has sext, abs and neg for it, and the opcode allows none
     may_be_scalar = False
     literal_tests: tuple[tuple[int, int, int], ...] = ()  # a mask, the bits under it that ask for a literal, its size
     port = -1  # its field of the mode, whether or not the target has one
@@ -163,7 +164,8 @@ class ValueSlot(Slot):
         self._type = (WIDE_TYPES if "L" in classes else TYPES)[next((flag for flag in flags if flag in TYPES), "b32")]
         self._neg, self._abs, self._sext = (getattr(place, name) * (name in flags) for name in ("neg", "abs", "sext"))
         # Bits of source modifiers that the opcode does not allow, though the format has them.
-        self._barred = (place.neg | place.abs | place.sext) & ~(self._neg | self._abs | self._sext) * ("bare" in flags)
+        self.is_bare = "bare" in flags
+        self._barred = (place.neg | place.abs | place.sext) & ~(self._neg | self._abs | self._sext) * self.is_bare
         self._accumulator = place.accumulator * ("v" in classes and "a" in classes)
         self._vector_file = "a" if "a" in classes and "v" not in classes else "v"
         self._aligns = target.has(Feature.ALIGNED_VECTOR_TUPLES) and "odd" not in flags

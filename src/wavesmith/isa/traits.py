@@ -93,6 +93,7 @@ FMA64 = next(_bit)
 BYTE_RESULT = next(_bit)  # a conversion to fp8 or bf8 that writes the byte which op_sel names
 SCALED_RESULT = next(_bit)  # a scaled conversion to fp8, bf8 or fp4
 ALWAYS_PARTIAL = next(_bit)  # its result is not forwarded, whichever part it goes to
+KEEPS_REST = next(_bit)  # it may leave a part of its destination as it was, with no modifier to say so
 FAULTY = next(_bit)  # the target has the encoding, and gets it wrong
 LANE_READ = next(_bit)  # v_readlane and v_readfirstlane
 LANE_WRITE = next(_bit)  # v_writelane

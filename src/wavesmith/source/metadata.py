@@ -139,7 +139,7 @@ def _flow(value: Any, depth: int) -> str:
 
 
 def _text(text: object) -> str:
-    if not isinstance(text, str) or not text.isprintable() and re.search("[\ud800-\udfff]", text):
+    if not isinstance(text, str) or (not text.isprintable() and re.search("[\ud800-\udfff]", text)):
         raise MetadataError("YAML cannot express this")
     if _BARE.fullmatch(text):
         return text

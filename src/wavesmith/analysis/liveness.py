@@ -1,0 +1,102 @@
+"""Which vector registers hold a value that may still be read."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from wavesmith.analysis.dataflow import solve
+from wavesmith.analysis.graph import Block, Graph
+from wavesmith.analysis.memo import Memo
+from wavesmith.codec import Instruction
+from wavesmith.isa import traits
+from wavesmith.isa.registers import EXEC, VECTOR
+
+_CROSS_LANE = traits.DPP | traits.LANE_READ | traits.PERMLANE | traits.MFMA | traits.WMMA | traits.NO_LDS
+_READS_ANY = traits.INDEXED | traits.UNKNOWN | traits.TRAP
+_PARTIAL = (
+    traits.KEEPS_REST | traits.LOW_HALF | traits.HIGH_HALF | traits.BYTE_RESULT | traits.SCALED_RESULT
+    | traits.DPP | traits.LANE_WRITE | traits.PERMLANE | traits.IMAGE
+)  # fmt: skip
+
+
+def overwritten_by(instruction: Instruction) -> int:
+    """The vector registers of which no bit survives in any active lane."""
+    selects_half = "op_sel" in instruction.opcode.modifiers.masks and not instruction.traits & traits.PACKED
+    if instruction.traits & _PARTIAL or selects_half or instruction.field("tfe"):
+        return 0
+    return sum({operand.writes & VECTOR for operand in instruction.operands if not operand.half})
+
+
+class _Effect(NamedTuple):
+    reads: int
+    reads_inactive: int
+    kills: int
+    changes_lanes: bool
+    enables_all: bool
+
+
+class _Effects(Memo[_Effect]):
+    def compute(self, instruction: Instruction) -> _Effect:
+        kind, source = instruction.traits, instruction.operand("src0")
+        reads = VECTOR if kind & _READS_ANY else instruction.reads & VECTOR
+        is_move = instruction.opcode.base == "s_mov_b64" and instruction.writes & EXEC == EXEC
+        return _Effect(
+            reads,
+            reads if kind & (_CROSS_LANE | _READS_ANY) else 0,
+            overwritten_by(instruction),
+            bool(instruction.writes & EXEC or kind & (traits.SET_VSKIP | traits.SETREG)),
+            is_move and source is not None and source.text == "-1",
+        )
+
+
+_EFFECTS = _Effects()
+
+
+class Liveness:
+    """A write reaches the active lanes only, so a state is two sets: what is live in them, and what in the others.
+
+    The two merge wherever EXEC changes. Without `is_safe`, EXEC and unknown code are left out. That gives the figure
+    that a register allocator would see, which is right for a plot and wrong for a rewrite.
+    """
+
+    def __init__(self, graph: Graph, is_safe: bool = True) -> None:
+        self._graph, self._is_safe = graph, is_safe
+        self._effects = _EFFECTS.of(graph.program.instructions)
+        self._escapes = {*graph.unknown_jumps, *graph.stray_branches, *graph.branches_to_end}
+        self._states = solve(graph, self, backward=True)
+
+    def after_each(self, block: Block) -> list[int]:
+        """For each instruction of the block, what is live after it in the lanes in which it ran."""
+        live: list[int] = []
+        self.run(block, self._states[block], live)
+        return live[::-1]
+
+    def clean(self) -> list[int]:
+        return [0, 0]
+
+    def join(self, state: list[int], incoming: list[int]) -> bool:
+        before = state.copy()
+        state[0] |= incoming[0]
+        state[1] |= incoming[1]
+        return state != before
+
+    def run(self, block: Block, state: list[int], record: list[int] | None = None) -> list[int]:
+        active, inactive = [VECTOR, VECTOR] if self._is_safe and self._leaves_known_code(block) else state
+        for effect in reversed(self._effects[block.start : block.end]):
+            if effect.changes_lanes and self._is_safe:
+                active = inactive = active if effect.enables_all else active | inactive
+            if record is not None:
+                record.append(active)
+            active &= ~effect.kills
+            if self._is_safe or effect.reads != VECTOR:
+                active |= effect.reads
+                inactive |= effect.reads_inactive
+        return [active, inactive]
+
+    def _leaves_known_code(self, block: Block) -> bool:
+        if block.start == block.end:
+            # The returns of a function, whose callers need not all be in this file.
+            return block.after_call is None
+        last = self._graph.program.instructions[block.end - 1].traits
+        expected = 0 if last & traits.END else 2 if last & traits.BRANCH else 1
+        return block.end - 1 in self._escapes or len(block.successors) < expected
