@@ -14,7 +14,7 @@ SENTINELS = {
     "vdst": 64, "sdst": 64, "sdata": 64, "sdst.carry": 56, "src0": 16, "src1": 32, "src2": 96,
     "vaddr": 16, "sbase": 16, "vdata": 32, "vdata1": 48, "srsrc": 40, "ssamp": 72, "soffset": 84, "saddr": 88,
     "scale_a": 8, "scale_b": 12, "simm16": 3, "offset": 4, "literal": 0x1234, "literal.wide": 0x123400001234,
-    "vdst_y": 71, "src0_y": 19, "src1_y": 35, "src2_y": 99, "src3": 100, "attribute": 5, "target": 3,
+    "vdst_y": 71, "src0_y": 19, "src1_y": 35, "src2_y": 91, "src3": 100, "attribute": 5, "target": 3,
     "group0": 8, "group1": 16, "group2": 32, "group3": 40,
 }  # fmt: skip
 

@@ -33,12 +33,7 @@ class _Checked(NamedTuple):
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "paths",
-        nargs="+",
-        metavar="PATH",
-        help="sources, code objects, bundles, libraries, folders, or - for standard input",
-    )
+    settings.add_paths(parser)
     settings.add_source_options(parser)
     settings.add_rule_options(parser, "exit with 1 on warnings too")
     settings.add_jobs(parser)
@@ -56,11 +51,12 @@ def run(arguments: Namespace) -> int:
 
     def check(source: Input, parts: list[memoryview] | None, _: int) -> Iterator[_Checked]:
         for program in jobs.programs_of(source, options, parts):
-            findings, used = list(findings_in(graph_of(program), rules)), Counter["Key"]()
+            graph = graph_of(program)
+            findings, used = list(findings_in(graph, rules)), Counter["Key"]()
             if baseline:
                 findings = baseline.new_among(findings, used) * (not arguments.write_baseline)
             counts = Counter[tuple[str, str]]([(one.severity, one.rule) for one in findings])
-            yield _Checked(writer.digest(program, findings), count_instructions(program), counts, used)
+            yield _Checked(writer.digest(graph, findings), count_instructions(program), counts, used)
 
     for checked in results_of(check, arguments.paths, arguments.jobs, tally):
         writer.add(checked.digest)

@@ -64,6 +64,11 @@ def add_rule_options(parser: ArgumentParser, strict: str) -> None:
     parser.add_argument("--strict", action="store_true", help=strict)
 
 
+def add_paths(parser: ArgumentParser) -> None:
+    kinds = "sources, code objects, bundles, libraries, folders, or - for standard input"
+    parser.add_argument("paths", nargs="+", metavar="PATH", help=kinds)
+
+
 def add_jobs(parser: ArgumentParser) -> None:
     parser.add_argument(
         "-j", "--jobs", type=int, default=0, metavar="N", help="processes; default: all cores, if there is enough work"

@@ -10,6 +10,7 @@ from wavesmith.codec.operands import Operand
 from wavesmith.isa import traits
 from wavesmith.isa.layouts.schema import MODE_SHIFT
 
+LONGEST_NOP = 16  # the hardware reads four bits of s_nop's operand
 _PRESERVE, _DWORD = 2, 6
 _ENCODING = (1 << MODE_SHIFT) - 1
 
@@ -94,6 +95,10 @@ class Instruction:
     def immediate(self) -> int:
         """The 16-bit field of an instruction such as s_nop or s_waitcnt."""
         return self.bits & 0xFFFF
+
+    @property
+    def wait_states(self) -> int:
+        return self.immediate % LONGEST_NOP + 1 if self.traits & traits.NOP else 1
 
     @property
     def branch_offset(self) -> int | None:

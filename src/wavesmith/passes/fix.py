@@ -7,6 +7,7 @@ from collections.abc import Container, Iterator
 
 from wavesmith.analysis.graph import CONTROL, Block, Graph
 from wavesmith.codec import codec_for
+from wavesmith.codec.instruction import LONGEST_NOP
 from wavesmith.codec.waits import tightened, waits_for
 from wavesmith.isa import traits
 from wavesmith.passes.draft import Draft
@@ -14,7 +15,6 @@ from wavesmith.passes.edits import Edit, Edits, Site
 from wavesmith.passes.schedule import anchor_of
 from wavesmith.program import Origin
 from wavesmith.rules import Insert, Pad, Replace, Violation, Wait, check_graph
-from wavesmith.rules.rule import LONGEST_NOP
 
 _MOST_ROUNDS, _LONGEST_PATH = 50, 256
 _PLAIN_NOP = re.compile(r"(s_nop\s+)(0x[0-9a-f]|[0-9]|1[0-5])", re.IGNORECASE)

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterable
 from typing import Any, TextIO
 
-from wavesmith.program import Program
+from wavesmith.analysis.graph import Graph
 from wavesmith.report.finding import Finding, Site
 from wavesmith.report.tally import Tally
 
@@ -22,7 +22,7 @@ class ListWriter:
             self._stream.write(self._opening + self._separator + ",\n".join(digest))
             self._opening, self._separator = "", ",\n"
 
-    def _close(self, closing: str) -> None:
+    def close(self, closing: str) -> None:
         self._stream.write(f"{self._opening}\n{closing}\n")
 
 
@@ -30,7 +30,7 @@ class JsonWriter(ListWriter):
     def __init__(self, stream: TextIO) -> None:
         super().__init__(stream, '{"findings": [')
 
-    def digest(self, program: Program, findings: Iterable[Finding]) -> list[str]:
+    def digest(self, graph: Graph, findings: Iterable[Finding]) -> list[str]:
         return [
             json.dumps(
                 _fields(one) | {"producer": one.producer and _fields(one.producer), "path": [*map(_fields, one.path)]}
@@ -39,7 +39,7 @@ class JsonWriter(ListWriter):
         ]
 
     def finish(self, tally: Tally) -> None:
-        self._close(f'], "instructions": {tally.instructions}}}')
+        self.close(f'], "instructions": {tally.instructions}}}')
 
 
 def _fields(site: Site | Finding) -> dict[str, Any]:

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any, TextIO
 from urllib.parse import quote
 
+from wavesmith.analysis.graph import Graph
 from wavesmith.errors import Use
-from wavesmith.program import Program
 from wavesmith.report.finding import Finding, Site
 from wavesmith.report.json import ListWriter
 from wavesmith.report.tally import Tally
@@ -23,7 +23,7 @@ class SarifWriter(ListWriter):
         super().__init__(stream, f'{{"$schema": "{schema}", "version": "2.1.0", "runs": [{{"results": [')
         self._version = version
 
-    def digest(self, program: Program, findings: Iterable[Finding]) -> list[str]:
+    def digest(self, graph: Graph, findings: Iterable[Finding]) -> list[str]:
         return [json.dumps(_result(finding)) for finding in findings]
 
     def finish(self, tally: Tally) -> None:
@@ -38,7 +38,7 @@ class SarifWriter(ListWriter):
         ]
         tool = {"driver": {"name": "wavesmith", "version": self._version, "rules": rules}}
         invocations = [{"executionSuccessful": bool(tally.checked and not tally.failed)}]
-        self._close(f'], "tool": {json.dumps(tool)}, "invocations": {json.dumps(invocations)}}}]}}')
+        self.close(f'], "tool": {json.dumps(tool)}, "invocations": {json.dumps(invocations)}}}]}}')
 
 
 def _result(finding: Finding) -> dict[str, Any]:

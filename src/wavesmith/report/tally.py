@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any, Protocol
 
-from wavesmith.program import Program
+from wavesmith.analysis.graph import Graph
 from wavesmith.report.finding import Finding
 
 
@@ -23,7 +23,7 @@ class Tally:
 class Writer(Protocol):
     """The findings of each program are digested where it was checked, which may be another process."""
 
-    def digest(self, program: Program, findings: Iterable[Finding]) -> Any: ...
+    def digest(self, graph: Graph, findings: Iterable[Finding]) -> Any: ...
 
     def add(self, digest: Any) -> None: ...
 

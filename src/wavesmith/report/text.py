@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple, TextIO
 
+from wavesmith.analysis.graph import Graph
 from wavesmith.errors import abridged
-from wavesmith.program import Program
 from wavesmith.report.finding import Finding, Site, pattern_of, place
 from wavesmith.report.locate import nearby
 from wavesmith.report.tally import Tally, counted
@@ -34,7 +34,7 @@ class TextWriter:
         self._stream, self._colour = stream, has_colour(stream)
         self._groups: dict[tuple[object, ...], Group] = {}
 
-    def digest(self, program: Program, findings: Iterable[Finding]) -> dict[tuple[object, ...], Group]:
+    def digest(self, graph: Graph, findings: Iterable[Finding]) -> dict[tuple[object, ...], Group]:
         repeats: dict[tuple[object, ...], list[Finding]] = {}
         for finding in findings:
             repeats.setdefault(pattern_of(finding), []).append(finding)
@@ -43,7 +43,7 @@ class TextWriter:
             first = max(same, key=lambda one: (one.needed or 0) - one.found if one.found is not None else 0)
             places = dict.fromkeys(_outermost(one) for one in same[: 4 * _PLACES_SHOWN])
             places.pop(_outermost(first), None)
-            text = render(first, nearby(program, first), self._colour)
+            text = render(first, nearby(graph.program, first), self._colour)
             groups[pattern] = Group(first.severity, text, len(same), list(places)[: _PLACES_SHOWN + 1])
         return groups
 
@@ -65,7 +65,7 @@ class TextWriter:
         ):
             self._stream.write(f"{number:>9,}  {painted(f'{severity:7}', severity, self._colour)}  {rule}\n")
         if tally.checked:
-            self._stream.write(_summary(tally) + "\n")
+            self._stream.write(summary(tally) + "\n")
 
 
 def _outermost(finding: Finding) -> str:
@@ -136,7 +136,7 @@ def _quote(site: Site | Finding) -> str:
     return f"{text}  => {site.instruction}" if is_indirect and not site.instruction.startswith(".") else text
 
 
-def _summary(tally: Tally) -> str:
+def summary(tally: Tally) -> str:
     found = f"{counted(tally.count('error'), 'error')}, {counted(tally.count('warning'), 'warning')}"
     sentences = [f"Checked {counted(tally.instructions, 'instruction')} in {counted(tally.checked, 'file')}: {found}."]
     if tally.baselined:

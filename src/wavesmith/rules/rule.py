@@ -8,13 +8,12 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from wavesmith.codec import codec_for
+from wavesmith.codec.instruction import LONGEST_NOP
 from wavesmith.codec.waits import waits_for
 from wavesmith.isa.targets import Target
 from wavesmith.program import Origin
 
 Severity = Literal["error", "warning"]
-
-LONGEST_NOP = 16  # the hardware reads four bits of s_nop's operand
 
 
 class Doubt(Enum):

@@ -11,7 +11,7 @@ from wavesmith.isa import registers, traits
 from wavesmith.isa.features import Feature
 from wavesmith.isa.layouts.rdna import ALU_COUNTERS
 from wavesmith.isa.targets import Processor
-from wavesmith.rules.rule import LONGEST_NOP, Rule
+from wavesmith.rules.rule import Rule
 
 Select = Callable[[Instruction], int]
 
@@ -79,9 +79,7 @@ class Clock(NamedTuple):
 
 
 FAR = 100
-WAIT_STATES = Clock(
-    "wait state", lambda one: one.immediate % LONGEST_NOP + 1 if one.traits & traits.NOP else 1, (), "s_nop"
-)
+WAIT_STATES = Clock("wait state", lambda one: one.wait_states, (), "s_nop")
 
 
 class Hazard(NamedTuple):

@@ -1,0 +1,46 @@
+"""Show each kernel's registers, LDS, scratch, occupancy and instruction mix."""
+
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+
+from wavesmith import jobs
+from wavesmith.analysis import graph_of
+from wavesmith.analysis.usage import usage_of
+from wavesmith.cli import settings
+from wavesmith.cli.console import BAD_INPUT, SUCCESS, tell
+from wavesmith.cli.tasks import results_of
+from wavesmith.inputs import Input
+from wavesmith.report.json import ListWriter
+from wavesmith.report.tally import Tally
+from wavesmith.report.usage import as_json, as_text
+
+
+def configure(parser: ArgumentParser) -> None:
+    settings.add_paths(parser)
+    settings.add_source_options(parser)
+    settings.add_jobs(parser)
+    parser.add_argument("--format", choices=("text", "json"), default="text")
+
+
+def run(arguments: Namespace) -> int:
+    options = settings.Settings(arguments, arguments.paths[0]).options
+    is_json = arguments.format == "json"
+
+    def describe(source: Input, parts: list[memoryview] | None, _: int) -> Iterator[list[str]]:
+        for program in jobs.programs_of(source, options, parts):
+            yield list(map(as_json if is_json else as_text, usage_of(graph_of(program))))
+
+    tally, writer = Tally(), ListWriter(sys.stdout, '{"kernels": [')
+    for kernels in results_of(describe, arguments.paths, arguments.jobs, tally):
+        if is_json:
+            writer.add(kernels)
+        else:
+            sys.stdout.writelines(f"{text}\n\n" for text in kernels)
+    if is_json:
+        writer.close("]}")
+    if not tally.checked and not tally.failed:
+        tell("error", "nothing was read")
+    return BAD_INPUT if tally.failed or not tally.checked else SUCCESS
