@@ -54,8 +54,9 @@ class Usage(NamedTuple):
 def usage_of(graph: Graph) -> Iterator[Usage]:
     """Of each kernel with the functions that it calls. Code with no kernel counts as a whole."""
     kernels = [entry for entry in graph.program.entries if entry.is_kernel]
-    if kernels or graph.blocks:
-        yield from (_usage(graph, entry) for entry in kernels or [None])
+    yield from (_usage(graph, entry) for entry in kernels)
+    if graph.blocks and not kernels:
+        yield _usage(graph, None)
 
 
 def _usage(graph: Graph, entry: Entry | None) -> Usage:

@@ -27,7 +27,7 @@ class _Lines(Memo[str]):
         hidden = self._codec.hidden_bits(instruction)
         if hidden is None:
             return _as_data(instruction) + ("" if instruction.traits & traits.UNKNOWN else f" ; {instruction}")
-        return f"\t{instruction} ; wavesmith: bits[{hidden:#x}]" if hidden else f"\t{instruction}"
+        return f"\t{instruction}{bits_comment(hidden)}"
 
 
 _lines_for = cache(_Lines)
@@ -111,3 +111,8 @@ class Code:
 
 def _ends_flow(instruction: Instruction) -> bool:
     return bool(instruction.traits & CONTROL) and not instruction.traits & (traits.BRANCH | traits.CALL)
+
+
+def bits_comment(hidden: int) -> str:
+    """Carries the bits that LLVM's syntax cannot express, in a way that llvm-mc ignores."""
+    return f" ; wavesmith: bits[{hidden:#x}]" if hidden else ""

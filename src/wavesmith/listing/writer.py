@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from wavesmith.errors import Error
 from wavesmith.isa import descriptor
-from wavesmith.listing.code import Code
+from wavesmith.listing.code import Code, bits_comment
 from wavesmith.listing.data import data_lines
 from wavesmith.listing.labels import Labels
 from wavesmith.objfile import image
@@ -63,7 +63,7 @@ class _Writer:
             self._pieces[section] |= {one.addresses[-1]: None, **dict(one.pieces(labelled[section], entries))}
 
     def lines(self) -> Iterator[str]:
-        yield f'\t.amdgcn_target "amdgcn-amd-amdhsa--{self._source.target.id}"'
+        yield f'\t.amdgcn_target "amdgcn-amd-amdhsa--{self._source.target.id}"' + bits_comment(self._source.odd_flags)
         yield f"\t.amdhsa_code_object_version {self._source.version}"
         yield from self._declarations
         for section in self._sections:
@@ -89,7 +89,7 @@ class _Writer:
         if entry and is_usual and (found := directives_for(kernel.descriptor)):
             values, hidden = found
             settings = [f"\t\t{PREFIX}{name} {value}" for name, value in values.items()]
-            end = "\t.end_amdhsa_kernel" + (f" ; wavesmith: bits[{hidden:#x}]" if hidden else "")
+            end = "\t.end_amdhsa_kernel" + bits_comment(hidden)
             self._pieces[section].pop(own.address + descriptor.ENTRY_OFFSET, None)
             self._pieces[section].pop(own.address + descriptor.ENTRY_OFFSET + 8, None)
             self._place(section, own.address, descriptor.SIZE, [f"\t.amdhsa_kernel {names[entry]}", *settings, end])

@@ -60,6 +60,9 @@ class SectionHeader(NamedTuple):
     entry_size: int = 0
 
 
+SETTING_FLAGS = 0xFFFFFF00  # all of the header's flags but the processor
+
+
 def flags_of(target: Target) -> int:
     xnack = _SETTING_CODES[target.xnack] * target.has(Feature.XNACK)
     sramecc = _SETTING_CODES[target.sramecc] * target.has(Feature.SRAMECC)

@@ -88,6 +88,7 @@ class Image:
         self.target, self.version = target, version
         self.sections: list[Section] = []
         self.symbols: list[Symbol] = []
+        self.odd_flags = 0  # the bits in which the header differs from what LLVM 22 writes for the target
         self.is_linked = False  # its sections have their addresses, and what relocations remain are the loader's
 
 

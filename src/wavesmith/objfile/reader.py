@@ -69,6 +69,7 @@ def read_image(file: ElfFile) -> Image:
         what = f"version {version}" if header.abi == elf.HSA_ABI else "not for the HSA runtime"
         raise UnsupportedTargetError(f"the code object is {what}, and only HSA versions 4 to 6 are supported")
     result = Image(elf.target_of(header.flags), version)
+    result.odd_flags = header.flags ^ elf.flags_of(result.target)
     result.is_linked = header.kind != elf.RELOCATABLE
     if not file.sections:
         raise Error("the code object has no table of sections")

@@ -80,7 +80,7 @@ def write_file(
             sections_at=len(file),
             sections=len(headers),
             names_index=indices[names],
-            flags=elf.flags_of(source.target),
+            flags=elf.flags_of(source.target) ^ source.odd_flags,
         )
     )
     return bytes(file) + b"".join(elf.SECTION_HEADER.pack(*header) for header in headers)

@@ -174,11 +174,11 @@ def _spelt(instruction: Instruction, names: dict[str, str]) -> str:
 
 def _faults(draft: Draft) -> list[tuple[_Fault, Graph, Violation]]:
     """Each named in a way that no rewrite changes. One that gets worse is another."""
-    found = []
+    found: list[tuple[_Fault, Graph, Violation]] = []
     for graph in draft.graphs:
         for violation in check_graph(graph, chosen_rules()):
             origin = violation.origin or _origin(graph, violation.position)
-            lines = [draft.first_line(one.file, one.line) for one in (origin, *origin.uses)]
+            lines = [draft.first_line(one.file, one.line) for one in origin.uses] + [_first_line(draft, origin)[1]]
             found.append(
                 ((violation.rule.name, origin.file, *lines, violation.found, violation.needed), graph, violation)
             )

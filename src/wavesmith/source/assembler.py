@@ -177,6 +177,7 @@ class _Reader:
                 raise error_at(place, error.cause) from None
         try:
             image = Image(self._target(), self.kernels.version)
+            image.odd_flags = self.kernels.odd_flags
             symbols = self._references.object_symbols()
         except StatementError as error:
             raise Error(f"{self._main.path}: {error}") from None
@@ -282,6 +283,8 @@ class _Reader:
         elif name in self._directives:
             if name == ".macro":
                 self._known.clear()  # a macro may take an instruction's name
+            elif name == ".amdgcn_target":
+                self.kernels.keep_flags(hidden_bits)
             self._directives[name](cursor)
         elif block and name == ".end_amdhsa_kernel":
             self.kernels.end(block, hidden_bits)

@@ -9,7 +9,7 @@ from wavesmith.errors import StatementError
 from wavesmith.expressions import Deferred, absolute
 from wavesmith.isa import descriptor
 from wavesmith.isa.targets import Target, target_named
-from wavesmith.objfile import image
+from wavesmith.objfile import elf, image
 from wavesmith.objfile.image import Reference
 from wavesmith.objfile.notes import metadata_note
 from wavesmith.source import descriptors
@@ -43,6 +43,7 @@ class Kernels:
         self._output, self._references, self._symbols, self._expander = output, references, symbols, expander
         self._retarget = retarget
         self.version = version
+        self.odd_flags = 0
         self.block: Block | None = None
         self.places: dict[str, Place] = {}  # of the blocks, by kernel
         self.waves: dict[str, int] = {}  # where a block states the size
@@ -56,6 +57,11 @@ class Kernels:
 
     def _target(self, cursor: Cursor) -> None:
         self._retarget(target_named(cursor.string()))
+
+    def keep_flags(self, hidden_bits: int) -> None:
+        if hidden_bits & ~elf.SETTING_FLAGS:
+            raise StatementError("the bits in this line's comment would change what it says; delete that comment")
+        self.odd_flags = hidden_bits
 
     def _version(self, cursor: Cursor) -> None:
         self.version = cursor.number()

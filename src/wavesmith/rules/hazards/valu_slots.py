@@ -86,7 +86,7 @@ LDS_DIRECT = Rule(
     "A direct or parameter load from LDS goes into a VGPR that is still in use",
     """These loads do not wait for earlier instructions beyond what their own fields ask. After a VALU, the field for
     va_vdst may be at most the number of VALUs in between.""",
-    f'The RDNA manuals, "LDS Direct and Parameter Loads"; {LLVM}',
+    f'The RDNA manuals, "LDS Parameter Loads" and "LDS Direct Load"; {LLVM}',
 )
 SCRATCH_BASE = Rule(
     "hazard/scratch-base",
