@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cache, partial
+from itertools import chain
 
 from wavesmith.analysis.graph import Graph
 from wavesmith.isa import registers
@@ -18,10 +19,14 @@ HAZARDS = (*scalar.HAZARDS, *vector.HAZARDS, *matrix.HAZARDS, *valu_slots.HAZARD
 _BEYOND_ROWS = (clauses, neighbours, sgpr_reuse, wave64)
 
 
+def _rules_of(row: Hazard) -> list[Rule]:
+    return [row.rule, row.if_apart] if row.if_apart else [row.rule]
+
+
 def _distances(name: str) -> str:
     """The rule's rows as a list."""
     lines: dict[str, dict[str, None]] = {}
-    rows = [row for row in HAZARDS if row.rule.name == name]
+    rows = [row for row in HAZARDS if name in (rule.name for rule in _rules_of(row))]
     for row in rows:
         by_passes = row.distance.items() if isinstance(row.distance, dict) else ()
         figures = ", ".join(f"{count} after {passes} passes" for passes, count in by_passes) or row.distance
@@ -34,7 +39,7 @@ def _distances(name: str) -> str:
 
 
 RULES: tuple[Rule, ...] = (
-    *(rule._replace(limits=partial(_distances, rule.name)) for rule in dict.fromkeys(row.rule for row in HAZARDS)),
+    *(rule._replace(limits=partial(_distances, rule.name)) for rule in dict.fromkeys(chain(*map(_rules_of, HAZARDS)))),
     *(rule for module in _BEYOND_ROWS for rule in module.RULES),
 )
 

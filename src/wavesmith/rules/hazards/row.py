@@ -93,6 +93,7 @@ class Hazard(NamedTuple):
     marked: bool = False
     clock: Clock = WAIT_STATES
     at_most: Callable[[Instruction], int] | None = None  # the distance that the consumer's own fields make enough
+    if_apart: Rule | None = None  # the rule instead, where instructions that add no distance lie between the two
 
     def applies_to(self, processor: Processor) -> bool:
         return self.feature in processor.features and self.unless not in processor.features

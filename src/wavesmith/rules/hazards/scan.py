@@ -125,6 +125,8 @@ class _Scan:
             if not shared or (row.pairing and not row.pairing.holds(first, second)):
                 continue
             needed = min(row.distance_from(first), row.at_most(second)) if row.at_most else row.distance_from(first)
+            if row.if_apart and position != origin + 1:
+                row = row._replace(rule=row.if_apart)
             known = self.worst.get((position, row.rule.name))
             if needed - found > (known.needed - known.found if known else 0):
                 conflict = Conflict(row, position, origin, opening.registers, shared, found, needed, route[1])

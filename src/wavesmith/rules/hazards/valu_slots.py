@@ -73,6 +73,13 @@ TRANS_OVERLAP = Rule(
     "A transcendental takes two cycles, and the next VALU runs beside the second with no interlock.",
     f"{LLVM[:-1]}; LLVM pull request 149024.",
 )
+TRANS_APART = Rule(
+    "hazard/trans-overlap-past-scalar",
+    "Only scalar or memory instructions lie between a transcendental and the VALU that reads its result",
+    """LLVM counts VALUs alone for hazard/trans-overlap, and so puts a v_nop here. AMD's shipped kernels put an s_nop.""",
+    TRANS_OVERLAP.source,
+    Doubt.ONLY_LLVM,
+)
 DUAL_PARITY = Rule(
     "hazard/dual-parity",
     "A dual instruction reads a fresh result, and both halves have even or both odd VGPRs in that place",
@@ -216,6 +223,7 @@ HAZARDS = (
             Side("other VALU", "reads", "it", traits.VALU, sources, without=traits.TRANS),
             1,
             _COEXECUTION,
+            if_apart=TRANS_APART,
         ),
         Hazard(
             TRANS_OVERLAP,

@@ -101,5 +101,23 @@ UNREAD_SOURCE = Rule(
     its completion. A wait for xcnt is not.""",
     f"{_EXPERT_SOURCE}.",
 )
-EXPERT = (UNFINISHED_VALU, UNREAD_SOURCE)
+LOAD_INTO_WMMA_SOURCE = Rule(
+    "wait/load-into-wmma-source",
+    "In expert mode, a load overwrites a VGPR that an unfinished WMMA reads",
+    f"""{_EXPERT} The data would have to arrive before the WMMA has read its operands. AMD's shipped kernels refill
+    their operands this way with no wait.""",
+    UNFINISHED_VALU.source,
+    Doubt.ONLY_LLVM,
+)
+DISTANT_VALUS = 32
+DISTANT_VALU = Rule(
+    "wait/distant-valu",
+    "In expert mode, no wait covers a VALU that was issued long before a memory instruction uses its VGPR",
+    f"""At least {DISTANT_VALUS} instructions lie between the two, or the second is a prefetch, for which a stale
+    address gives no wrong number. No manual bounds the latency of a VALU. AMD's kernel generator leaves the wait out at
+    such a distance.""",
+    f"{_EXPERT_SOURCE}; the pass that inserts s_wait_alu in StinkyTofu, in ROCm/rocm-libraries.",
+    Doubt.UNSTATED,
+)
+EXPERT = (UNFINISHED_VALU, LOAD_INTO_WMMA_SOURCE, DISTANT_VALU, UNREAD_SOURCE)
 RULES = (READ, WRITE, DISTANT_LDS, UNTAKEN_PATH, SOURCE, FLAT, LDS_READ, LDS_BARRIER, LDS_WRITE, REPLAY_SOURCE, *EXPERT)

@@ -20,6 +20,8 @@ class Judge:
         self._budget = 10 * _MOST_STEPS + 4 * len(graph.program.instructions)
 
     def rule_for(self, early: Early) -> Rule:
+        if early.rule is pages.UNFINISHED_VALU:
+            return self._rule_after_valu(early)
         if early.rule not in (pages.READ, pages.WRITE):
             return early.rule
         graph = self._graph
@@ -28,6 +30,23 @@ class Judge:
             is_distant = early.position - early.producer > pages.DISTANT and early.most >= pages.MANY_YOUNGER
             return pages.DISTANT_LDS if is_lds and is_distant else early.rule
         return early.rule if self._budget <= 0 or self._may_happen(early) else pages.UNTAKEN_PATH
+
+    def _rule_after_valu(self, early: Early) -> Rule:
+        instructions = self._graph.program.instructions
+        first, second = instructions[early.producer], instructions[early.position]
+        if first.traits & traits.WMMA and not first.writes & early.shared:
+            return pages.LOAD_INTO_WMMA_SOURCE
+        is_near = self._is_within(early.producer, early.position, pages.DISTANT_VALUS)
+        return early.rule if is_near and not second.traits & traits.PREFETCH else pages.DISTANT_VALU
+
+    def _is_within(self, first: int, second: int, distance: int) -> bool:
+        """Whether some path has fewer instructions than that between the two."""
+        positions = {second}
+        for _ in range(distance):
+            positions = {earlier for position in positions for earlier in self._graph.before(position)}
+            if first in positions:
+                return True
+        return False
 
     def _may_happen(self, early: Early) -> bool:
         """Search from every load of those registers, since the scan kept only one. In doubt, it may."""
