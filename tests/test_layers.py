@@ -10,15 +10,16 @@ from support import ROOT
 PACKAGE = ROOT / "src" / "wavesmith"
 # Names in one group do not import each other.
 LAYERS = [
-    {"errors"},
+    {"errors", "options"},
     {"isa", "expressions"},
     {"codec"},
     {"program"},
     {"objfile"},
     {"source"},
     {"inputs", "analysis"},
-    {"rules"},
-    {"report"},
+    {"rules", "listing"},
+    {"report", "passes"},
+    {"jobs"},
     {"api"},
     {"__init__"},
     {"cli"},
@@ -74,7 +75,7 @@ def modules_loaded_by(code):
         ("import wavesmith; wavesmith.assemble('s_nop 0', 'gfx942')", {"wavesmith.rules"}),
         (
             "from wavesmith.cli import main; main(['check', 'examples/tile.s'])",
-            {"dataclasses", "inspect", "json", "logging", "msgpack", "shutil", "yaml"},
+            {"dataclasses", "inspect", "logging", "rich", "shutil", "zstandard"},
         ),
     ],
 )

@@ -75,8 +75,8 @@ TRANS_OVERLAP = Rule(
 )
 TRANS_APART = Rule(
     "hazard/trans-overlap-past-scalar",
-    "Only scalar or memory instructions lie between a transcendental and the VALU that reads its result",
-    """LLVM counts VALUs alone for hazard/trans-overlap, and so puts a v_nop here. AMD's shipped kernels put an s_nop.""",
+    "Only scalar or memory instructions lie between a transcendental and a VALU that overlaps it",
+    "LLVM counts only VALUs for hazard/trans-overlap, so it puts a v_nop here. AMD's shipped kernels put an s_nop.",
     TRANS_OVERLAP.source,
     Doubt.ONLY_LLVM,
 )
@@ -238,6 +238,7 @@ HAZARDS = (
             ),
             1,
             _COEXECUTION,
+            if_apart=TRANS_APART,
         ),
     ),
     *_rows(

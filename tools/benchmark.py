@@ -1,0 +1,120 @@
+"""Measures wavesmith beside LLVM 22's tools: python -m tools.benchmark FOLDER [--gfx1250 KERNEL]
+
+FOLDER holds code objects, with some for gfx942. Each figure is the median over several runs of the CPU time of a
+whole process. Ours and LLVM's take turns, so that both meet the same machine.
+"""
+
+from __future__ import annotations
+
+import os
+import random
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from argparse import ArgumentParser
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import wavesmith
+from tools.samples import sample_lines
+
+_WAVESMITH = shutil.which("wavesmith") or "wavesmith"
+_MC = ("llvm-mc-22", "-triple=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-filetype=obj")
+_OBJDUMP = ("llvm-objdump-22", "-d")
+_MACROS = """
+.set accumulators, 64
+.macro step row, column
+  .if (\\row + \\column) % 4 == 0
+    ds_read_b128 v[8 + 4 * \\row:11 + 4 * \\row], v0 offset:16 * (8 * \\row + \\column)
+    s_waitcnt lgkmcnt(0)
+  .endif
+  v_fma_f32 v[accumulators + 8 * \\row + \\column], v[8 + \\row], v[40 + \\column], v[accumulators + 8 * \\row + \\column]
+.endm
+.rept 300
+  .irp row, 0, 1, 2, 3, 4, 5, 6, 7
+    .set column, 0
+    .rept 8
+      step \\row, column
+      .set column, column + 1
+    .endr
+  .endr
+.endr
+"""
+Command = Sequence[str | Path]
+
+
+class Cost(NamedTuple):
+    cpu: float
+    wall: float
+    mebibytes: float
+
+
+def cost_of(command: Command) -> Cost:
+    start = time.monotonic()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode not in (0, 1 if command[1] == "check" else 0):
+        sys.exit(f"{command[0]} {command[1]} failed with {process.returncode}")
+    return Cost(usage.ru_utime + usage.ru_stime, time.monotonic() - start, usage.ru_maxrss / 1024)
+
+
+def _jobs(kernels: list[Path], gfx1250: Path | None, scratch: Path) -> Iterator[tuple[str, Command, Command | None]]:
+    folder, output = scratch / "kernels", scratch / "out"
+    folder.mkdir()
+    copies = [Path(shutil.copy(path, folder / f"{number}.co")) for number, path in enumerate(kernels)]
+    typical = sorted(copies, key=lambda path: path.stat().st_size)[len(copies) // 2]
+    listings = (wavesmith.disassemble_object(path.read_bytes()) for path in copies)
+    on_gfx942 = [text for text in listings if "--gfx942" in text.partition("\n")[0]][:25]
+    code = [line for text in on_gfx942 for line in re.findall(r"(?m)^\t[a-z]+_.*\n", text) if ".L" not in line]
+    sources = {
+        f"assemble {len(on_gfx942)} kernels": "".join(line for line in code if "branch" not in line),
+        "assemble lines that never repeat": "\n".join(sample_lines("gfx942", each=10)),
+        "assemble macros": _MACROS,
+    }
+    yield f"disassemble {len(copies)} kernels", ["disasm", "-j1", folder, "-o", scratch / "text"], [*_OBJDUMP, *copies]
+    yield f"check {len(copies)} kernels", ["check", "-j1", folder], [*_OBJDUMP, *copies]
+    yield "check one typical kernel", ["check", typical], [*_OBJDUMP, typical]
+    for title, text in sources.items():
+        (source := scratch / "source.s").write_text(text)
+        yield title, ["asm", "--target", "gfx942", source, "-o", output], [*_MC, source, "-o", output]
+    source.write_text(re.sub(r"(?m)^\ts_(nop|waitcnt).*\n", "", wavesmith.disassemble_object(typical.read_bytes())))
+    yield "fix that kernel, stripped of its waits", ["fix", source, "-o", output], None
+    if gfx1250:
+        yield "check a gfx1250 kernel", ["check", gfx1250], [*_OBJDUMP, gfx1250]
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--gfx1250", type=Path, metavar="KERNEL", help="a code object for gfx1250")
+    parser.add_argument("--kernels", type=int, default=80, help="the size of the seeded sample")
+    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--whole", action="store_true", help="also check the whole folder, with one process and two")
+    arguments = parser.parse_args()
+    every = sorted(path for pattern in ("*.co", "*.hsaco") for path in arguments.folder.rglob(pattern))
+    if not every:
+        sys.exit(f"{arguments.folder} has no code objects")
+    kernels = random.Random(0).sample(every, min(arguments.kernels, len(every)))
+    print("| Job | wavesmith | LLVM | Share | Peak memory |\n|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as scratch:
+        for title, ours, theirs in _jobs(kernels, arguments.gfx1250, Path(scratch)):
+            pairs = [(cost_of([_WAVESMITH, *ours]), theirs and cost_of(theirs).cpu) for _ in range(arguments.runs)]
+            beside = "| |"
+            if theirs:
+                share = statistics.median(own.cpu / other for own, other in pairs)
+                beside = f"{statistics.median(other for _, other in pairs):.3f} s | {share:.2f} |"
+            cpu, memory = statistics.median(own.cpu for own, _ in pairs), max(own.mebibytes for own, _ in pairs)
+            print(f"| {title} | {cpu:.3f} s | {beside} {memory:.0f} MiB |", flush=True)
+    for jobs in (1, 2) if arguments.whole else ():
+        cost = cost_of([_WAVESMITH, "check", f"-j{jobs}", arguments.folder])
+        print(f"check all {len(every):,} with -j{jobs}: {cost.wall:.1f} s on the clock, {cost.mebibytes:.0f} MiB")
+
+
+if __name__ == "__main__":
+    main()
