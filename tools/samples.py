@@ -14,20 +14,19 @@ _TRIES = 40
 def sample_instructions(target: str, each: int, wave: int | None = None, seed: int = 0) -> Iterator[Instruction]:
     """Up to `each` distinct ones an opcode, whose text says all of their bits."""
     codec, generator = codec_for(target_named(target).in_wave(wave)), random.Random(seed)
-    for rows in codec.opcodes.table.by_code.values():
-        for opcode in map(codec.opcodes.at, rows):
-            found: dict[str, Instruction] = {}
-            free = (1 << 160) - 1 & ~opcode.fixed_mask & ~opcode.ignored
-            for attempt in range(_TRIES * each):
-                # Fewer ones make aligned registers and default modifiers more likely.
-                noise = generator.getrandbits(160) & (generator.getrandbits(160) if attempt % 2 else -1)
-                bits = opcode.fixed & ~(free & ~opcode.modifiers.mask) | noise & free
-                instruction = codec.decode(bits.to_bytes(20, "little")[: opcode.size_of(bits)])[0]
-                if instruction.opcode is opcode and codec.hidden_bits(instruction) == 0:
-                    found[str(instruction)] = instruction
-                if len(found) == each:
-                    break
-            yield from found.values()
+    for opcode in map(codec.opcodes.at, range(len(codec.opcodes.table.lines))):
+        found: dict[str, Instruction] = {}
+        free = (1 << 160) - 1 & ~opcode.fixed_mask & ~opcode.ignored
+        for attempt in range(_TRIES * each):
+            # Fewer ones make aligned registers and default modifiers more likely.
+            noise = generator.getrandbits(160) & (generator.getrandbits(160) if attempt % 2 else -1)
+            bits = opcode.fixed & ~(free & ~opcode.modifiers.mask) | noise & free
+            instruction = codec.decode(bits.to_bytes(20, "little")[: opcode.size_of(bits)])[0]
+            if instruction.opcode is opcode and codec.hidden_bits(instruction) == 0:
+                found[str(instruction)] = instruction
+            if len(found) == each:
+                break
+        yield from found.values()
 
 
 def sample_lines(target: str, each: int) -> list[str]:

@@ -1,7 +1,5 @@
 """`python -m wavesmith`."""
 
-import sys
+from wavesmith.cli import script
 
-from wavesmith.cli import main
-
-sys.exit(main())
+script()

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
-from functools import cached_property, reduce
 from itertools import compress, count, islice, pairwise
-from operator import attrgetter, or_
+from operator import attrgetter
 
 from wavesmith.analysis.jumps import computed_address
 from wavesmith.codec import Instruction
@@ -43,8 +42,11 @@ class Graph:
         self.branches_to_end: set[int] = set()  # to just past the last instruction
         self.followed_calls: set[int] = set()
         self.distinct = set(program.instructions)
+        self.traits = 0  # of all the instructions together
+        for opcode in {one.opcode for one in self.distinct}:
+            self.traits |= opcode.traits
         self.destinations: dict[int, int] = {}
-
+        self._predecessors: dict[Block, list[Block]] = {}
         self._block_at: dict[int, Block] = {}
         self._cut()
         self._link()
@@ -56,15 +58,11 @@ class Graph:
 
     def positions_with(self, wanted: int) -> list[int]:
         """Of the instructions that have one of the traits."""
-        return self.positions_of({one for one in self.distinct if one.traits & wanted}) if self.traits & wanted else []
+        instructions = self.program.instructions if self.traits & wanted else []
+        return [position for position, one in enumerate(instructions) if one.traits & wanted]
 
     def positions_of(self, chosen: set[Instruction]) -> list[int]:
         return list(compress(count(), map(chosen.__contains__, self.program.instructions))) if chosen else []
-
-    @cached_property
-    def traits(self) -> int:
-        """Of all the instructions together."""
-        return reduce(or_, set(map(attrgetter("traits"), self.distinct)), 0)
 
     def onward(self, position: int) -> Iterator[tuple[int, Instruction]]:
         """The instructions that follow in the text, as far as control falls through, and not very far."""
@@ -84,13 +82,14 @@ class Graph:
     def block_of(self, position: int) -> Block:
         return self._block_at[self.cuts[bisect_right(self.cuts, position) - 1]]
 
-    @cached_property
+    @property
     def predecessors(self) -> dict[Block, list[Block]]:
-        predecessors: dict[Block, list[Block]] = {block: [] for block in self.blocks}
-        for block in self.blocks:
-            for successor in block.successors:
-                predecessors[successor].append(block)
-        return predecessors
+        if not self._predecessors:
+            self._predecessors = {block: [] for block in self.blocks}
+            for block in self.blocks:
+                for successor in block.successors:
+                    self._predecessors[successor].append(block)
+        return self._predecessors
 
     def reachable(self, positions: Iterable[int]) -> list[Block]:
         """From these entries, through calls, and without returning into the code of other callers."""
@@ -107,8 +106,11 @@ class Graph:
 
     def registers_in(self, blocks: Iterable[Block]) -> int:
         """All that they read or write."""
+        distinct: set[Instruction] = set()
+        for block in blocks:
+            distinct.update(self.program.instructions[block.start : block.end])
         mask = 0
-        for instruction in set().union(*(self.program.instructions[block.start : block.end] for block in blocks)):
+        for instruction in distinct:
             mask |= instruction.reads | instruction.writes
         return mask
 

@@ -35,21 +35,20 @@ class _Effect(NamedTuple):
     enables_all: bool
 
 
-class _Effects(Memo[_Effect]):
-    def compute(self, instruction: Instruction) -> _Effect:
-        kind, source = instruction.traits, instruction.operand("src0")
-        reads = VECTOR if kind & _READS_ANY else instruction.reads & VECTOR
-        is_move = instruction.opcode.base == "s_mov_b64" and instruction.writes & EXEC == EXEC
-        return _Effect(
-            reads,
-            reads if kind & (_CROSS_LANE | _READS_ANY) else 0,
-            overwritten_by(instruction),
-            bool(instruction.writes & EXEC or kind & (traits.SET_VSKIP | traits.SETREG)),
-            is_move and source is not None and source.text == "-1",
-        )
+def _effect_of(instruction: Instruction) -> _Effect:
+    kind, source = instruction.traits, instruction.operand("src0")
+    reads = VECTOR if kind & _READS_ANY else instruction.reads & VECTOR
+    is_move = instruction.opcode.base == "s_mov_b64" and instruction.writes & EXEC == EXEC
+    return _Effect(
+        reads,
+        reads if kind & (_CROSS_LANE | _READS_ANY) else 0,
+        overwritten_by(instruction),
+        bool(instruction.writes & EXEC or kind & (traits.SET_VSKIP | traits.SETREG)),
+        is_move and source is not None and source.text == "-1",
+    )
 
 
-_EFFECTS = _Effects()
+_EFFECTS = Memo(_effect_of)
 
 
 class Liveness:

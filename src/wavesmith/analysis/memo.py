@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from wavesmith.codec import Instruction
@@ -14,11 +14,11 @@ _MOST = 100_000
 class Memo(dict[Instruction, Fact]):
     """Fills itself on look-up, and starts afresh when it is full."""
 
-    def compute(self, instruction: Instruction) -> Fact:
-        raise NotImplementedError
+    def __init__(self, compute: Callable[[Instruction], Fact]) -> None:
+        self._compute = compute
 
     def __missing__(self, instruction: Instruction) -> Fact:
-        fact = self[instruction] = self.compute(instruction)
+        fact = self[instruction] = self._compute(instruction)
         return fact
 
     def of(self, instructions: Sequence[Instruction]) -> list[Fact]:

@@ -8,6 +8,7 @@ import os
 import sys
 from argparse import ArgumentParser, HelpFormatter, Namespace
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from typing import NoReturn
@@ -27,6 +28,14 @@ _COMMANDS = {
     "explain": "describe a rule, or list them all",
     "targets": "list the supported GPUs",
 }
+
+
+def script() -> NoReturn:
+    """The process's entry. It skips Python's own ending, which would spend a tenth of the run on freeing caches."""
+    status = main()
+    with suppress(OSError):
+        sys.stdout.flush()
+    os._exit(status)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -20,6 +20,7 @@ Result = TypeVar("Result")
 Work = Callable[[Input, list[memoryview] | None, int], Iterable[Result]]
 
 _WORTH_SPLITTING = _WORTH_PROCESSES = 1 << 19  # bytes
+_WORTH_COLLECTING = 1 << 23
 _PATIENCE = 1.0  # seconds before a progress bar shows
 
 
@@ -58,10 +59,18 @@ def _tasks(path: str) -> list[Task]:
 def results_of(work: Work[Result], paths: Iterable[str], jobs: int, tally: Tally) -> Iterator[Result]:
     """In the order of the files, however many processes there are. Errors and notes go to standard error."""
 
+    uncollected = 0
+
     def attempt(task: Task) -> Outcome[Result]:
-        gc.collect(0)  # the graphs of the last task
+        nonlocal uncollected
+        if uncollected > _WORTH_COLLECTING:
+            gc.collect(0)  # the cycles that earlier tasks have left
+            uncollected = 0
+        uncollected += task.size
         results: list[Result] = []
         try:
+            # A small source can expand to much.
+            uncollected += 0 if _opened(task.path).is_binary else _WORTH_COLLECTING
             parts = None if task.part is None else [_parts(task.path)[task.part]]
             for result in work(_opened(task.path), parts, task.part or 0):
                 results.append(result)

@@ -16,16 +16,23 @@ if TYPE_CHECKING:
     from wavesmith.codec.opcode import Opcode
 
 Constraint = Callable[["Instruction"], str | None]
-_ON_BUS = registers.VCC | registers.M0
+ON_BUS = registers.VCC | registers.M0
 
 
-def _constant_bus(limit: int, instruction: Instruction) -> str | None:
+def bus_limit(opcode: Opcode, target: Target) -> int:
+    """How many scalar sources it may have. 0 for an opcode that cannot have too many."""
+    limit = 2 if target.has(Feature.TWO_SCALAR_SOURCES) and not opcode.traits & traits.WIDE_SHIFT else 1
+    scalars = sum(slot.may_be_scalar for slot in opcode.slots) + bool(opcode.reads & ON_BUS)
+    return limit if opcode.traits & traits.VALU and scalars > limit else 0
+
+
+def constant_bus(limit: int, instruction: Instruction) -> str | None:
     """Scalar registers and literals reach the vector unit over one bus. The same one twice takes one trip."""
     trips: set[object] = set()
     for operand in instruction.operands:
-        if operand.kind not in "vaind" and not operand.name.endswith("dst"):
+        if operand.takes_bus:
             trips.add(operand.text.strip("-|") if operand.kind == "h" else operand.registers)
-    if implicit := instruction.opcode.reads & _ON_BUS:
+    if implicit := instruction.opcode.reads & ON_BUS:
         trips.add(implicit)
     if len(trips) > limit and instruction.traits & traits.LANE_WRITE:
         trips.discard(registers.M0)  # as a lane number, M0 goes another way
@@ -80,9 +87,7 @@ def constraints_for(opcode: Opcode, target: Target) -> tuple[Constraint, ...]:
         return (_atomic_channels,) if has & traits.ATOMIC else (_one_channel,) if has & traits.GATHER else ()
     if not has & traits.VALU:
         return (_scaled_offset,) if has & traits.VMEM and "scale_offset" in opcode.modifiers.masks else ()
-    limit = 2 if target.has(Feature.TWO_SCALAR_SOURCES) and not has & traits.WIDE_SHIFT else 1
-    scalars = sum(slot.may_be_scalar for slot in opcode.slots) + bool(opcode.reads & _ON_BUS)
-    constraints: list[Constraint] = [partial(_constant_bus, limit)] if scalars > limit else []
+    constraints: list[Constraint] = []
     if has & traits.MFMA and not has & traits.SPARSE and "scale_a" not in opcode.positions:
         constraints.append(_accumulator_overlap)
     if has & traits.DUAL:

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import struct
-from functools import cache
+from typing import Final
 
 from wavesmith.codec.instruction import Instruction
 from wavesmith.codec.opcode import DATA_BYTE, DATA_WORD, Opcode, Opcodes
 from wavesmith.codec.operands import UndecodableError
-from wavesmith.isa.layouts.schema import Format
 
-_MEMORY = 150_000  # instructions
-_LONGEST = 20  # bytes
-_TOP_BITS = 0xFF800000  # enough to narrow the formats down to a few
+_MEMORY: Final = 150_000  # instructions
+_TOP: Final = 23  # the bits from here up narrow the formats down to a few
+_WORD: Final = 0xFFFFFFFF
 
 
 class Decoder:
@@ -22,48 +21,57 @@ class Decoder:
         self._short: dict[int, Instruction] = {}
         self._long: dict[int, Instruction] = {}
         self._longer: dict[int, Instruction] = {}
-        self._formats = cache(self._formats_starting)
-        self._candidates = cache(self._opcodes_at)
+        # By the top bits: the bits of the first word that decide the opcode. By those: the rows that it may be,
+        # each with the mask and the bits of its format.
+        self._deciding: list[int] = [0] * (1 << 32 - _TOP)
+        self._candidates: dict[int, list[tuple[int, int, int]]] = {}
         # Two words that are an instruction, unless the next words make them the start of a longer one.
         self._prefixes = {one.match >> 16 & 0xFFFF for one in opcodes.layout.formats.values() if one.size == 16}
 
     def decode(self, code: bytes) -> list[Instruction]:
         """What is no instruction comes out as data, a word at a time."""
         count = len(code) // 4
-        words = (*struct.unpack_from(f"<{count}I", code), -1)
-        short, long = self._short.get, self._long.get
+        words: tuple[int, ...] = struct.unpack_from(f"<{count}I", code)
+        short, long = self._short, self._long
         instructions: list[Instruction] = []
-        add = instructions.append
         at = 0
         while at < count:
             word = words[at]
-            if found := short(word):
-                at += 1
-            elif found := long(word | words[at + 1] << 32):
-                at += 2
-            else:
-                found = self._decode_new(code[4 * at : 4 * at + _LONGEST])
-                at += found.size >> 2
-            add(found)
+            found = short.get(word)
+            if found is None and at + 1 < count:
+                found = long.get(word | words[at + 1] << 32)
+            if found is None:
+                found = self._decode_new(words, at)
+            instructions.append(found)
+            at += found.size >> 2
         return instructions + [Instruction(DATA_BYTE, byte, 1) for byte in code[4 * count :]]
 
-    def _decode_new(self, code: bytes) -> Instruction:
-        bits = int.from_bytes(code, "little")
-        for format in self._formats(bits & _TOP_BITS):
-            if bits & format.mask != format.match:
+    def _decode_new(self, words: tuple[int, ...], at: int) -> Instruction:
+        word, left = words[at], len(words) - at
+        key = word & (self._deciding[word >> _TOP] or self._learn_deciding(word >> _TOP))
+        candidates = self._candidates.get(key)
+        for mask, match, row in self._learn_candidates(key) if candidates is None else candidates:
+            if word & mask != match:
                 continue
-            for opcode in self._candidates(format, bits & format.op.mask):
-                if bits & opcode.fixed_mask == opcode.fixed & opcode.fixed_mask and (
-                    size := opcode.size_of(bits)
-                ) <= len(code):
-                    try:
-                        return self._intern(opcode, bits & (1 << 8 * size) - 1, size)
-                    except UndecodableError:
-                        continue
-        return Instruction(DATA_WORD, bits & 0xFFFFFFFF, 4)
+            opcode = self._opcodes.at(row)
+            size = opcode.size
+            if size > 4 * left:
+                continue
+            bits = word if size == 4 else word | words[at + 1] << 32 if size == 8 else _joined(words, at, size)
+            if bits & opcode.fixed_mask != opcode.fixed_bits:
+                continue
+            if opcode.literal_tests and (size := opcode.size_of(bits)) != opcode.size:
+                if size > 4 * left:
+                    continue
+                bits = _joined(words, at, size)
+            try:
+                return self._intern(opcode, bits, size)
+            except UndecodableError:
+                continue
+        return Instruction(DATA_WORD, word, 4)
 
     def _intern(self, opcode: Opcode, bits: int, size: int) -> Instruction:
-        is_whole = size == 8 and bits >> 16 & 0xFFFF not in self._prefixes
+        is_whole = size == 8 and not (self._prefixes and bits >> 16 & 0xFFFF in self._prefixes)
         memory = self._short if size == 4 else self._long if is_whole else self._longer
         if (found := memory.get(bits)) is None:
             if len(memory) > _MEMORY:
@@ -71,9 +79,28 @@ class Decoder:
             found = memory[bits] = Instruction(opcode, bits, size)
         return found
 
-    def _formats_starting(self, top: int) -> list[Format]:
-        return [one for one in self._opcodes.layout.formats.values() if not (top ^ one.match) & one.mask & _TOP_BITS]
+    def _learn_deciding(self, top: int) -> int:
+        mask = -1 << _TOP
+        for format in self._opcodes.layout.formats.values():
+            if not (top ^ format.match >> _TOP) & (format.mask & _WORD) >> _TOP:
+                # The code in src0 that marks SDWA or DPP is left out, as it would multiply the keys.
+                mask |= format.mask & ~0x1FF | format.op.mask
+        self._deciding[top] = mask & _WORD
+        return mask & _WORD
 
-    def _opcodes_at(self, format: Format, op_bits: int) -> list[Opcode]:
-        rows = self._opcodes.table.by_code.get((format.name, str(format.op.get(op_bits))), ())
-        return [self._opcodes.at(index) for index in rows]
+    def _learn_candidates(self, key: int) -> list[tuple[int, int, int]]:
+        opcodes, deciding = self._opcodes, self._deciding[key >> _TOP]
+        found = self._candidates[key] = [
+            (format.mask & _WORD, format.match & _WORD, row)
+            for format in opcodes.layout.formats.values()
+            if not (key ^ format.match) & format.mask & deciding
+            for row in opcodes.table.rows_coded(format.name, None if format.op.mask > _WORD else format.op.get(key))
+        ]
+        return found
+
+
+def _joined(words: tuple[int, ...], at: int, size: int) -> int:
+    bits = 0
+    for index in range(size >> 2):
+        bits |= words[at + index] << 32 * index
+    return bits

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 
 from wavesmith.codec.constants import signed
+from wavesmith.codec.constraints import constant_bus
 from wavesmith.codec.opcode import Opcode
 from wavesmith.codec.operands import Operand
 from wavesmith.isa import traits
@@ -21,29 +22,39 @@ class Instruction:
     `reads` and `writes` are sets of registers, see `isa.registers`. `fault` says why the instruction is illegal.
     """
 
-    __slots__ = ("_modifiers", "bits", "fault", "opcode", "operands", "reads", "size", "traits", "writes")
+    __slots__ = ("_modifiers", "_text", "bits", "fault", "opcode", "operands", "reads", "size", "traits", "writes")
 
     def __init__(self, opcode: Opcode, bits: int, size: int) -> None:
         self.opcode = opcode
         self.bits = bits
         self.size = size
-
         self.traits = opcode.traits
-        self.operands: tuple[Operand, ...] = tuple(
-            [slot.known.get(bits & slot.mask) or slot.decode(bits) for slot in opcode.slots]
-        )
+        self._text = ""
+        reads, writes, scalars = opcode.reads, opcode.writes, opcode.implicit_scalars
+        fault: str | None = None
+        operands: list[Operand] = []
+        for slot in opcode.slots:
+            operand = slot.known.get(bits & slot.mask)
+            if operand is None:
+                operand = slot.decode(bits)
+            operands.append(operand)
+            if slot.is_read:
+                reads |= operand.reads
+            if slot.is_written:
+                writes |= operand.writes
+            if operand.takes_bus:
+                scalars += 1
+            if operand.fault is not None:
+                fault = f"{operand.name}: {operand.fault}"
+        self.operands: tuple[Operand, ...] = tuple(operands)
         modifiers = opcode.modifiers
         text = modifiers.texts.get(bits & modifiers.mask)
         self._modifiers = modifiers.show(bits) if text is None else text
-        reads, writes, fault = opcode.reads, opcode.writes, None
-        for operand in self.operands:
-            reads |= operand.reads
-            writes |= operand.writes
-            if operand.fault:
-                fault = f"{operand.name}: {operand.fault}"
         if opcode.traits & traits.SDWA and self.field("dst_unused") == _PRESERVE and self.field("dst_sel") != _DWORD:
             reads |= self.operands[0].writes
         self.reads, self.writes = reads, writes
+        if 0 < opcode.bus_limit < scalars and not fault:
+            fault = constant_bus(opcode.bus_limit, self)
         for constraint in opcode.constraints:
             fault = fault or constraint(self)
         self.fault = fault
@@ -78,7 +89,8 @@ class Instruction:
         mask = 0
         for name in names:
             if (position := self.opcode.positions.get(name)) is not None:
-                mask |= self.operands[position].registers
+                found = self.operands[position].registers
+                mask = mask | found if mask else found
         return mask
 
     def field(self, name: str) -> int:
@@ -117,8 +129,10 @@ class Instruction:
 
     def __str__(self) -> str:
         if self.traits & traits.UNKNOWN:
-            return f"{self.opcode.name} {self.bits:#0{2 + 2 * self.size}x}"
-        return self.spelt([operand.text for operand in self.operands])
+            return f"{self.opcode.name} 0x{self.code[::-1].hex()}"
+        if not self._text:
+            self._text = self.spelt([operand.text for operand in self.operands])
+        return self._text
 
     def spelt(self, operands: list[str]) -> str:
         """Its text, with these in place of its operands."""

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import TYPE_CHECKING
 
-from wavesmith.codec.constraints import constraints_for
+from wavesmith.codec.constraints import ON_BUS, bus_limit, constraints_for
 from wavesmith.codec.image_addresses import ImageAddressSlot
 from wavesmith.codec.modifiers import Modifiers, setting_for
 from wavesmith.codec.operands import FixedSlot, ImmediateSlot, Slot, ValueSlot
@@ -35,6 +35,7 @@ class Opcode:
         self.modifiers = modifiers
         self.traits = traits.parse(row.traits)
         self.reads, self.writes = _implicit(row.reads), _implicit(row.writes)
+        self.implicit_scalars = int(bool(self.reads & ON_BUS))
         self.passes = [int(count) for count in row.passes.split()]
         self.size = format.size
         self.positions: dict[str, int] = {}  # of the operands, by name
@@ -52,9 +53,11 @@ class Opcode:
         # The bits that the text does not set. Hardware and llvm-mc decode the `ignored` ones with any value.
         self.fixed = (format.match | format.op.put(int(row.op)) | int(row.defaults or "0", 16)) & ~variable
         self.ignored = int(row.ignored or "0", 16)
-        self.fixed_mask = (1 << 8 * format.size) - 1 & ~variable & ~self.ignored
+        self.fixed_mask = (1 << 8 * format.size) - 1 & ~variable & ~self.ignored | format.mask
+        self.fixed_bits = self.fixed & self.fixed_mask | format.match
         self.varying = [position for position, slot in enumerate(self.slots) if slot.width_varies]
         self.constraints: tuple[Constraint, ...] = ()
+        self.bus_limit = 0  # of scalar sources, where it could have more
 
     def size_of(self, bits: int) -> int:
         for mask, wanted, size in self.literal_tests:
@@ -91,7 +94,7 @@ class Opcodes:
         self.layout = layout_of(target.processor)
         self.register_names = RegisterNames(self.layout)
         # Opcodes that have a part in common get the same object for it.
-        self.at = cache(lambda index: self.build(self.table.row(index)))
+        self._built: dict[int, Opcode] = {}
         self._slots = cache(self._make_slots)
         self.slot = cache(self._make_slot)
         self._modifiers = cache(self._make_modifiers)
@@ -101,6 +104,11 @@ class Opcodes:
     def table(self) -> Table:
         return table_of(self.target.processor)
 
+    def at(self, row: int) -> Opcode:
+        if (opcode := self._built.get(row)) is None:
+            opcode = self._built[row] = self.build(self.table.row(row))
+        return opcode
+
     def build(self, row: Row) -> Opcode:
         format = self.layout.formats[row.format]
         slots = self._slots(format, row.operands, row.reads, row.writes)
@@ -109,6 +117,7 @@ class Opcodes:
             opcode.reads &= ~_HIGH_HALVES
             opcode.writes &= ~_HIGH_HALVES
         opcode.constraints = constraints_for(opcode, self.target)
+        opcode.bus_limit = bus_limit(opcode, self.target)
         return opcode
 
     def _make_slots(self, format: Format, operands: str, reads: str, writes: str) -> list[Slot]:

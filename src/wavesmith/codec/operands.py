@@ -42,6 +42,7 @@ class Operand:
         "name",
         "reads",
         "registers",
+        "takes_bus",
         "text",
         "value",
         "width",
@@ -52,6 +53,7 @@ class Operand:
         self.name = slot.name
         self.text = text
         self.kind = kind  # a key of CLASSES, or empty for an immediate and for `off`
+        self.takes_bus = kind not in "vaind" and not slot.name.endswith("dst")
         self.registers = registers
         self.width = registers.bit_count()
         self.reads = registers if slot.is_read else 0
@@ -76,14 +78,15 @@ class Operand:
 class Slot:
     """One operand's part in an opcode. Many opcodes share a slot, and so what it remembers."""
 
-    takes_calls = takes_words = False
-    half_mask = 0
-    width_varies = False
-    is_bare = False  # the format has sext, abs and neg for it, and the opcode allows none
-    may_be_scalar = False
+    takes_calls: bool = False
+    takes_words: bool = False
+    half_mask: int = 0
+    width_varies: bool = False
+    is_bare: bool = False  # the format has sext, abs and neg for it, and the opcode allows none
+    may_be_scalar: bool = False
     literal_tests: tuple[tuple[int, int, int], ...] = ()  # a mask, the bits under it that ask for a literal, its size
-    port = -1  # its field of the mode, whether or not the target has one
-    mode_mask = 0  # the bits of the mode that it depends on
+    port: int = -1  # its field of the mode, whether or not the target has one
+    mode_mask: int = 0  # the bits of the mode that it depends on
 
     def __init__(self, key: str, mask: int, role: str, optional: bool) -> None:
         self.name = key.partition(".")[0]
@@ -166,6 +169,7 @@ class ValueSlot(Slot):
         # Bits of source modifiers that the opcode does not allow, though the format has them.
         self.is_bare = "bare" in flags
         self._barred = (place.neg | place.abs | place.sext) & ~(self._neg | self._abs | self._sext) * self.is_bare
+        self._modifier_mask = self._neg | self._abs | self._sext | self._barred
         self._accumulator = place.accumulator * ("v" in classes and "a" in classes)
         self._vector_file = "a" if "a" in classes and "v" not in classes else "v"
         self._aligns = target.has(Feature.ALIGNED_VECTOR_TUPLES) and "odd" not in flags
@@ -231,7 +235,8 @@ class ValueSlot(Slot):
         number &= 127 if self._half & place.field.mask else 255
         number |= bool(place.shift and self._parity & ~bits)
         bank = bits >> MODE_SHIFT + 2 * self.port & 3 if self.mode_mask else 0
-        written, real = (self._names.numbered(file, first, width) for first in (number, number + 256 * bank))
+        written = self._names.numbered(file, number, width)
+        real = self._names.numbered(file, number + 256 * bank, width) if bank else written
         if written is None:
             raise UndecodableError
         half = (".h" if bits & self._half else ".l") if self._half else ""
@@ -241,6 +246,8 @@ class ValueSlot(Slot):
         return operand
 
     def _modified(self, operand: Operand, bits: int) -> Operand:
+        if not bits & self._modifier_mask:
+            return operand
         if bits & self._abs:
             operand.text = f"|{operand.text}|"
         if bits & self._neg:
@@ -330,11 +337,16 @@ class ValueSlot(Slot):
         if self._half & place.field.mask and number > 127:
             raise StatementError("invalid operand: in this encoding a 16-bit operand lies in v0 to v127")
         bits = place.field.put(VECTOR_BASE + number - place.base >> place.shift)
-        bits |= exactly(self._accumulator, self._accumulator * (found.kind == "a"))
-        bits |= exactly(self._half, self._half * (found.half == ".h")) if found.half else 0
-        bits |= exactly(NAMES_HALVES, NAMES_HALVES * bool(found.half)) if self._half else 0
-        bits |= exactly(self._parity, self._parity * (number & 1 ^ place.shift))
-        return bits | exactly(self.mode_mask << MODE_SHIFT, bank * self._bank_unit << MODE_SHIFT)
+        if self._accumulator:
+            bits |= exactly(self._accumulator, self._accumulator * (found.kind == "a"))
+        if self._half:
+            bits |= exactly(self._half, self._half * (found.half == ".h")) if found.half else 0
+            bits |= exactly(NAMES_HALVES, NAMES_HALVES * bool(found.half))
+        if self._parity:
+            bits |= exactly(self._parity, self._parity * (number & 1 ^ place.shift))
+        if self.mode_mask:
+            bits |= exactly(self.mode_mask << MODE_SHIFT, bank * self._bank_unit << MODE_SHIFT)
+        return bits
 
     def _modifier_bits(self, token: Value) -> int:
         bits = 0

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from enum import Enum, auto
-from functools import cached_property
+from functools import cache
 from typing import NamedTuple
 
 from wavesmith.codec.buffer_formats import DEFAULT_DATA_FORMAT, SplitFormat
@@ -61,6 +61,27 @@ class _Watch:
         return self.scope.lookup(name)
 
 
+class _Vocabulary:
+    """The words of a layout that are no symbols."""
+
+    def __init__(self, opcodes: Opcodes) -> None:
+        layout = opcodes.layout
+        modifiers = {one for format in layout.formats.values() for one in format.modifiers.values()}
+        words = {
+            word
+            for one in modifiers
+            for word in [one.keyword, *one.names.values(), *one.also, *one.in_context[1].values()]
+        }
+        styles = [style(layout, 16) for style in STYLES.values()]
+        names = {name for style in styles for name in style.names} | {word.partition(":")[2] for word in words}
+        calls = {name for style in styles for name in style.calls}
+        self.keywords = {word.partition(":")[0] for word in words}
+        self.scanner = Scanner(opcodes.target, opcodes.register_names, calls, names)
+
+
+_vocabulary = cache(_Vocabulary)
+
+
 class Parser:
     def __init__(self, opcodes: Opcodes) -> None:
         self._opcodes = opcodes
@@ -68,31 +89,20 @@ class Parser:
         self._tokens: dict[str, Token | None] = {}
         self.parsed: dict[str, Instruction] = {}  # statements that name no symbol
 
-    @cached_property
+    @property
     def _keywords(self) -> set[str]:
         """Of all modifiers."""
-        return {word.partition(":")[0] for word in self._modifier_words}
+        return _vocabulary(self._opcodes).keywords
 
-    @cached_property
-    def _modifier_words(self) -> set[str]:
-        every = {one for format in self._opcodes.layout.formats.values() for one in format.modifiers.values()}
-        return {
-            word for one in every for word in (one.keyword, *one.names.values(), *one.also, *one.in_context[1].values())
-        }
-
-    @cached_property
+    @property
     def _scanner(self) -> Scanner:
-        styles = [style(self._opcodes.layout, 16) for style in STYLES.values()]
-        names = {name for style in styles for name in style.names}
-        names |= {word.partition(":")[2] for word in self._modifier_words}
-        calls = {name for style in styles for name in style.calls}
-        return Scanner(self._opcodes.target, self._opcodes.register_names, calls, names)
+        return _vocabulary(self._opcodes).scanner
 
     def parse(self, statement: str, scope: Scope = NO_SYMBOLS) -> tuple[Instruction, Fixup | None]:
         """One instruction, with no label and no comment."""
         if instruction := self.parsed.get(statement):
             return instruction, None
-        if (instruction := self._quickly(statement)) is None:
+        if (instruction := self.parse_plain(statement)) is None:
             watch = _Watch(scope)
             instruction, fixup = self._carefully(statement, watch)
             if watch.used:
@@ -113,9 +123,11 @@ class Parser:
                 self._forms[mnemonic] = known
         return known
 
-    def _quickly(self, statement: str) -> Instruction | None:
-        mnemonic, *words = statement.split() or ("",)
-        if "::" in words[1:-1]:
+    def parse_plain(self, statement: str) -> Instruction | None:
+        """The quick way. None for anything but a legal instruction that names no symbol."""
+        words = statement.split()
+        mnemonic = words.pop(0) if words else ""
+        if "::" in statement and "::" in words[1:-1]:
             at = words.index("::")
             mnemonic, words = f"{mnemonic}::{words[at + 1]}", [*words[: at - 1], words[at - 1] + ",", *words[at + 2 :]]
             if not any(opcode.second == at for opcode in self.forms(mnemonic)):
@@ -125,9 +137,11 @@ class Parser:
             if len(words) < len(slots):
                 continue
             bits = opcode.fixed
-            for slot, word in zip(slots, words, strict=False):
-                known = slot.by_word.get(word)
-                bits |= self._learn_operand(slot, word) if known is None else known
+            for at, slot in enumerate(slots):
+                known = slot.by_word.get(words[at])
+                bits |= self._learn_operand(slot, words[at]) if known is None else known
+                if bits < 0:
+                    break
             if bits < 0:
                 continue
             seen = last_rank = 0
@@ -140,7 +154,9 @@ class Parser:
                 continue
             if bits & bits >> CLEAR_SHIFT:
                 return None
-            bits = bits & _BITS | modifiers.defaults & ~seen
+            bits &= _BITS
+            if modifiers.defaults:
+                bits |= modifiers.defaults & ~seen
             try:
                 instruction = Instruction(opcode, bits, opcode.size_of(bits))
             except UndecodableError:

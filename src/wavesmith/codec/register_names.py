@@ -8,6 +8,7 @@ from wavesmith.isa import registers
 from wavesmith.isa.layouts.schema import Layout
 
 _FIRST_TTMP, _TTMPS = 108, 16
+_WIDEST = 32  # registers in an operand
 FILES = {"v": "v", "s": "s", "a": "a", "acc": "a", "ttmp": "ttmp"}
 # What each class of operand is called in messages. The opcode tables use the letters.
 CLASSES = {
@@ -37,6 +38,7 @@ class Registers(NamedTuple):
 class RegisterNames:
     def __init__(self, layout: Layout) -> None:
         self._sizes = {"v": 1024, "a": 256, "s": layout.sgprs, "ttmp": _TTMPS}
+        self._numbered: dict[tuple[str, int, int], Registers] = {}
         self.named: dict[str, Registers] = {}
         for name, (code, kind) in layout.registers.items():
             self.named[name] = Registers(kind, code, 1, name, registers.named(name.removeprefix("src_")))
@@ -51,13 +53,17 @@ class RegisterNames:
 
     def numbered(self, file: str, first: int, width: int) -> Registers | None:
         """None where the file ends before the tuple does."""
+        if (known := self._numbered.get((file, first, width))) is not None:
+            return known
         if not 0 <= first <= self._sizes[file] - width:
             return None
         text = f"{file}{first}" if width == 1 else f"{file}[{first}:{first + width - 1}]"
         mask = registers.span(file, first, width)
-        if file == "ttmp":
-            return Registers("s", _FIRST_TTMP + first, width, text, mask)
-        return Registers(file, first, width, text, mask)
+        kind, code = ("s", _FIRST_TTMP + first) if file == "ttmp" else (file, first)
+        found = Registers(kind, code, width, text, mask)
+        if width <= _WIDEST:
+            self._numbered[file, first, width] = found
+        return found
 
     def scalar(self, code: int, width: int) -> Registers | None:
         if code < self._sizes["s"]:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
-from functools import cache, cached_property
+from functools import cache
 from typing import NamedTuple
 
+from wavesmith.isa import TABLES
 from wavesmith.isa.targets import Processor
 
 
@@ -35,33 +36,33 @@ class Table:
 
     def __init__(self, text: str) -> None:
         self.lines = text.splitlines()[1:]
+        self._by_code: dict[str, dict[str, list[int]]] = {}
+        self._by_name: dict[str, list[int]] = {}
 
     def row(self, index: int) -> Row:
         return Row(*self.lines[index].split("\t"))
 
-    @cached_property
-    def by_code(self) -> dict[tuple[str, str], list[int]]:
-        """Rows by format and op."""
-        index: dict[tuple[str, str], list[int]] = {}
-        for number, line in enumerate(self.lines):
-            _, _, format, op, _ = line.split("\t", 4)
-            index.setdefault((format, op), []).append(number)
-        return index
+    def rows_coded(self, format: str, op: int | None) -> list[int]:
+        """With no op, all of the format."""
+        if not self._by_code:
+            for number, line in enumerate(self.lines):
+                columns = line.split("\t", 4)
+                self._by_code.setdefault(columns[2], {}).setdefault(columns[3], []).append(number)
+        by_op = self._by_code.get(format, {})
+        return [row for rows in by_op.values() for row in rows] if op is None else by_op.get(str(op), [])
 
-    @cached_property
+    @property
     def by_name(self) -> dict[str, list[int]]:
         """Rows by mnemonic or alias without a suffix, the preferred encoding first."""
-        index: dict[str, list[int]] = {}
-        for number, line in enumerate(self.lines):
-            mnemonic, aliases, _ = line.split("\t", 2)
-            for name in (without_suffix(mnemonic), *aliases.split()) if aliases else (without_suffix(mnemonic),):
-                index.setdefault(name, []).append(number)
-        return index
+        if not self._by_name:
+            for number, line in enumerate(self.lines):
+                mnemonic, aliases, _ = line.split("\t", 2)
+                for name in [without_suffix(mnemonic), *aliases.split()]:
+                    self._by_name.setdefault(name, []).append(number)
+        return self._by_name
 
 
 @cache
 def table_of(processor: Processor) -> Table:
-    with open(
-        os.path.join(os.path.dirname(__file__), "tables", f"{processor.table or processor.name}.tsv"), encoding="ascii"
-    ) as file:
+    with open(os.path.join(TABLES, f"{processor.table or processor.name}.tsv"), encoding="ascii") as file:
         return Table(file.read())

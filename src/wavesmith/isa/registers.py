@@ -6,6 +6,7 @@ The numbering is the same on every target, so that an analysis need not know ope
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 _SGPR_BASE, _TTMP_BASE, _HWREG_BASE, _AGPR_BASE, _VGPR_BASE = 0, 108, 192, 256, 512
 FILE_BASES = {"s": _SGPR_BASE, "ttmp": _TTMP_BASE, "hwreg": _HWREG_BASE, "a": _AGPR_BASE, "v": _VGPR_BASE}
@@ -30,6 +31,7 @@ def named(name: str) -> int:
 
 SGPRS, TTMPS, HWREGS, AGPRS, VGPRS = (span(file, 0, size) for file, size in _FILE_SIZES.items())
 VECTOR = AGPRS | VGPRS
+_WHOLE_NAMES = {name: named(name) for name in [one.removesuffix("_lo").removesuffix("_hi") for one in _SINGLES]}
 VCC, EXEC, M0, SCC, FLAT_SCRATCH = map(named, ("vcc", "exec", "m0", "scc", "flat_scratch"))
 # These three stand for the operands src_vccz, src_execz and src_lds_direct. Nothing writes them.
 VCCZ, EXECZ, LDS_DIRECT = map(named, ("vccz", "execz", "lds_direct"))
@@ -69,6 +71,7 @@ def highest(mask: int, file: str) -> int:
     return (mask >> FILE_BASES[file] & (1 << _FILE_SIZES[file]) - 1).bit_length()
 
 
+@lru_cache(4096)
 def describe(mask: int) -> str:
     """The set as people write it, such as `s4, vcc, v[0:3]`."""
     parts = []
@@ -79,7 +82,7 @@ def describe(mask: int) -> str:
             count = 1 if file == "hwreg" else ((numbers >> first) + 1 & ~(numbers >> first)).bit_length() - 1
             parts.append(f"{file}[{first}:{first + count - 1}]" if count > 1 else name_of(FILE_BASES[file] + first))
             numbers &= -1 << first + count
-    for name in dict.fromkeys(single.removesuffix("_lo").removesuffix("_hi") for single in _SINGLES):
-        if present := mask & named(name):
-            parts.append(name if present == named(name) else name_of(present.bit_length() - 1))
+    for name, whole in _WHOLE_NAMES.items():
+        if present := mask & whole:
+            parts.append(name if present == whole else name_of(present.bit_length() - 1))
     return ", ".join(parts)

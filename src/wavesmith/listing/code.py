@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from functools import cache
-from itertools import compress, count, pairwise
+from functools import cache, partial
+from itertools import pairwise
 
 from wavesmith.analysis import with_real_registers
 from wavesmith.analysis.addresses import PcOffset, pc_offsets
@@ -19,18 +19,16 @@ from wavesmith.listing.labels import Labels
 from wavesmith.objfile.programs import Stretch, addresses_of, program_of
 
 
-class _Lines(Memo[str]):
-    def __init__(self, codec: Codec) -> None:
-        self._codec = codec
-
-    def compute(self, instruction: Instruction) -> str:
-        hidden = self._codec.hidden_bits(instruction)
-        if hidden is None:
-            return _as_data(instruction) + ("" if instruction.traits & traits.UNKNOWN else f" ; {instruction}")
-        return f"\t{instruction}{bits_comment(hidden)}"
+def _line(codec: Codec, instruction: Instruction) -> str:
+    hidden = codec.hidden_bits(instruction)
+    if hidden is None:
+        return _as_data(instruction) + ("" if instruction.traits & traits.UNKNOWN else f" ; {instruction}")
+    return f"\t{instruction}{bits_comment(hidden)}"
 
 
-_lines_for = cache(_Lines)
+@cache
+def _lines_for(codec: Codec) -> Memo[str]:
+    return Memo(partial(_line, codec))
 
 
 def _as_data(instruction: Instruction) -> str:
@@ -49,10 +47,8 @@ class Code:
         self.addresses = addresses_of(stretch)
         self._lines = _lines_for(codec_for(stretch.target)).of(stretch.instructions)
         self._destinations: set[int] = set()
-        distinct = set(stretch.instructions)
-        notable = {one for one in distinct if one.traits & (CONTROL | traits.GET_PC)}
-        self._data_words = set(filter(is_data, distinct))
-        positions = list(compress(count(), map(notable.__contains__, stretch.instructions)))
+        notable = CONTROL | traits.GET_PC
+        positions = [position for position, one in enumerate(stretch.instructions) if one.traits & notable]
         self._dead_ends = [at + 1 for at in positions if _ends_flow(stretch.instructions[at])]
         for position in positions:
             if (offset := stretch.instructions[position].branch_offset) is not None:
@@ -104,7 +100,7 @@ class Code:
             address = addresses[start]
             is_reached = (is_reached and start not in dead_ends) or address in entries or address in self._destinations
             run = [] if is_reached else self._instructions[start:end]
-            is_code = self._data_words.isdisjoint(run) and any(one.traits & CONTROL for one in run)
+            is_code = not any(is_data(one) for one in run) and any(one.traits & CONTROL for one in run)
             yield address, self._lines[start:end] if is_reached or is_code else None
             is_reached = is_reached or is_code
 

@@ -135,7 +135,7 @@ class _Writer:
             current, base = pieces.get(address), address
             if current is not None:
                 yield from [f".Lbefore{base:x}:"] * (following not in pieces and following < end)
-                yield from current
+                yield from ["\n".join(current)] if current else ()
             elif address < following:
                 yield from self._data(section, address, following)
         yield from inner

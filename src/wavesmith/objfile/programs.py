@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from itertools import accumulate, groupby, pairwise
+from itertools import pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -71,13 +71,20 @@ def stretches_in(source: Image, kernels: list[Kernel]) -> Iterator[Stretch]:
 
 def addresses_of(stretch: Stretch) -> list[int]:
     """Of each instruction, and then of the end."""
-    return list(accumulate(map(attrgetter("size"), stretch.instructions), initial=stretch.address))
+    return _addresses(stretch.instructions, stretch.address)
+
+
+def _addresses(instructions: list[Instruction], address: int) -> list[int]:
+    addresses = [address]
+    for instruction in instructions:
+        address += instruction.size
+        addresses.append(address)
+    return addresses
 
 
 def program_of(instructions: list[Instruction], target: Target, address: int = 0) -> Program:
     """For code with no symbols."""
-    addresses = list(accumulate(map(attrgetter("size"), instructions), initial=address))[:-1]
-    return Program("", target, instructions, addresses, [0], [])
+    return Program("", target, instructions, _addresses(instructions, address)[:-1], [0], [])
 
 
 def programs_in(source: Image, file: str) -> list[Program]:
@@ -109,6 +116,7 @@ def programs_in(source: Image, file: str) -> list[Program]:
 def count_instructions(program: Program) -> int:
     """As `llvm-objdump -d` lists them: without data, and without runs of zeros."""
     instructions = program.instructions
-    odd = {one for one in set(instructions) if one.traits & traits.UNKNOWN or not one.bits}
-    runs = [(one, len(list(run))) for one, run in groupby(instructions) if one in odd] if odd else []
-    return len(instructions) - sum(count for one, count in runs if count > 1 or one.traits & traits.UNKNOWN)
+    unknown = traits.UNKNOWN
+    odd = {position for position, one in enumerate(instructions) if one.traits & unknown or not one.bits}
+    zeros = {at for at in odd if not instructions[at].traits & unknown}
+    return len(instructions) - len(odd) + len([at for at in zeros if at - 1 not in zeros and at + 1 not in zeros])

@@ -38,13 +38,18 @@ def findings_in(graph: Graph, rules: Container[str]) -> Iterator[Finding]:
             violation.found,
             violation.needed,
             tuple([_site(program, branch, "") for branch in violation.branches]),
-            remedy and _advice(remedy, place(site)),
+            None if remedy is None else _advice(remedy, place(site)),
         )
 
 
+@lru_cache(1024)
+def _listed(instructions: tuple[str, ...]) -> str:
+    runs = [(text.partition(" ;")[0], len(list(run))) for text, run in groupby(instructions)]
+    return " and ".join(f"`{text}`" + f" {times} times" * (times > 1) for text, times in runs)
+
+
 def _advice(remedy: Remedy, where: str) -> str:
-    runs = [(text.partition(" ;")[0], len(list(run))) for text, run in groupby(remedy.instructions)]
-    listed = " and ".join(f"`{text}`" + f" {times} times" * (times > 1) for text, times in runs)
+    listed = _listed(tuple(remedy.instructions))
     return f"change {where} to {listed}" if isinstance(remedy, Replace) else f"insert {listed} before {where}"
 
 

@@ -3,20 +3,16 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
-from functools import cached_property, partial
-from operator import attrgetter
+from functools import partial
 from typing import NamedTuple
 
 from wavesmith.codec import Codec, Fixup, FixupKind, Instruction, codec_for
 from wavesmith.errors import Error, SourceError, StatementError, UnsupportedTargetError, quoted, suggestion
 from wavesmith.expressions import NAME, skip_blanks
 from wavesmith.isa.targets import Target, target_named
-from wavesmith.objfile.image import Image
-from wavesmith.objfile.programs import programs_in
-from wavesmith.objfile.relocate import place_for_analysis
+from wavesmith.objfile.image import NOBITS, Image
 from wavesmith.options import Options
-from wavesmith.program import Origin, Program
+from wavesmith.source.assembly import Assembly
 from wavesmith.source.cursor import Cursor
 from wavesmith.source.data import Data
 from wavesmith.source.declarations import Declarations
@@ -33,48 +29,6 @@ _NAMED_TARGET = re.compile(r"(?:\.amdgcn_target|amdhsa\.target:)[ \t]*[\"']?([\w
 _STATED_WAVE = re.compile(r'\.amdhsa_kernel[ \t]+"?([^\s"]+)|\.amdhsa_wavefront_size32[ \t]+([01])\b')
 _WITHOUT_EFFECT = (".loc", ".file", ".ident", ".addrsig", ".addrsig_sym", ".extern", ".line", ".loc_label")
 _OLD_FORMAT = (".hsa_code_object_version", ".hsa_code_object_isa", ".amd_kernel_code_t", ".amdgpu_hsa_kernel")
-
-
-class Assembly:
-    def __init__(
-        self,
-        image: Image,
-        main: SourceFile,
-        sections: list[TracedSection],
-        descriptors: dict[str, Place],
-        messages: list[str],
-    ) -> None:
-        self.image, self.main, self.sections = image, main, sections
-        self.descriptors = descriptors  # by kernel
-        self.messages = messages  # of .print and .warning
-
-    @cached_property
-    def _code(self) -> list[TracedSection]:
-        return [section for section in self.sections if section.is_code and section.size]
-
-    def place_of(self, address: int) -> tuple[TracedSection, int]:
-        """Once the image is placed."""
-        section = self._code[bisect_right(self._code, address, key=attrgetter("address")) - 1]
-        return section, address - section.address
-
-    def programs(self) -> list[Program]:
-        """This places the image, which is then no longer fit to be written."""
-        place_for_analysis(self.image)
-        unlowered = {section.address + at: one for section in self._code for at, one in section.unlowered.items()}
-
-        def origin_at(address: int) -> Origin:
-            section, offset = self.place_of(address)
-            return section.origin_at(offset)
-
-        programs = programs_in(self.image, self.main.path)
-        for program in programs:
-            program.entries[:] = [
-                entry._replace(origin=origin_of(self.descriptors[entry.name]))
-                if entry.name in self.descriptors
-                else entry
-                for entry in program.entries
-            ]
-        return [program._replace(origin_at=origin_at, unlowered=unlowered) for program in programs]
 
 
 class _Assumptions(NamedTuple):
@@ -132,10 +86,10 @@ class _Reader:
         self._main, self._options, self._assumptions = main, options, assumptions
         self._chosen: Target | None = None
         self._codec: Codec | None = None
-        self._known: dict[str, tuple[bytes, int]] = {}  # code and registers of statements that name no symbol
+        self._known: dict[str, bytes] = {}  # statements that name no symbol, whose registers are already counted
         self._messages: list[str] = []
         self._output = output = Output(lambda: self._expander.place, patches)
-        self._symbols = symbols = Symbols(self._target, output.here)
+        self._symbols = symbols = Symbols(self._target, output.here, self._known.clear)
         self._expander: Expander = Expander(main, files, options.include, symbols)
         self._references = references = References(symbols, options.relocatable)
         self.kernels = Kernels(output, references, symbols, self._expander, self._retarget, options.version)
@@ -189,25 +143,35 @@ class _Reader:
         return Assembly(image, self._main, sections, self.kernels.places, self._messages)
 
     def _read(self, frame: Frame) -> None:
-        """Instructions that were seen before, up to the first statement that is anything else."""
-        section, context, statements, known = self._output.section, frame.context, frame.statements, self._known.get
-        data, add_offset, add_place, used = section.data, section.offsets.append, section.places.append, 0
+        """Instructions, up to the first statement that is anything else."""
+        section, context, statements, known = self._output.section, frame.context, frame.statements, self._known
+        data, offsets, places = section.data, section.offsets, section.places
+        is_plain = self._output.patches is None and section.kind != NOBITS
         for index in range(frame.position, len(statements)):
             text = statements[index]
-            if found := known(text):
-                add_offset(len(data))
-                add_place((context, index))
-                data += found[0]
-                used |= found[1]
+            code = known.get(text) or self._plain_code(text) if is_plain and text else None
+            if code is not None:
+                offsets.append(len(data))
+                places.append((context, index))
+                data += code
             elif text:
                 frame.position = index + 1
-                self._symbols.used_registers |= used
-                used = 0
                 if not self._located(text, (context, index)):
                     return
-        self._symbols.used_registers |= used
         frame.position = len(statements)
         self._expander.finish_frame()
+
+    def _plain_code(self, text: str) -> bytes | None:
+        """Of an instruction that means the same everywhere."""
+        macros = self._expander.macros
+        if self._codec is None or text[0] == "." or (macros and text.split(None, 1)[0] in macros):
+            return None
+        instruction = self._codec.parser.parsed.get(text) or self._codec.parser.parse_plain(text)
+        if instruction is None or instruction.mode:
+            return None
+        self._symbols.used_registers |= instruction.reads | instruction.writes
+        code = self._known[text] = instruction.code
+        return code
 
     def _located(self, text: str, place: Place) -> bool:
         """Say whether the statement was an instruction, which changes neither the frame nor the section."""
@@ -308,16 +272,13 @@ class _Reader:
         section, references, is_patched = self._output.section, self._references, self._output.patches is not None
         if text[:4].lower() == "cvt.":
             instruction, fixup = self._conversion(text, codec)
-        elif self._options.only_lowering and self._target().caveat and not codec.forms(text.split()[0]):
+        elif self._options.only_lowering and self._target().caveat and not codec.parser.forms(text.split()[0]):
             return
         else:
             instruction, fixup = codec.parse(text, self._symbols)
         if hidden_bits:
             instruction = codec.with_hidden_bits(instruction, hidden_bits)
-        used = instruction.reads | instruction.writes
-        if text in codec.parsed and not (hidden_bits or is_patched or instruction.mode):
-            self._known[text] = instruction.code, used
-        self._symbols.used_registers |= used
+        self._symbols.used_registers |= instruction.reads | instruction.writes
         offset = self._output.emit(instruction.code)
         if instruction.mode and not is_patched:
             section.unlowered[offset] = instruction

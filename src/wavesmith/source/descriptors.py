@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cache
 
 from wavesmith.errors import Error, StatementError, quoted, suggestion
 from wavesmith.expressions import extra_sgprs
@@ -16,6 +17,7 @@ from wavesmith.objfile.image import align_up
 PREFIX = ".amdhsa_"
 
 
+@cache
 def limits_of(target: Target) -> dict[str, int]:
     """The directives that the target has, with the highest value of each."""
     limits = {name: (1 << setting.width) - 1 for name, setting in settings_of(target.processor).items()}

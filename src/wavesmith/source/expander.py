@@ -6,6 +6,8 @@ import operator
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import repeat
 
 from wavesmith.errors import StatementError, quoted
 from wavesmith.source import limits
@@ -213,7 +215,7 @@ class Expander:
         end, frame.position = frame.position, start  # so that the directive is the place of the use
         if self._lines + count * (len(body.statements) + 1) > limits.MAX_EXPANDED_LINES:
             self._spend(limits.MAX_EXPANDED_LINES + 1, 0)
-        expansions = (self._expand(body, arguments, bool(parameters)) for arguments in rounds)
+        expansions = map(partial(self._expand, body, counts_macros=bool(parameters)), rounds)
         self._push(body.file, body.first, name, [], expansions)
         frame.position = end
 
@@ -222,7 +224,7 @@ class Expander:
         if count < 0:
             raise StatementError("the count of a .rept is negative")
         cursor.end()
-        self._push_rounds(".rept", [], ([] for _ in range(count)), count)
+        self._push_rounds(".rept", [], repeat([], count), count)
 
     def _repeat_with_values(self, cursor: Cursor) -> None:
         name, values = cursor.name(), []
@@ -237,7 +239,7 @@ class Expander:
         cursor.expect(",")
         text = read_argument(cursor, False)
         cursor.end()
-        self._push_rounds(".irpc", [Parameter(name)], ([character] for character in text), len(text))
+        self._push_rounds(".irpc", [Parameter(name)], map(list, text), len(text))
 
     def _exit(self, _: Cursor) -> None:
         frame = self.frames[-1]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from wavesmith.errors import StatementError, quoted
@@ -126,9 +127,7 @@ def _block(mapping: dict[str, Any], depth: int) -> Iterator[str]:
 
 def _flow(value: Any, depth: int) -> str:
     if isinstance(value, str):
-        return (
-            _text(value) if _scalar(value) is value and value.lower() not in ("inf", "nan") else f"!str {_text(value)}"
-        )
+        return _string(value)
     if isinstance(value, int) or (isinstance(value, float) and _REAL.fullmatch(str(value))):
         return str(value).lower()
     if isinstance(value, list) and depth < MAX_METADATA_DEPTH - 4:
@@ -138,8 +137,18 @@ def _flow(value: Any, depth: int) -> str:
     raise MetadataError("YAML cannot express this")
 
 
+@lru_cache(4096)
+def _string(value: str) -> str:
+    return (
+        _text(value)
+        if isinstance(_scalar(value), str) and value.lower() not in ("inf", "nan")
+        else f"!str {_text(value)}"
+    )
+
+
+@lru_cache(4096)
 def _text(text: object) -> str:
-    if not isinstance(text, str) or (not text.isprintable() and re.search("[\ud800-\udfff]", text)):
+    if not isinstance(text, str) or (not text.isprintable() and re.search(r"[\ud800-\udfff]", text)):
         raise MetadataError("YAML cannot express this")
     if _BARE.fullmatch(text):
         return text

@@ -13,8 +13,9 @@ _COUNTED_FILES = {".amdgcn.next_free_vgpr": "v", ".amdgcn.next_free_sgpr": "s"}
 
 
 class Symbols:
-    def __init__(self, target: Callable[[], Target], here: Callable[[], Address]) -> None:
-        self._target, self._here = target, here
+    def __init__(self, target: Callable[[], Target], here: Callable[[], Address], recount: Callable[[], None]) -> None:
+        """`recount` is called when the source sets a count of registers, so that what was counted no longer is."""
+        self._target, self._here, self._recount = target, here, recount
         self.named: dict[str, Symbol] = {}
         self.used_registers = 0  # since the symbols that count them were last brought up to date
         self._counts = dict.fromkeys(_COUNTED_FILES, 0)
@@ -64,6 +65,7 @@ class Symbols:
             if not isinstance(value, int):
                 raise StatementError(f"{name} must be an absolute expression")
             self._register_counts()[name] = value
+            self._recount()
         elif (symbol := self.named.get(name)) and symbol.value is None:
             symbol.value = value
         else:

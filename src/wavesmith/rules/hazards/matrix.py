@@ -9,11 +9,11 @@ from wavesmith.isa import traits
 from wavesmith.isa.features import Feature
 from wavesmith.rules.hazards.row import (
     DOUBLE_PRECISION_UNIT,
+    Always,
     Hazard,
     Pairing,
     Producer,
     Side,
-    always,
     reads,
     writes,
 )
@@ -107,7 +107,7 @@ _SGEMM = Producer(
 )
 _DGEMM = Producer(Side("f64 MFMA", "writes", "its result", traits.DGEMM, writes), _SUPERSEDES)
 _READS_ADDEND = Producer(Side("XDL MFMA", "reads", "C", traits.XDL, _addend))
-_OCCUPIES = Producer(Side("f64 MFMA", "uses", "the f64 unit", traits.DGEMM, always(DOUBLE_PRECISION_UNIT)))
+_OCCUPIES = Producer(Side("f64 MFMA", "uses", "the f64 unit", traits.DGEMM, Always(DOUBLE_PRECISION_UNIT)))
 
 _VALU_READS = Side("VALU", "reads", "it", traits.VALU, reads, without=traits.MFMA)
 _MEMORY_READS = Side("memory instruction", "reads", "it", _MEMORY, reads)
@@ -161,5 +161,5 @@ HAZARDS = (
     Hazard(ADDEND_OVERWRITE, _READS_ADDEND, _WRITES, {2: 1, 4: 3, 8: 7, 16: 15}),
     Hazard(MANUAL_MARGIN, _READS_ADDEND, _WRITES, {8: 11, 16: 19}, *_ONE_UNIT),
     Hazard(MANUAL_MARGIN, _DGEMM, _WRITES, {16: 19}, *_SLOW),
-    Hazard(DGEMM_TO_FMA, _OCCUPIES, Side("f64 FMA", "uses", "it", traits.FMA64, always(DOUBLE_PRECISION_UNIT)), 2),
+    Hazard(DGEMM_TO_FMA, _OCCUPIES, Side("f64 FMA", "uses", "it", traits.FMA64, Always(DOUBLE_PRECISION_UNIT)), 2),
 )

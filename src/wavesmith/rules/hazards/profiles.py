@@ -2,85 +2,122 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from functools import cache
+from typing import Final
 
 from wavesmith.analysis.memo import Memo
 from wavesmith.codec import Instruction
 from wavesmith.isa import registers
-from wavesmith.rules.hazards.row import Clock, Hazard, Producer, Select
+from wavesmith.rules.hazards.row import Always, Clock, Hazard, Producer, Select, Side
 
-# Frequent producers have bits of their own in the filters, above those of the others.
-_FREQUENT_SHIFT = registers.VECTOR.bit_length()
+_MOST_OPENINGS: Final = 4096
+# A side may take a use of any other register, such as VCCZ, for a use of one that the instruction does not name.
+_SPECIAL: Final = ~(registers.VECTOR | registers.SGPRS | registers.EXEC | registers.SCC) & (1 << 256) - 1
 
 
 class Opening:
-    """An instruction in the part of one producer."""
+    """Instructions with one number of passes and one set of registers, in the part of one producer."""
 
-    __slots__ = ("filter", "producer", "reach", "registers")
+    __slots__ = ("distances", "is_frequent", "number", "producer", "reach", "registers")
 
-    def __init__(self, producer: Producer, mask: int, reach: int) -> None:
-        self.producer = producer
+    def __init__(self, producer: Producer, number: int, mask: int, distances: list[int]) -> None:
+        self.producer, self.number = producer, number
+        self.is_frequent = producer.frequent
         self.registers = mask
-        self.reach = reach  # no consumer needs more wait states than these
-        self.filter = mask << _FREQUENT_SHIFT if producer.frequent else mask
+        self.distances = distances  # for each of the producer's rows
+        self.reach = max(distances)
 
 
-class Profile:
-    """A later instruction can only conflict with an earlier one if its `probe` meets an opening's `filter`."""
+class Part:
+    """A side that a role plays after some producer: the consumer of a row or, with no row, the marker."""
 
-    __slots__ = ("openings", "probe", "wait_states")
-
-    def __init__(self, wait_states: int, openings: tuple[Opening, ...], probe: int) -> None:
-        self.wait_states = wait_states  # that it adds to the distance
-        self.openings = openings
-        self.probe = probe
+    def __init__(self, row: Hazard | None, row_number: int, select_number: int, within: int) -> None:
+        self.row, self.row_number, self.select_number, self.within = row, row_number, select_number, within
 
 
 class Role:
-    """The rows that concern instructions with one set of traits."""
+    """The rows that concern instructions with one set of traits. Producers go by their number."""
 
-    def __init__(self, kind: int, rows_of: dict[Producer, list[Hazard]]) -> None:
-        self.producers = [producer for producer in rows_of if producer.side.admits(kind)]
-        self.consumes = {
-            producer: [row for row in rows if row.consumer.admits(kind)] for producer, rows in rows_of.items()
-        }
-        self.marks = {producer: side for producer in rows_of if (side := producer.marker) and side.admits(kind)}
-        sides = [(producer, row.consumer) for producer, rows in self.consumes.items() for row in rows]
-        probes: dict[tuple[Select, int], int] = {}
-        for producer, side in [*sides, *self.marks.items()]:
-            key = side.select, _FREQUENT_SHIFT if producer.frequent else 0
-            probes[key] = probes.get(key, 0) | side.within & producer.side.within
-        self.probes = [(select, within, shift) for (select, shift), within in probes.items()]
+    def __init__(self, kind: int, producers: list[Producer], rows: list[list[Hazard]]) -> None:
+        self.opens = [number for number, producer in enumerate(producers) if producer.side.admits(kind)]
+        self.selects: list[Select] = []
+        self.parts: list[list[Part]] = []
+        self.follows_frequent = False
+        # Of the registers of the other producers: those that it can meet, and those that it meets without naming them.
+        self.within = self.implied = 0
+        for producer, own in zip(producers, rows, strict=True):
+            parts = [
+                self._part(producer, row.consumer, row, at) for at, row in enumerate(own) if row.consumer.admits(kind)
+            ]
+            if producer.marker and producer.marker.admits(kind):
+                parts.append(self._part(producer, producer.marker, None, 0))
+            self.parts.append(parts)
+
+    def _part(self, producer: Producer, side: Side, row: Hazard | None, row_number: int) -> Part:
+        within = side.within & producer.side.within
+        if side.select not in self.selects:
+            self.selects.append(side.select)
+        if producer.frequent:
+            self.follows_frequent = True
+        else:
+            self.within |= within
+            self.implied |= side.select.mask & within if isinstance(side.select, Always) else 0
+        return Part(row, row_number, self.selects.index(side.select), within)
 
 
-class Profiles(Memo[Profile]):
-    def __init__(self, clock: Clock, hazards: Iterable[Hazard]) -> None:
+class Profile:
+    """A later instruction can only conflict with a producer if its `probe` meets that one's registers, or if that
+    one is frequent and its role follows such."""
+
+    __slots__ = ("_instruction", "_selected", "openings", "probe", "role", "wait_states")
+
+    def __init__(self, instruction: Instruction, role: Role, wait_states: int, openings: list[Opening]) -> None:
+        self._instruction, self.role = instruction, role
+        self.wait_states = wait_states  # that it adds to the distance
+        self.openings = openings
+        touched = instruction.reads | instruction.writes
+        self.probe = role.within if touched & _SPECIAL else touched & role.within | role.implied
+        self._selected: list[int] | None = None
+
+    def selected(self) -> list[int]:
+        """What each of the role's selects gives. Most instructions are never asked."""
+        if self._selected is None:
+            self._selected = [select(self._instruction) for select in self.role.selects]
+        return self._selected
+
+
+class Profiles:
+    def __init__(self, clock: Clock, hazards: list[Hazard]) -> None:
         self._advance = clock.advance
+        self._producers = list(dict.fromkeys([row.producer for row in hazards]))
+        self._rows = [[row for row in hazards if row.producer is producer] for producer in self._producers]
+        self._roles: dict[int, Role] = {}
+        # Instructions that write the same registers share an opening: by producer, then by passes and registers.
+        self._openings: list[dict[tuple[int, int], Opening]] = [{} for _ in self._producers]
         self.consumers = 0  # traits, without which a program needs no scan
-        self._rows_of: dict[Producer, list[Hazard]] = {}
+        self.reach = 0
         for row in hazards:
-            self._rows_of.setdefault(row.producer, []).append(row)
             self.consumers |= row.consumer.traits
-        self._reaches: dict[tuple[Producer, int], int] = {}
-        self.role_of = cache(lambda kind: Role(kind, self._rows_of))
-        distances = [row.distance for rows in self._rows_of.values() for row in rows]
-        self.reach = max((one if isinstance(one, int) else max(one.values()) for one in distances), default=0)
+            self.reach = max(self.reach, row.distance if isinstance(row.distance, int) else max(row.distance.values()))
+        self.memo = Memo(self._compute)
 
-    def compute(self, instruction: Instruction) -> Profile:
-        role = self.role_of(instruction.traits)
-        openings = [
-            Opening(producer, mask, self._reach(producer, instruction))
-            for producer in role.producers
-            if (mask := producer.side.select(instruction) & producer.side.within)
-        ]
-        probe = 0
-        for select, within, shift in role.probes:
-            probe |= (select(instruction) & within) << shift
-        return Profile(self._advance(instruction), tuple(openings), probe)
+    def _compute(self, instruction: Instruction) -> Profile:
+        role = self._roles.get(instruction.traits)
+        if role is None:
+            role = self._roles[instruction.traits] = Role(instruction.traits, self._producers, self._rows)
+        openings: list[Opening] = []
+        for number in role.opens:
+            side = self._producers[number].side
+            mask = side.select(instruction)
+            if mask and (mask := mask & side.within):
+                openings.append(self._opening(number, mask, instruction))
+        return Profile(instruction, role, self._advance(instruction), openings)
 
-    def _reach(self, producer: Producer, instruction: Instruction) -> int:
-        key = producer, instruction.passes
-        if key not in self._reaches:
-            self._reaches[key] = max(row.distance_from(instruction) for row in self._rows_of[producer])
-        return self._reaches[key]
+    def _opening(self, number: int, mask: int, instruction: Instruction) -> Opening:
+        known, key = self._openings[number], (instruction.passes, mask)
+        opening = known.get(key)
+        if opening is None:
+            if len(known) > _MOST_OPENINGS:
+                known.clear()
+            distances = [row.distance_from(instruction) for row in self._rows[number]]
+            opening = known[key] = Opening(self._producers[number], number, mask, distances)
+        return opening

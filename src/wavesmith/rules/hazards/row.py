@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from operator import attrgetter
 from typing import NamedTuple
 
 from wavesmith.codec import Instruction
@@ -32,9 +31,6 @@ class Side:
 
     def admits(self, traits: int) -> bool:
         return bool(traits & self.traits) and not traits & self.without
-
-    def registers(self, instruction: Instruction) -> int:
-        return self.select(instruction) & self.within
 
     def __str__(self) -> str:
         return f"{self.noun} {self.action} {self.what}".rstrip()
@@ -102,8 +98,12 @@ class Hazard(NamedTuple):
         return self.distance if isinstance(self.distance, int) else self.distance.get(producer.passes, 0)
 
 
-reads: Select = attrgetter("reads")
-writes: Select = attrgetter("writes")
+def reads(instruction: Instruction) -> int:
+    return instruction.reads
+
+
+def writes(instruction: Instruction) -> int:
+    return instruction.writes
 
 
 def touches(instruction: Instruction) -> int:
@@ -114,8 +114,14 @@ def operands(*names: str) -> Select:
     return lambda instruction: instruction.registers(*names)
 
 
-def always(mask: int) -> Select:
-    return lambda _: mask
+class Always:
+    """Selects these registers whatever the instruction is. Other selects choose among those that it uses."""
+
+    def __init__(self, mask: int) -> None:
+        self.mask = mask
+
+    def __call__(self, _: Instruction) -> int:
+        return self.mask
 
 
 def sources(instruction: Instruction) -> int:

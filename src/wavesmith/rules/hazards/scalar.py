@@ -6,7 +6,7 @@ from wavesmith.codec import Instruction
 from wavesmith.isa import traits
 from wavesmith.isa.features import Feature
 from wavesmith.isa.registers import EXEC, EXECZ, HWREGS, M0, SCALAR, VCC, VCCZ, span
-from wavesmith.rules.hazards.row import VECTOR_ISSUE, Hazard, Producer, Side, always, operands, reads, sources, writes
+from wavesmith.rules.hazards.row import VECTOR_ISSUE, Always, Hazard, Producer, Side, operands, reads, sources, writes
 from wavesmith.rules.rule import Doubt, Rule
 
 MANUAL = 'The CDNA manuals, "Manually Inserted Wait States"'
@@ -134,7 +134,7 @@ _COMPARES_TO_EXEC = Producer(Side("compare", "writes", "EXEC", traits.COMPARE, w
 _WRITES_M0 = Producer(Side("SALU", "writes", "M0", traits.SALU, writes, M0))
 _SETS_REGISTER = Producer(Side("s_setreg", "writes", "a hardware register", traits.SETREG, writes, HWREGS))
 _SETS_VSKIP = Producer(Side("s_setreg", "writes", "VSKIP", traits.SETREG, _sets_vskip))
-_SETVSKIP = Producer(Side("s_setvskip", "writes", "MODE", traits.SET_VSKIP, always(_MODE)))
+_SETVSKIP = Producer(Side("s_setvskip", "writes", "MODE", traits.SET_VSKIP, Always(_MODE)))
 
 _LANES = traits.LANE_READ | traits.LANE_WRITE
 _M0_READERS = traits.MESSAGE | traits.INDEXED | traits.THREAD_ADDRESSED | traits.GDS | traits.LDS_DMA
@@ -160,14 +160,14 @@ HAZARDS = (
         2,
         _FORWARDING,
     ),
-    *_after_valu(DIV_FMAS, Side("v_div_fmas", "reads", "VCC", traits.DIV_FMAS, always(VCC)), 4),
-    *_after_valu(EXEC_TO_LANES, Side("DPP instruction", "reads", "EXEC", traits.DPP, always(EXEC)), 5),
-    *_after_valu(EXEC_TO_LANES, Side("lane instruction", "reads", "EXEC", _LANES, always(EXEC)), 4, _FORWARDING),
-    *_after_valu(EXEC_TO_LANES, Side("MFMA", "reads", "EXEC", traits.MFMA, always(EXEC)), 4),
+    *_after_valu(DIV_FMAS, Side("v_div_fmas", "reads", "VCC", traits.DIV_FMAS, Always(VCC)), 4),
+    *_after_valu(EXEC_TO_LANES, Side("DPP instruction", "reads", "EXEC", traits.DPP, Always(EXEC)), 5),
+    *_after_valu(EXEC_TO_LANES, Side("lane instruction", "reads", "EXEC", _LANES, Always(EXEC)), 4, _FORWARDING),
+    *_after_valu(EXEC_TO_LANES, Side("MFMA", "reads", "EXEC", traits.MFMA, Always(EXEC)), 4),
     Hazard(
         EXEC_TO_LANES,
         _COMPARES_TO_EXEC,
-        Side("lane swap", "reads", "EXEC", traits.PERMLANE, always(EXEC)),
+        Side("lane swap", "reads", "EXEC", traits.PERMLANE, Always(EXEC)),
         4,
         Feature.LANE_SWAPS,
     ),
@@ -223,14 +223,14 @@ HAZARDS = (
     Hazard(
         HARDWARE_REGISTER,
         _SETS_REGISTER,
-        Side("s_rfe", "reads", "TRAPSTS", traits.TRAP_RETURN, always(_TRAP_STATUS)),
+        Side("s_rfe", "reads", "TRAPSTS", traits.TRAP_RETURN, Always(_TRAP_STATUS)),
         1,
     ),
     Hazard(HARDWARE_REGISTER, _SETVSKIP, _GETS_REGISTER, 2),
     Hazard(
         HARDWARE_REGISTER,
         _SETS_VSKIP,
-        Side("vector instruction", "issues", "", traits.VALU | traits.VMEM | traits.DS, always(VECTOR_ISSUE)),
+        Side("vector instruction", "issues", "", traits.VALU | traits.VMEM | traits.DS, Always(VECTOR_ISSUE)),
         2,
     ),
 )

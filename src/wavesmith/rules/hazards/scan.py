@@ -2,19 +2,50 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from wavesmith.analysis.dataflow import solve
 from wavesmith.analysis.graph import CONTROL, Block, Graph
-from wavesmith.rules.hazards.profiles import Opening, Profiles
+from wavesmith.rules.hazards.profiles import Opening, Profile, Profiles
 from wavesmith.rules.hazards.row import Hazard
 
-# The calls that a path has entered and not left, and all its branches.
-_Route = tuple[tuple[int, ...], tuple[int, ...]]
-_STRAIGHT: _Route = ((), ())
-# A producer that is still within reach: the clock at which it no longer is, its position, its opening, its
-# unmarked and its marked registers, and the route from it. A plain tuple, since most instructions make one.
-_Live = tuple[int, int, Opening, int, int, _Route]
+
+class _Route:
+    """The calls that a path has entered and not left, and all its branches."""
+
+    __slots__ = ("branches", "calls")
+
+    def __init__(self, calls: tuple[int, ...], branches: tuple[int, ...]) -> None:
+        self.calls, self.branches = calls, branches
+
+
+_STRAIGHT: Final = _Route((), ())
+
+
+class _Live:
+    """A producer that is still within reach, until the clock comes to `expiry`. States share it, so it never changes."""
+
+    __slots__ = ("expiry", "marked", "opening", "position", "route", "unmarked")
+
+    def __init__(self, expiry: int, position: int, opening: Opening, unmarked: int, marked: int, route: _Route) -> None:
+        self.expiry = expiry
+        self.position = position
+        self.opening = opening
+        self.unmarked = unmarked
+        self.marked = marked
+        self.route = route
+
+    def moved(self, expiry: int, route: _Route) -> _Live:
+        return _Live(expiry, self.position, self.opening, self.unmarked, self.marked, route)
+
+    def after_mark(self, registers: int) -> _Live | None:
+        producer, newly = self.opening.producer, self.unmarked & registers
+        if newly == self.unmarked and not producer.outlives_marks:
+            return None
+        marked = newly if producer.second_mark_ends else self.marked | newly
+        return _Live(self.expiry, self.position, self.opening, self.unmarked ^ newly, marked, self.route)
+
+
 # Between blocks the clock stands at 0, and producers are kept by position, opening and open calls.
 _State = dict[tuple[int, Opening, tuple[int, ...]], _Live]
 
@@ -44,8 +75,7 @@ class _Scan:
         self.worst: dict[tuple[int, str], Conflict] = {}
         self._instructions = graph.program.instructions
         self._followed_calls = graph.followed_calls
-        self._profiles = profiles.of(self._instructions)
-        self._role_of = profiles.role_of
+        self._profiles = profiles.memo.of(self._instructions)
         self._reach = profiles.reach
         self._exits: dict[Block, _State] = {}
 
@@ -58,11 +88,13 @@ class _Scan:
         for key, new in incoming.items():
             old = state.get(key)
             if old is not None:
-                nearest = new if new[0] > old[0] else old
-                new = (*nearest[:3], old[3] | new[3], old[4] | new[4], nearest[5])
-            if new != old:
-                state[key] = new
-                changed = True
+                nearest = new if new.expiry > old.expiry else old
+                unmarked, marked = old.unmarked | new.unmarked, old.marked | new.marked
+                if nearest is old and unmarked == old.unmarked and marked == old.marked:
+                    continue
+                new = _Live(nearest.expiry, old.position, old.opening, unmarked, marked, nearest.route)
+            state[key] = new
+            changed = True
         return changed
 
     def run(self, block: Block, state: _State) -> _State:
@@ -73,14 +105,13 @@ class _Scan:
             return self._exits[block]
         live, clock = self._walk(block.start, block.end, live)
         last = block.end - 1
-        branch = (last,) if block.start <= last and self._instructions[last].traits & CONTROL else ()
-        call = branch if last in self._followed_calls else ()
+        branch: tuple[int, ...] = (last,) if block.start <= last and self._instructions[last].traits & CONTROL else ()
+        call: tuple[int, ...] = branch if last in self._followed_calls else ()
         after: _State = {}
-        for expiry, position, opening, unmarked, marked, (calls, branches) in live:
-            if expiry > clock:
-                route = calls + call, branches + branch
-                producer = expiry - clock, position, opening, unmarked, marked, route
-                self.join(after, {(position, opening, route[0]): producer})
+        for one in live:
+            if one.expiry > clock:
+                route = _Route(one.route.calls + call, one.route.branches + branch)
+                self.join(after, {(one.position, one.opening, route.calls): one.moved(one.expiry - clock, route)})
         self._exits[block] = after
         return after
 
@@ -92,58 +123,74 @@ class _Scan:
         return position
 
     def _walk(self, start: int, end: int, live: list[_Live]) -> tuple[list[_Live], int]:
-        """The hot loop. `pending` covers the filters of all live producers, and is only trimmed when it is hit."""
-        clock = pending = 0
+        """The hot loop. `pending` covers all live producers but the frequent, and is only trimmed when it is hit."""
+        clock = horizon = frequent_horizon = pending = 0  # from a horizon on, no producer of that kind is live
         for producer in live:
-            pending |= producer[2].filter
-        for position, profile in enumerate(self._profiles[start:end], start):
-            probe = profile.probe
-            if probe & pending:
+            pending |= producer.opening.registers
+            horizon = frequent_horizon = max(horizon, producer.expiry)
+        profiles = self._profiles
+        for position in range(start, end):
+            profile = profiles[position]
+            role, probe = profile.role, profile.probe
+            if (role.follows_frequent and clock < frequent_horizon) or (clock < horizon and probe & pending):
                 earlier, live, pending = live, [], 0
                 for producer in earlier:
-                    if producer[0] > clock:
-                        if producer[2].filter & probe:
-                            if (remaining := self._meet(producer, position, clock)) is None:
+                    if producer.expiry > clock:
+                        opening = producer.opening
+                        if role.parts[opening.number] and (opening.is_frequent or opening.registers & probe):
+                            remaining = self._meet(producer, profile, position, clock)
+                            if remaining is None:
                                 continue
                             producer = remaining
                         live.append(producer)
-                        pending |= producer[2].filter
+                        if not opening.is_frequent:
+                            pending |= opening.registers
             clock += profile.wait_states
             for opening in profile.openings:
-                live.append((clock + opening.reach, position, opening, opening.registers, 0, _STRAIGHT))
-                pending |= opening.filter
+                expiry = clock + opening.reach
+                live.append(_Live(expiry, position, opening, opening.registers, 0, _STRAIGHT))
+                if opening.is_frequent:
+                    frequent_horizon = max(frequent_horizon, expiry)
+                else:
+                    horizon = max(horizon, expiry)
+                    pending |= opening.registers
         return live, clock
 
-    def _meet(self, live: _Live, position: int, clock: int) -> _Live | None:
+    def _meet(self, live: _Live, profile: Profile, position: int, clock: int) -> _Live | None:
         """Record the conflicts of an instruction with a live producer, and give what is left of the producer."""
-        expiry, origin, opening, unmarked, marked, route = live
-        first, second = self._instructions[origin], self._instructions[position]
-        role = self._role_of(second.traits)
-        found = clock - (expiry - opening.reach)
-        for row in role.consumes[opening.producer]:
-            shared = (marked if row.marked else unmarked) & row.consumer.registers(second)
-            if not shared or (row.pairing and not row.pairing.holds(first, second)):
-                continue
-            needed = min(row.distance_from(first), row.at_most(second)) if row.at_most else row.distance_from(first)
-            if row.if_apart and position != origin + 1:
-                row = row._replace(rule=row.if_apart)
-            known = self.worst.get((position, row.rule.name))
-            if needed - found > (known.needed - known.found if known else 0):
-                conflict = Conflict(row, position, origin, opening.registers, shared, found, needed, route[1])
-                self.worst[position, row.rule.name] = conflict
-        if marker := role.marks.get(opening.producer):
-            newly = unmarked & marker.registers(second)
-            if newly == unmarked and not opening.producer.outlives_marks:
-                return None
-            marked = newly if opening.producer.second_mark_ends else marked | newly
-            return expiry, origin, opening, unmarked ^ newly, marked, route
+        opening = live.opening
+        found = clock - (live.expiry - opening.reach)
+        selections = profile.selected()
+        for part in profile.role.parts[opening.number]:
+            row, selected = part.row, selections[part.select_number]
+            if row is None:
+                marks = selected & part.within
+                return live.after_mark(marks) if marks & opening.registers else live
+            needed = opening.distances[part.row_number]
+            if needed > found and (shared := (live.marked if row.marked else live.unmarked) & selected):
+                self._note(row, live, position, shared & part.within, found, needed)
         return live
+
+    def _note(self, row: Hazard, live: _Live, position: int, shared: int, found: int, needed: int) -> None:
+        first, second = self._instructions[live.position], self._instructions[position]
+        if not shared or (row.pairing is not None and not row.pairing.holds(first, second)):
+            return
+        if row.at_most is not None:
+            needed = min(needed, row.at_most(second))
+        if row.if_apart is not None and position != live.position + 1:
+            row = row._replace(rule=row.if_apart)
+        known = self.worst.get((position, row.rule.name))
+        if needed - found > (known.needed - known.found if known else 0):
+            produced, branches = live.opening.registers, live.route.branches
+            self.worst[position, row.rule.name] = Conflict(
+                row, position, live.position, produced, shared, found, needed, branches
+            )
 
 
 def _returning(state: _State, call: int) -> list[_Live]:
     """A function returns to the call that entered it, so a path through another call does not come back here."""
-    live = []
-    for expiry, position, opening, unmarked, marked, (calls, branches) in state.values():
-        if not calls or calls[-1] == call:
-            live.append((expiry, position, opening, unmarked, marked, (calls[:-1], branches)))
-    return live
+    return [
+        one.moved(one.expiry, _Route(one.route.calls[:-1], one.route.branches))
+        for one in state.values()
+        if not one.route.calls or one.route.calls[-1] == call
+    ]

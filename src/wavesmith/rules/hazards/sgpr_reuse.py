@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cache
 from typing import NamedTuple
 
 from wavesmith.analysis.dataflow import solve
@@ -49,21 +48,20 @@ def _whole_vcc(mask: int) -> int:
     return mask | VCC if mask & VCC else mask
 
 
-class _Effects(Memo[_Effect | None]):
-    def compute(self, instruction: Instruction) -> _Effect | None:
-        kind = instruction.traits
-        if kind & (_FLUSHES | traits.WAIT):
-            salu, valu, vcc = (
-                kind & _FLUSHES or waits_for_alu(instruction, name) for name in ("sa_sdst", "va_sdst", "va_vcc")
-            )
-            return _Effect(0, 0, 0, 0 if salu else -1, (0 if valu else ~VCC) | (0 if vcc else VCC))
-        reads, writes = (_whole_vcc(mask & _TRACKED) for mask in (instruction.reads, instruction.writes))
-        if not kind & _ALU or not reads | writes:
-            return None
-        return _Effect(reads, writes, -1 if kind & traits.CALL else _pairs(reads) * bool(kind & traits.VALU), -1, -1)
+def _effect_of(instruction: Instruction) -> _Effect | None:
+    kind = instruction.traits
+    if kind & (_FLUSHES | traits.WAIT):
+        salu, valu, vcc = (
+            kind & _FLUSHES or waits_for_alu(instruction, name) for name in ("sa_sdst", "va_sdst", "va_vcc")
+        )
+        return _Effect(0, 0, 0, 0 if salu else -1, (0 if valu else ~VCC) | (0 if vcc else VCC))
+    reads, writes = (_whole_vcc(mask & _TRACKED) for mask in (instruction.reads, instruction.writes))
+    if not kind & _ALU or not reads | writes:
+        return None
+    return _Effect(reads, writes, -1 if kind & traits.CALL else _pairs(reads) * bool(kind & traits.VALU), -1, -1)
 
 
-_effects = cache(_Effects)
+_EFFECTS = Memo(_effect_of)
 
 
 class _Exposure:
@@ -140,7 +138,7 @@ class _Pending(_Exposure):
 
 def check(graph: Graph) -> Iterator[Violation]:
     if graph.program.target.has(Feature.SGPR_READ_HAZARD):
-        pending = _Pending(graph, _effects().of(graph.program.instructions))
+        pending = _Pending(graph, _EFFECTS.of(graph.program.instructions))
         solve(graph, pending)
         for found in pending.found.values():
             yield from found

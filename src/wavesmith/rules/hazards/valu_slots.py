@@ -6,11 +6,11 @@ from wavesmith.isa.features import Feature
 from wavesmith.isa.registers import EXEC, SCALAR, SCC, VECTOR
 from wavesmith.rules.hazards.row import (
     FAR,
+    Always,
     Clock,
     Hazard,
     Producer,
     Side,
-    always,
     operands,
     sources,
     touches,
@@ -167,11 +167,11 @@ def _unwaited_result(load: Instruction) -> int:
 
 _COMPARES = Producer(Side("compare", "writes", "EXEC", traits.COMPARE, writes, EXEC, without=traits.LONG_CLASS))
 _CLASSIFIES = Producer(Side("v_cmpx_class", "writes", "EXEC", traits.LONG_CLASS, writes, EXEC))
-_PERMUTES = Side("v_permlane", "reads", "EXEC", traits.PERMLANE, always(EXEC))
+_PERMUTES = Side("v_permlane", "reads", "EXEC", traits.PERMLANE, Always(EXEC))
 _WMMA = Producer(Side("WMMA", "writes", "its result", traits.WMMA, writes))
 _XDL = Producer(Side("XDL WMMA", "writes", "its result", traits.XDL, writes))
 _TRANS = Side("transcendental", "writes", "a VGPR", traits.TRANS, writes, VECTOR)
-_NEXT_TRANS = Side("transcendental", "issues", "", traits.TRANS, always(VECTOR))
+_NEXT_TRANS = Side("transcendental", "issues", "", traits.TRANS, Always(VECTOR))
 _FADING_TRANS = Producer(_TRANS, _NEXT_TRANS, outlives_marks=True, second_mark_ends=True)
 _VALU_WRITES = Side("VALU", "writes", "it", traits.VALU, writes, without=traits.WMMA)
 _READS = Side("VALU", "reads", "it", traits.VALU, sources)

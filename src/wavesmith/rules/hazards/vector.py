@@ -6,7 +6,7 @@ from wavesmith.codec import Instruction
 from wavesmith.isa import traits
 from wavesmith.isa.features import Feature
 from wavesmith.isa.registers import VECTOR
-from wavesmith.rules.hazards.row import Hazard, Pairing, Producer, Side, operands, reads, touches, writes
+from wavesmith.rules.hazards.row import Always, Hazard, Pairing, Producer, Side, operands, reads, touches, writes
 from wavesmith.rules.hazards.scalar import BOTH, LLVM, MANUAL
 from wavesmith.rules.rule import Doubt, Rule
 
@@ -131,7 +131,7 @@ _NO_DOT = Pairing("unless the first is a dot product", lambda first, _: not firs
 _VALU_WRITE = Side("VALU", "writes", "a vector register", traits.VALU, writes, VECTOR, without=traits.MFMA)
 _WRITES = Producer(_VALU_WRITE, frequent=True)
 _WRITES_BEFORE_DGEMM = Producer(
-    _VALU_WRITE, Side("f64 MFMA", "issues", "", traits.DGEMM, lambda _: VECTOR), outlives_marks=True, frequent=True
+    _VALU_WRITE, Side("f64 MFMA", "issues", "", traits.DGEMM, Always(VECTOR)), outlives_marks=True, frequent=True
 )
 _LOADS = Producer(Side("load", "writes", "a VGPR", _MEMORY, writes, VECTOR), frequent=True)
 _TRANS = Producer(Side("transcendental", "writes", "a VGPR", traits.TRANS, writes, VECTOR))

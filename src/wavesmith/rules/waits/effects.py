@@ -38,7 +38,7 @@ class Effect:
         self.is_event = bool(issues or waits)
 
 
-class Effects(Memo[Effect]):
+class Effects:
     def __init__(self, processor: Processor, may_replay: bool, is_expert: bool) -> None:
         self.queues, self._layout = queues_of(processor, may_replay, is_expert), layout_of(processor)
         limits = counter_limits(self._layout)
@@ -46,13 +46,14 @@ class Effects(Memo[Effect]):
         self._is_expert = is_expert
         self._guards_sources = may_replay or is_expert
         self._roles = cache(self._role_of)
+        self.memo = Memo(self._compute)
 
     def _role_of(self, kind: int) -> tuple[list[int], list[tuple[int, int]]]:
         """The queues that it joins, and the waits that it implies."""
         drains = [(index, 0) for index, queue in enumerate(self.queues) if kind & (queue.drained_by | traits.FULL_WAIT)]
         return [index for index, queue in enumerate(self.queues) if queue.admits(kind)], drains
 
-    def compute(self, instruction: Instruction) -> Effect:
+    def _compute(self, instruction: Instruction) -> Effect:
         kind, touches = instruction.traits, instruction.reads | instruction.writes
         joined, waits = self._roles(kind)
         issues = [(index, self._guarded(instruction, self.queues[index])) for index in joined] if joined else []

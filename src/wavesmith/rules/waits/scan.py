@@ -51,7 +51,7 @@ def early_uses(graph: Graph, effects: Effects) -> list[Early]:
 class _Scan:
     def __init__(self, graph: Graph, effects: Effects) -> None:
         self._instructions, self._target = graph.program.instructions, graph.program.target
-        self._effects = effects.of(self._instructions)
+        self._effects = effects.memo.of(self._instructions)
         self._queues, self._limits = effects.queues, effects.limits
         self._completions = [at for at, queue in enumerate(self._queues) if queue.guards is Guards.COMPLETION]
         self._guarding = range(len(self._queues) - len(self._completions))

@@ -1,0 +1,56 @@
+"""What a source comes to: an image, and the way back from its bytes to lines."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from functools import cached_property
+from operator import attrgetter
+
+from wavesmith.objfile.image import Image
+from wavesmith.objfile.programs import programs_in
+from wavesmith.objfile.relocate import place_for_analysis
+from wavesmith.program import Origin, Program
+from wavesmith.source.output import TracedSection
+from wavesmith.source.text import Place, SourceFile, origin_of
+
+
+class Assembly:
+    def __init__(
+        self,
+        image: Image,
+        main: SourceFile,
+        sections: list[TracedSection],
+        descriptors: dict[str, Place],
+        messages: list[str],
+    ) -> None:
+        self.image, self.main, self.sections = image, main, sections
+        self.descriptors = descriptors  # by kernel
+        self.messages = messages  # of .print and .warning
+
+    @cached_property
+    def _code(self) -> list[TracedSection]:
+        return [section for section in self.sections if section.is_code and section.size]
+
+    def place_of(self, address: int) -> tuple[TracedSection, int]:
+        """Once the image is placed."""
+        section = self._code[bisect_right(self._code, address, key=attrgetter("address")) - 1]
+        return section, address - section.address
+
+    def programs(self) -> list[Program]:
+        """This places the image, which is then no longer fit to be written."""
+        place_for_analysis(self.image)
+        unlowered = {section.address + at: one for section in self._code for at, one in section.unlowered.items()}
+
+        def origin_at(address: int) -> Origin:
+            section, offset = self.place_of(address)
+            return section.origin_at(offset)
+
+        programs = programs_in(self.image, self.main.path)
+        for program in programs:
+            program.entries[:] = [
+                entry._replace(origin=origin_of(self.descriptors[entry.name]))
+                if entry.name in self.descriptors
+                else entry
+                for entry in program.entries
+            ]
+        return [program._replace(origin_at=origin_at, unlowered=unlowered) for program in programs]
