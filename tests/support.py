@@ -1,17 +1,35 @@
-"""What the tests share: LLVM's tools, for the comparisons that run where they are installed."""
+"""What the tests share: the command line, and LLVM's tools for the comparisons that run where they are installed."""
 
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parent.parent
-TARGETS = ("gfx90a", "gfx942", "gfx950")
+CDNA = ("gfx90a", "gfx942", "gfx950")
+TARGETS = (*CDNA, "gfx1100", "gfx1200", "gfx1250")
+
+TILE = (ROOT / "examples" / "tile.s").read_text()
+COMMAND = (sys.executable, "-m", "wavesmith")
 
 needs_llvm = pytest.mark.skipif(shutil.which("llvm-mc-22") is None, reason="llvm-mc-22 is not installed")
+
+
+def run(*arguments, stdin="", **options):
+    """The finished process of a wavesmith command, which must not end in a traceback."""
+    command = [*COMMAND, *map(str, arguments)]
+    result = subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=120, **options)
+    assert "Traceback" not in result.stderr, result.stderr
+    return result
+
+
+def lines(text):
+    """Source from statements with ` | ` between them."""
+    return text.replace(" | ", "\n") + "\n"
 
 
 def run_llvm(tool, *arguments, stdin=None, check=True):
@@ -24,7 +42,8 @@ def run_llvm(tool, *arguments, stdin=None, check=True):
 
 def llvm_mc(source, target, *arguments, check=True):
     """The finished process of llvm-mc on the source."""
-    return run_llvm("llvm-mc", "-triple=amdgcn-amd-amdhsa", f"-mcpu={target}", *arguments, stdin=source, check=check)
+    flags = ["-triple=amdgcn-amd-amdhsa", f"-mcpu={target}", *["-mattr=+real-true16"] * (target not in CDNA)]
+    return run_llvm("llvm-mc", *flags, *arguments, stdin=source, check=check)
 
 
 def llvm_accepts(source, target):
@@ -50,8 +69,13 @@ def llvm_assemble(source, target):
         return text.read_bytes()
 
 
-def llvm_disassemble(code, target):
-    """The text of each instruction that llvm-mc can decode."""
-    printed = llvm_mc(" ".join(map(hex, code)), target, "-disassemble", check=False).stdout
-    lines = (re.sub(r"\s+", " ", line.partition(";")[0]).strip() for line in printed.splitlines())
-    return [line for line in lines if line and not line.startswith(".")]
+def llvm_encodings(statements, target, *arguments):
+    """By statement that llvm-mc accepts: the text that it prints, and the bytes."""
+    result = llvm_mc("\n".join(statements), target, "-show-encoding", *arguments, check=False)
+    refused = {int(line) - 1 for line in re.findall(r"<stdin>:(\d+):\d+: error", result.stderr)}
+    accepted = [one for number, one in enumerate(statements) if number not in refused]
+    printed = re.findall(r"(.*); encoding: \[(.*)\]", result.stdout)
+    return {
+        statement: (text.strip(), bytes(int(byte, 16) for byte in code.split(",")))
+        for statement, (text, code) in zip(accepted, printed, strict=True)
+    }

@@ -11,7 +11,8 @@ PACKAGE = ROOT / "src" / "wavesmith"
 # Names in one group do not import each other.
 LAYERS = [
     {"errors", "options"},
-    {"isa", "expressions"},
+    {"isa"},
+    {"expressions"},
     {"codec"},
     {"program"},
     {"objfile"},

@@ -23,6 +23,7 @@ __all__ = [
     "fix",
     "lower",
     "optimize",
+    "register_names",
 ]
 __version__ = "0.1.0"
 
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
         fix,
         lower,
         optimize,
+        register_names,
     )
 else:
     # Importing any submodule runs this file, and must not load the layers that it does not need.

@@ -15,6 +15,7 @@ from wavesmith.analysis import graph_of, with_real_registers
 from wavesmith.codec import Instruction, Operand, codec_for
 from wavesmith.errors import Error, SourceError
 from wavesmith.inputs import Input, open_input
+from wavesmith.isa import registers
 from wavesmith.isa.targets import target_named
 from wavesmith.objfile.programs import program_of
 from wavesmith.options import Options
@@ -73,6 +74,11 @@ def disassemble(code: bytes, target: str, *, wave: int | None = None) -> list[In
     """`str()` of each is llvm-mc's text. Bytes that are no instruction come out as `.long` or `.byte`."""
     chosen = target_named(target).in_wave(wave)
     return with_real_registers(program_of(codec_for(chosen).decode(bytes(code)), chosen))
+
+
+def register_names(mask: int) -> tuple[str, ...]:
+    """Of a set such as `Instruction.reads`. Sets combine with `&` and `|`, and which bit is which is not promised."""
+    return registers.names(mask)
 
 
 def disassemble_object(code_object: bytes) -> str:

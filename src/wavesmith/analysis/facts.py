@@ -91,7 +91,7 @@ def facts_at(graph: Graph, position: int) -> Facts:
     chain = [graph.block_of(position)]
     while (
         len(chain) < _LONGEST_CHAIN
-        and len(before := graph.predecessors[chain[0]]) == 1
+        and len(before := graph.predecessors.get(chain[0], [])) == 1
         and before[0].end <= chain[0].start
     ):
         chain.insert(0, before[0])

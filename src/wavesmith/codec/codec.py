@@ -29,7 +29,7 @@ class Codec:
         if instruction.fault or instruction.traits & traits.UNKNOWN:
             return None
         has_odd_bits = opcode.ignored != 0 and (instruction.bits ^ opcode.fixed) & opcode.ignored != 0
-        is_plain = len(opcode.slots) > 0 and not opcode.modifiers.lossy and not has_odd_bits
+        is_plain = len(opcode.slots) > 0 and not (opcode.modifiers.lossy or opcode.is_second_choice or has_odd_bits)
         if is_plain and not any(operand.lossy for operand in instruction.operands):
             return 0
         try:

@@ -81,8 +81,25 @@ def _scaled_offset(instruction: Instruction) -> str | None:
     return "scale_offset needs a 32-bit offset in a VGPR" if is_wrong else None
 
 
+def _buffer_offset(sign: int, instruction: Instruction) -> str | None:
+    """It shares its field with signed offsets, and may not use the highest bit."""
+    is_negative = instruction.bits & sign and instruction.registers("sbase", "srsrc").bit_count() == 4
+    return "the offset into a buffer must not be negative" if is_negative else None
+
+
+def _sign_of_offset(opcode: Opcode) -> int:
+    place, modifier = opcode.format.places.get("offset"), opcode.format.modifiers.get("offset")
+    if place and "offset" in opcode.positions:
+        return 1 << place.field.mask.bit_length() - 1
+    return 1 << modifier.field.mask.bit_length() - 1 if modifier and modifier.style.startswith("signed") else 0
+
+
 def constraints_for(opcode: Opcode, target: Target) -> tuple[Constraint, ...]:
     has = opcode.traits
+    if has & traits.DUAL and target.wave != 32:
+        return (lambda _: "a dual instruction needs wave32",)
+    if has & (traits.SMEM | traits.BUFFER) and (sign := _sign_of_offset(opcode)):
+        return (partial(_buffer_offset, sign), _scaled_offset)
     if has & traits.IMAGE:
         return (_atomic_channels,) if has & traits.ATOMIC else (_one_channel,) if has & traits.GATHER else ()
     if not has & traits.VALU:

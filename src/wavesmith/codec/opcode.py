@@ -58,6 +58,7 @@ class Opcode:
         self.varying = [position for position, slot in enumerate(self.slots) if slot.width_varies]
         self.constraints: tuple[Constraint, ...] = ()
         self.bus_limit = 0  # of scalar sources, where it could have more
+        self.is_second_choice = False  # its text may assemble to a shorter encoding
 
     def size_of(self, bits: int) -> int:
         for mask, wanted, size in self.literal_tests:
@@ -107,6 +108,8 @@ class Opcodes:
     def at(self, row: int) -> Opcode:
         if (opcode := self._built.get(row)) is None:
             opcode = self._built[row] = self.build(self.table.row(row))
+            has_namesake = row > 0 and self.table.lines[row - 1].startswith(f"{opcode.name}\t")
+            opcode.is_second_choice = has_namesake and bool(opcode.traits & traits.VALU)
         return opcode
 
     def build(self, row: Row) -> Opcode:

@@ -209,11 +209,11 @@ class ValueSlot(Slot):
         elif (code == LITERAL and "l" in self._classes) or (code == WIDE_LITERAL and "L" in self._classes):
             literal = self._literals[code].get(bits)
             operand = Operand(self, self._type.show_literal(literal, code), "l", value=literal)
-            operand.lossy = literal >> self._type.bits != 0
+            operand.lossy = literal >> self._type.bits != 0 or self._has_idle_bits(bits)
             return self._modified(operand, bits)  # not remembered, since the literal lies outside `mask`
         elif code in INLINE_CODES:
             operand = Operand(self, self._type.show_inline(code), "i", value=self._type.inline_value(code))
-            operand.lossy = operand.text.startswith("0x") or bool(bits & self._accumulator)
+            operand.lossy = operand.text.startswith("0x") or self._has_idle_bits(bits)
         else:
             operand = self._decode_registers(code, width, bits)
         if operand.kind and operand.kind not in self._classes and field != place.absent_code:
@@ -227,8 +227,13 @@ class ValueSlot(Slot):
             raise UndecodableError
         operand = Operand(self, found.text, found.kind, found.mask)
         operand.fault = self._misplaced(found)
-        operand.lossy = bool(bits & (self._accumulator | self._half & ~self._place.field.mask))
+        is_implied = self._place.present != 0 and found == self._names.named.get(self._place.implied)
+        operand.lossy = is_implied or self._has_idle_bits(bits)
         return operand
+
+    def _has_idle_bits(self, bits: int) -> bool:
+        """Of an operand that is no vector register, whose text cannot show them."""
+        return bool(bits & (self._accumulator | self._half & ~self._place.field.mask))
 
     def _decode_vector(self, number: int, width: int, bits: int) -> Operand:
         file, place = "a" if bits & self._accumulator else self._vector_file, self._place

@@ -55,7 +55,7 @@ DISTANT, MANY_YOUNGER = 128, 8
 DISTANT_LDS = Rule(
     "wait/distant-lds-read",
     "No wait covers an LDS read that was issued long before its use",
-    f"""More than {DISTANT} instructions and at least {MANY_YOUNGER} younger LDS operations lie between the two. The
+    f"""At least {DISTANT} instructions and at least {MANY_YOUNGER} younger LDS operations lie between the two. The
     manuals promise nothing without a wait, and give no bound on the latency of LDS. AMD's shipped kernels rely on such
     a distance routinely.""",
     f"{_MANUALS}.",

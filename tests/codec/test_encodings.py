@@ -1,0 +1,96 @@
+"""Every opcode, there and back, and beside llvm-mc."""
+
+import random
+from functools import cache
+
+import pytest
+from support import CDNA, TARGETS, llvm_encodings, needs_llvm
+
+import wavesmith
+from tools.samples import sample_instructions
+from wavesmith.codec import codec_for
+from wavesmith.isa.targets import target_named
+
+VARIANTS = [*((target, None) for target in TARGETS), ("gfx1100", 64), ("gfx1200", 64)]
+# llvm-mc 22 drops bits of these that its own disassembler prints, or prints them in a form that it cannot read.
+LLVM_LOSES = ("s_atc_probe", "_prefetch", "s_delay_alu", "v_s_", "CASCADE", "src_flat_scratch_base")
+
+
+@cache
+def samples(target, wave):
+    return list(sample_instructions(target, 2, wave))
+
+
+@pytest.mark.parametrize(("target", "wave"), VARIANTS)
+def test_text_assembles_to_the_same_bytes(target, wave):
+    codec = codec_for(target_named(target).in_wave(wave))
+    assert len(samples(target, wave)) > 4000
+    assert [str(one) for one in samples(target, wave) if codec.parse(str(one))[0].code != one.code] == []
+
+
+@pytest.mark.parametrize("target", ["gfx950", "gfx1250"])
+def test_the_careful_parser_agrees_with_the_quick_one(target):
+    codec = codec_for(target_named(target))
+    for one in samples(target, None):
+        assert codec.parse(str(one).replace(", ", " ,"))[0].code == one.code, one
+
+
+@needs_llvm
+@pytest.mark.parametrize(("target", "wave"), VARIANTS)
+def test_bytes_and_text_are_those_of_llvm(target, wave):
+    ours = {str(one): one.code for one in samples(target, wave) if not any(word in str(one) for word in LLVM_LOSES)}
+    theirs = llvm_encodings(list(ours), target, *["-mattr=+wavefrontsize64"] * bool(wave))
+    # Random bits also give forms that llvm-mc decodes and will not assemble, such as odd image addresses.
+    assert len(theirs) > 0.98 * len(ours)
+    different = [text for text, pair in theirs.items() if pair != (text, ours[text])]
+    assert len(different) <= len(ours) // 1000, different
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_any_bytes_disassemble_and_none_is_lost(target):
+    code = random.Random(1).randbytes(40_003)
+    instructions = wavesmith.disassemble(code, target)
+    assert b"".join(one.code for one in instructions) == code
+    assert all(map(str, instructions))
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_any_code_survives_the_source_form(target):
+    noise = random.Random(2)
+    words = [word for one in samples(target, None)[::3] if one.branch_offset is None for word in one.code]
+    for _ in range(len(words) // 30):
+        words[noise.randrange(len(words))] ^= 1 << noise.randrange(8)
+    source = "k:\n" + "".join(f".byte {', '.join(map(str, words[at : at + 4]))}\n" for at in range(0, len(words), 4))
+    listing = wavesmith.disassemble_object(wavesmith.assemble_object(source, target))
+    assert wavesmith.assemble(listing) == bytes(words)
+
+
+@pytest.mark.parametrize(
+    ("target", "code"),
+    [
+        ("gfx1250", "024019cf0101c50009480020"),  # VOPD3 that VOPD could say too
+        ("gfx1250", "0400f5d583000000"),  # VOP3 that VOP1 could say too, with no suffix to tell them apart
+        ("gfx1200", "01505dd602810d20"),  # the high half of a constant
+        ("gfx942", "f9eabf7d95ea0680"),  # VCC named as an SDWA compare's destination
+    ],
+)
+def test_encodings_that_share_their_text_are_kept(target, code):
+    source = f".byte {', '.join(map(str, bytes.fromhex(code)))}\ns_endpgm\n"
+    listing = wavesmith.disassemble_object(wavesmith.assemble_object(source, target))
+    assert wavesmith.assemble(listing).hex().startswith(code)
+
+
+@pytest.mark.parametrize("target", ["gfx940", *CDNA[1:]])
+def test_f64_mfmas_spell_blgp_as_neg(target):
+    text = "v_mfma_f64_4x4x4_4b_f64 v[0:1], v[2:3], v[4:5], v[6:7] neg:[1,0,1]"
+    code = wavesmith.assemble(text, target)
+    assert code[7] >> 5 == 0b101
+    assert str(wavesmith.disassemble(code, target)[0]) == text
+
+
+def test_instructions_tell_what_they_use():
+    (add,) = wavesmith.disassemble(wavesmith.assemble("v_add_f64 v[0:1], -s[2:3], 1.0", "gfx942"), "gfx942")
+    assert add.opcode.name == "v_add_f64"
+    assert [operand.text for operand in add.operands] == ["v[0:1]", "-s[2:3]", "1.0"]
+    assert wavesmith.register_names(add.writes) == ("v0", "v1")
+    assert wavesmith.register_names(add.reads) == ("s2", "s3", "exec_lo", "exec_hi")

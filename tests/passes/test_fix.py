@@ -1,0 +1,126 @@
+"""`fix` adds the least that is enough, and leaves the rest of the text as it is."""
+
+import random
+
+import pytest
+from support import CDNA, lines
+
+import wavesmith
+
+MFMA = "v_mfma_f32_16x16x16_f16 a[0:3], v[0:1], v[2:3], 0"
+READ = "v_accvgpr_read_b32 v4, a0"
+LOADS = "ds_read_b32 v0, v8 | ds_read_b32 v1, v8"
+REPAIRS = {
+    "pads": (f"{MFMA} |   {READ} ; why", f"{MFMA} |   s_nop 6 |   {READ} ; why"),
+    "widens a nop": (f"{MFMA} | s_nop 1 ; mine | {READ}", f"{MFMA} | s_nop 6 ; mine | {READ}"),
+    "waits no more than it must": (f"{LOADS} | v_mov_b32 v2, v0", f"{LOADS} | s_waitcnt lgkmcnt(1) | v_mov_b32 v2, v0"),
+    "tightens a wait": (
+        f"{LOADS} | s_waitcnt vmcnt(3) | v_mov_b32 v2, v1",
+        f"{LOADS} | s_waitcnt vmcnt(3) lgkmcnt(0) | v_mov_b32 v2, v1",
+    ),
+    "slows only the short arm": (
+        f"s_cbranch_scc1 join | {MFMA} | join: | {READ}",
+        f"s_cbranch_scc1 join | {MFMA} | s_nop 6 | join: | {READ}",
+    ),
+    "pads a macro for its worst use": (
+        f".macro get | {READ} | .endm | {MFMA} | s_nop 3 | get | {MFMA} | s_nop 0 | get",
+        f".macro get | s_nop 5 | {READ} | .endm | {MFMA} | s_nop 3 | get | {MFMA} | s_nop 0 | get",
+    ),
+    "keeps a numeric branch": (
+        f"s_cbranch_scc1 3 | {LOADS.split(' | ')[0]} | v_mov_b32 v2, v0 | s_endpgm",
+        f"s_cbranch_scc1 4 | {LOADS.split(' | ')[0]} | s_waitcnt lgkmcnt(0) | v_mov_b32 v2, v0 | s_endpgm",
+    ),
+    "leaves what is silenced": (f"{MFMA} | {READ} ; wavesmith: ignore[hazard/mfma-result-read]",) * 2,
+    "leaves warnings": ("v_cmp_eq_u32 vcc, v0, v1 | v_cndmask_b32 v2, v3, v4, vcc",) * 2,
+}
+
+
+@pytest.mark.parametrize(("before", "after"), REPAIRS.values(), ids=REPAIRS)
+def test_repair(before, after):
+    assert wavesmith.fix(lines(before), "gfx942") == lines(after)
+
+
+def test_line_ends_stay():
+    assert wavesmith.fix(f"{MFMA}\r\n\t{READ}\r\n", "gfx942") == f"{MFMA}\r\n\ts_nop 6\r\n\t{READ}\r\n"
+
+
+def test_a_delay_keeps_pointing_at_its_instruction():
+    source = lines(
+        "ds_load_b32 v0, v8 | v_mov_b32 v1, 0 | s_delay_alu instid0(VALU_DEP_1) | v_mov_b32 v2, v1 | v_mov_b32 v3, v0"
+        " | v_mov_b32 v4, v3"
+    ).replace("(VALU_DEP_1)", "(VALU_DEP_1) | instskip(SKIP_1) | instid1(VALU_DEP_1)")
+    assert "instskip(SKIP_2)" in wavesmith.fix(source, "gfx1200")
+
+
+def test_no_wait_lands_inside_a_clause():
+    source = lines("s_clause 1 | global_load_b64 v[0:1], v[8:9], off | global_load_b32 v2, v[0:1], off")
+    mended = wavesmith.fix(source, "gfx1200")
+    assert "s_wait_loadcnt" in mended
+    assert "s_clause 1" not in mended.replace("0x", "")
+
+
+CDNA_FORMS = [
+    "v_mfma_f32_16x16x16f16 v[{q}:{q}+3], v[{p}:{p}+1], v[{p}:{p}+1], v[{q}:{q}+3]",
+    "v_mov_b32_dpp v{a}, v{b} row_shr:1",
+    "global_load_dword v{a}, v{b}, s[0:1]",
+    "global_store_dwordx4 v{a}, v[{q}:{q}+3], s[0:1]",
+    "ds_read_b32 v{a}, v{b}",
+    "s_waitcnt vmcnt(1)",
+]
+RDNA_FORMS = [
+    "global_load_b32 v{a}, v{b}, s[0:1]",
+    "ds_load_b32 v{a}, v{b}",
+    "ds_store_b32 v{a}, v{b}",
+    "s_mov_b32 s{s}, s1",
+]
+COMMON_FORMS = [
+    "v_exp_f32 v{a}, v{b}",
+    "v_add_f32 v{a}, s{s}, v{b}",
+    "v_readfirstlane_b32 s{s}, v{b}",
+    "s_load_dword s{s}, s[4:5], 0",
+    "s_nop 0",
+]
+WMMA = "v_wmma_f32_16x16x32_f16 v[0:7], v[8:15], v[8:15], v[0:7]"
+EXPERT = "s_setreg_imm32_b32 hwreg(26, 0, 2), 2"
+
+
+def random_program(noise, target):
+    """Its branches count words, so that moving code has to mend them."""
+    forms = COMMON_FORMS + (CDNA_FORMS if target in CDNA else RDNA_FORMS) + [WMMA, EXPERT] * (target == "gfx1250")
+    statements = []
+    for number in range(30):
+        a, b, s = noise.randrange(12), noise.randrange(12), noise.randrange(3)
+        body = noise.choice(forms).format(a=a, b=b, s=s, p=b & 6, q=a & 12)
+        branch = f"{noise.choice(['s_cbranch_scc1', 's_cbranch_vccz', 's_branch'])} l{noise.randrange(31)}"
+        statements.append(f"l{number}: {branch if noise.random() < 0.15 else body}")
+    labelled = "\n".join([*statements, "l30: s_endpgm\n"])
+    return labelled if noise.random() < 0.5 else "".join(f"{one}\n" for one in instructions_of(labelled, target))
+
+
+def instructions_of(source, target):
+    return wavesmith.disassemble(wavesmith.assemble(source, target), target)
+
+
+def outline(source, target):
+    """All but padding and waits, with each branch's goal as the number of such instructions before it."""
+    kept, numbers, address = [], {}, 0
+    for one in instructions_of(source, target):
+        numbers[address] = len(kept)
+        address += one.size
+        if not one.opcode.name.startswith(("s_nop", "v_nop", "s_wait")):
+            kept.append(str(one) if one.branch_offset is None else (one.opcode.name, address + one.branch_offset))
+    return [one if isinstance(one, str) else (one[0], numbers[one[1]]) for one in kept]
+
+
+@pytest.mark.parametrize("target", [*CDNA, "gfx1100", "gfx1200", "gfx1250"])
+@pytest.mark.parametrize("strict", [False, True])
+def test_random_programs_converge_and_keep_their_shape(target, strict):
+    noise, changed = random.Random(7), 0
+    for _ in range(40):
+        source = random_program(noise, target)
+        mended = wavesmith.fix(source, target, strict)
+        assert [one.rule for one in wavesmith.check(mended, target) if strict or one.severity == "error"] == [], source
+        assert wavesmith.fix(mended, target, strict) == mended
+        assert outline(mended, target) == outline(source, target)
+        changed += mended != source
+    assert changed > 25

@@ -1,0 +1,124 @@
+"""The SDWA peephole keeps every stored value, and the test of that notices when a guard is taken out."""
+
+import random
+
+import pytest
+from passes.lane_model import stores_of
+from support import lines
+
+import wavesmith
+from wavesmith.passes import folds
+
+EXTRACTS = [
+    *(f"v_{shift} {{t}}, {amount}, {{a}}" for shift in ("lshrrev_b32", "ashrrev_i32") for amount in (8, 16, 24)),
+    *(f"v_bfe_{sign}32 {{t}}, {{a}}, {field}" for sign in "ui" for field in ("8, 8", "16, 8", "0, 16", "4, 8")),
+    "v_and_b32 {t}, 0xff, {a}",
+    "v_and_b32 {t}, 0xffff, {a}",
+    "v_lshrrev_b16 {t}, 8, {a}",
+    "v_lshrrev_b32_e64 {t}, 16, s0",
+    "v_add_u32 {t}, {a}, {b}",
+]
+USERS = [
+    *(f"v_{name} {{d}}, {{t}}, {{b}}" for name in ("add_u32", "max_i32", "mul_u32_u24", "add_u16")),
+    "v_sub_u32 {d}, {b}, {t}",
+    "v_xor_b32 {d}, {t}, {t}",
+    "v_add_u32_sdwa {d}, sext({t}), {b} src0_sel:BYTE_1",
+    "v_lshlrev_b32 {d}, 16, {t}",
+    "v_lshlrev_b32 {d}, 24, {t}",
+    "v_cvt_f32_fp8 {d}, {t}",
+    "v_cvt_pk_f32_fp8 v[2:3], {t}",
+]
+OTHERS = [
+    "s_mov_b64 exec, {mask}",
+    "s_mov_b64 exec, 15",
+    "s_mov_b32 s0, {mask}",
+    "v_mov_b32 {a}, {b}",
+    "v_mov_b32 {t}, 7",
+    "ds_write_b32 v15, {t}",
+    "ds_write_b32 v15, {d}",
+    "v_readlane_b32 s9, {t}, 1",
+    "s_cbranch_scc1 l{label}",
+]
+GROUPS = 6
+
+
+def random_program(noise):
+    statements = []
+    for group in range(GROUPS):
+        names = {name: f"v{noise.randrange(6)}" for name in "abd"} | {"t": f"v{noise.randrange(4, 9)}"}
+        forms = [noise.choice(EXTRACTS), *noise.choices(OTHERS, k=noise.choice([0, 0, 1]))]
+        forms += [*noise.choices(USERS, k=noise.choice([1, 1, 2])), *noise.choices(OTHERS, k=noise.randrange(3))]
+        statements.append(f"l{group}:")
+        statements += [
+            form.format(**names, mask=noise.randrange(16), label=noise.randrange(GROUPS + 1)) for form in forms
+        ]
+    ending = [f"l{GROUPS}:", "s_mov_b64 exec, 15", *(f"ds_write_b32 v15, v{number}" for number in range(5)), "s_endpgm"]
+    return "\n".join(statements + ending) + "\n"
+
+
+def instructions_of(source):
+    return wavesmith.disassemble(wavesmith.assemble(source, "gfx950"), "gfx950")
+
+
+def saving_on_random_programs(count):
+    noise, saved = random.Random(8), 0
+    for _ in range(count):
+        source = wavesmith.fix(random_program(noise), "gfx950", strict=True)
+        optimized = wavesmith.optimize(source, "gfx950")
+        before, after = instructions_of(source), instructions_of(optimized)
+        for seed in range(4):
+            assert stores_of(after, seed) == stores_of(before, seed), f"a stored value changed:\n{source}\n{optimized}"
+        assert wavesmith.check(optimized, "gfx950") == []
+        assert wavesmith.optimize(optimized, "gfx950") == optimized
+        saved += len(before) - len(after)
+    return saved
+
+
+def test_every_stored_value_is_kept():
+    assert saving_on_random_programs(300) > 300
+
+
+@pytest.fixture
+def fresh_folds():
+    folds._with_source.cache_clear()
+    yield
+    folds._with_source.cache_clear()
+
+
+def test_the_model_notices_a_missing_liveness_check(monkeypatch):
+    monkeypatch.setattr(folds.Finder, "_is_dead", lambda *_: True)
+    with pytest.raises(AssertionError, match="a stored value changed"):
+        saving_on_random_programs(300)
+
+
+def test_the_model_notices_a_missing_guard_on_conversions(monkeypatch, fresh_folds):
+    """The assembler would refuse sext, so the unguarded fold drops it."""
+
+    def unguarded(user, extracted, selected):
+        field = extracted.then(selected)
+        return field and field._replace(is_signed=False)
+
+    monkeypatch.setattr(folds, "_field_for_bare_source", unguarded)
+    with pytest.raises(AssertionError, match="a stored value changed"):
+        saving_on_random_programs(300)
+
+
+def test_a_fold_keeps_the_names_of_its_author():
+    source = "x = 1 | v_lshrrev_b32 v9, 16, v[x] | v_add_u32 v0, v9, v2 ; sum | ds_write_b32 v3, v0 | s_endpgm"
+    optimized = wavesmith.optimize(lines(source), "gfx942").splitlines()
+    assert len(optimized) == 4
+    assert optimized[1].startswith("v_add_u32_sdwa v0, v[x], v2 ")
+    assert optimized[1].endswith("src0_sel:WORD_1 src1_sel:DWORD ; sum")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "v_bfe_i32 v9, v1, 8, 8 | v_cvt_f32_fp8 v0, v9",  # it would need sext
+        "v_add_u32 v9, v1, v2 | v_lshlrev_b32 v0, 16, v9 | v_add_u32 v0, v0, v0 | ds_write_b32 v3, v9",
+        "v_exp_f32 v2, v2 | v_lshrrev_b32 v9, 16, v1 | v_add_u32 v0, v9, v2",  # the shift is a wait state
+    ],
+)
+def test_left_alone(source):
+    source = lines(f"{source} | ds_write_b32 v3, v0 | s_endpgm")
+    assert wavesmith.optimize(source, "gfx950") == source
