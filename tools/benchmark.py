@@ -27,13 +27,13 @@ _WAVESMITH = shutil.which("wavesmith") or "wavesmith"
 _MC = ("llvm-mc-22", "-triple=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-filetype=obj")
 _OBJDUMP = ("llvm-objdump-22", "-d")
 _MACROS = """
-.set accumulators, 64
+.set sums, 64
 .macro step row, column
   .if (\\row + \\column) % 4 == 0
     ds_read_b128 v[8 + 4 * \\row:11 + 4 * \\row], v0 offset:16 * (8 * \\row + \\column)
     s_waitcnt lgkmcnt(0)
   .endif
-  v_fma_f32 v[accumulators + 8 * \\row + \\column], v[8 + \\row], v[40 + \\column], v[accumulators + 8 * \\row + \\column]
+  v_fma_f32 v[sums + 8 * \\row + \\column], v[8 + \\row], v[40 + \\column], v[sums + 8 * \\row + \\column]
 .endm
 .rept 300
   .irp row, 0, 1, 2, 3, 4, 5, 6, 7
@@ -54,14 +54,27 @@ class Cost(NamedTuple):
     mebibytes: float
 
 
+# A process's peak memory includes what it was forked from, so a small one starts it.
+_LAUNCHER = """
+import os, sys
+quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet), 0)
+print(os.waitstatus_to_exitcode(status), usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+"""
+
+
 def cost_of(command: Command) -> Cost:
     start = time.monotonic()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode not in (0, 1 if command[1] == "check" else 0):
-        sys.exit(f"{command[0]} {command[1]} failed with {process.returncode}")
-    return Cost(usage.ru_utime + usage.ru_stime, time.monotonic() - start, usage.ru_maxrss / 1024)
+    status, cpu, kibibytes = subprocess.check_output([sys.executable, "-Sc", _LAUNCHER, *command]).split()
+    if int(status) not in (0, 1 if command[1] in ("check", "fix") else 0):
+        sys.exit(f"{command[0]} {command[1]} failed with {int(status)}")
+    return Cost(float(cpu), time.monotonic() - start, int(kibibytes) / 1024)
+
+
+def _accepted_by_llvm(lines: list[str]) -> str:
+    result = subprocess.run([*_MC, "-o", os.devnull], input="\n".join(lines), capture_output=True, text=True)
+    refused = {int(number) for number in re.findall(r"<stdin>:(\d+):\d+: error", result.stderr)}
+    return "".join(f"{line}\n" for number, line in enumerate(lines, 1) if number not in refused)
 
 
 def _jobs(kernels: list[Path], gfx1250: Path | None, scratch: Path) -> Iterator[tuple[str, Command, Command | None]]:
@@ -74,7 +87,7 @@ def _jobs(kernels: list[Path], gfx1250: Path | None, scratch: Path) -> Iterator[
     code = [line for text in on_gfx942 for line in re.findall(r"(?m)^\t[a-z]+_.*\n", text) if ".L" not in line]
     sources = {
         f"assemble {len(on_gfx942)} kernels": "".join(line for line in code if "branch" not in line),
-        "assemble lines that never repeat": "\n".join(sample_lines("gfx942", each=10)),
+        "assemble lines that never repeat": _accepted_by_llvm(sample_lines("gfx942", each=10)),
         "assemble macros": _MACROS,
     }
     yield f"disassemble {len(copies)} kernels", ["disasm", "-j1", folder, "-o", scratch / "text"], [*_OBJDUMP, *copies]

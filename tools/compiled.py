@@ -13,7 +13,8 @@ from collections import Counter
 import wavesmith
 
 _MATRIX = {
-    "gfx9": "call <4 x float> @llvm.amdgcn.mfma.f32.16x16x4f32(float {a}, float {b}, <4 x float> {c}, i32 0, i32 0, i32 0)",
+    "gfx9": "call <4 x float> @llvm.amdgcn.mfma.f32.16x16x4f32"
+    "(float {a}, float {b}, <4 x float> {c}, i32 0, i32 0, i32 0)",
     "gfx1": "call <4 x float> @llvm.fma.v4f32(<4 x float> {c}, <4 x float> {c}, <4 x float> %start)",
 }
 # Each makes the float {r} from the earlier floats {a} and {b}.

@@ -18,19 +18,28 @@ SAME = [
     (r".altmacro | .macro m n | v_mov_b32 v\n, 0 | .endm | m %(2*3)", "v_mov_b32 v6, 0"),
     (r".macro m size | v_mov_b\size\()_e32 v0, 0 | .endm | m 32", "v_mov_b32 v0, 0"),
     ("i = 0 | .rept 3 | v_mov_b32 v[i], i | i = i + 1 | .endr", "v_mov_b32 v0, 0 | v_mov_b32 v1, 1 | v_mov_b32 v2, 2"),
-    (r".irp r, s0, s4 | s_mov_b32 \r, 0 | .endr | .irpc c, 12 | .long \c | .endr", "s_mov_b32 s0, 0 | s_mov_b32 s4, 0 | .long 1, 2"),
-    (".if 0 | .long 1 | .elseif 1 | .long 2 | .else | .error \"no\" | .endif", ".long 2"),
+    (
+        r".irp r, s0, s4 | s_mov_b32 \r, 0 | .endr | .irpc c, 12 | .long \c | .endr",
+        "s_mov_b32 s0, 0 | s_mov_b32 s4, 0 | .long 1, 2",
+    ),
+    ('.if 0 | .long 1 | .elseif 1 | .long 2 | .else | .error "no" | .endif', ".long 2"),
     (".ifdef x | .long 1 | .endif | x = 0 | .ifdef x | .long 2 | .endif | .ifeq x | .long 3 | .endif", ".long 2, 3"),
     (".ifc a,a | .long 1 | .endif | .ifb | .long 2 | .endif | .iflt -1 | .long 3 | .endif", ".long 1, 2, 3"),
     ("1: s_branch 1f | 1: s_branch 1b", "s_branch 0 | s_branch -1"),
     (".set base, 4 | ds_read_b64 v[base+2:base+3], v[base] offset:base*2", "ds_read_b64 v[6:7], v4 offset:8"),
     ("v_add_f32 v0 v1 v2", "v_add_f32 v0, v1, v2"),
-    ("s_nop 1 | .p2align 4 | .fill 2, 2, 7 | .ascii \"ab\\0\\n\"", "s_nop 1 | .rept 3 | s_nop 0 | .endr | .long 0x70007, 0xa006261"),
-    (".long .amdgcn.gfx_generation_number | v_mov_b32 v9, 0 | .long .amdgcn.next_free_vgpr", ".long 9 | v_mov_b32 v9, 0 | .long 10"),
+    (
+        's_nop 1 | .p2align 4 | .fill 2, 2, 7 | .ascii "ab\\0\\n"',
+        "s_nop 1 | .rept 3 | s_nop 0 | .endr | .long 0x70007, 0xa006261",
+    ),
+    (
+        ".long .amdgcn.gfx_generation_number | v_mov_b32 v9, 0 | .long .amdgcn.next_free_vgpr",
+        ".long 9 | v_mov_b32 v9, 0 | .long 10",
+    ),
     (".rodata | .long 1 | .text | .long 2 | .pushsection .data | .long 3 | .popsection | .long 4", ".long 2, 4"),
     ("a: s_mov_b32 s0, b - a | b:", "s_mov_b32 s0, lit(8)"),
     ("s_nop /* one | two */ 1 // three | # four | s_nop 2 ; five", "s_nop 1 | s_nop 2"),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize(("source", "plain"), SAME)

@@ -9,7 +9,8 @@ from wavesmith.isa.opcodes import Row, without_suffix
 from wavesmith.isa.targets import Processor
 
 _UNITS = {
-    "SOP": "salu", "SMEM": "smem", "VOP": "valu", "VINTERP": "valu", "DS": "ds", "LDSDIR": "lds_direct", "EXP": "export",
+    "SOP": "salu", "SMEM": "smem", "VOP": "valu", "VINTERP": "valu", "DS": "ds", "LDSDIR": "lds_direct",
+    "EXP": "export",
     "MUBUF": "vmem buffer", "MTBUF": "vmem buffer", "VBUFFER": "vmem buffer", "TENSOR": "tensor",
     "MIMG": "vmem image", "VIMAGE": "vmem image", "VSAMPLE": "vmem image",
     "FLAT": "vmem flat", "GLOBAL": "vmem global", "SCRATCH": "vmem scratch",

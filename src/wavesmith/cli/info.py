@@ -10,7 +10,7 @@ from wavesmith import jobs
 from wavesmith.analysis import graph_of
 from wavesmith.analysis.usage import usage_of
 from wavesmith.cli import settings
-from wavesmith.cli.console import BAD_INPUT, SUCCESS, tell
+from wavesmith.cli.console import BAD_INPUT, SUCCESS, tell, tell_caveat
 from wavesmith.cli.tasks import results_of
 from wavesmith.inputs import Input
 from wavesmith.report.json import ListWriter
@@ -31,6 +31,7 @@ def run(arguments: Namespace) -> int:
 
     def describe(source: Input, parts: list[memoryview] | None, _: int) -> Iterator[list[str]]:
         for program in jobs.programs_of(source, options, parts):
+            tell_caveat(program.target)
             yield list(map(as_json if is_json else as_text, usage_of(graph_of(program))))
 
     tally, writer = Tally(), ListWriter(sys.stdout, '{"kernels": [')

@@ -12,7 +12,8 @@ from wavesmith.isa.targets import target_named
 from wavesmith.options import Options
 
 _KEYS: dict[str, type] = {
-    "target": str, "wave": int, "include": list, "define": dict, "select": list, "ignore": list, "strict": bool, "baseline": str,
+    "target": str, "wave": int, "include": list, "define": dict,
+    "select": list, "ignore": list, "strict": bool, "baseline": str,
 }  # fmt: skip
 _KINDS = {
     str: "a string",

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import struct
-from copy import copy
 from itertools import groupby
 
 from wavesmith.errors import Error, quoted
@@ -197,6 +196,7 @@ class _Linker:
 
 
 def _as_linked(symbol: Symbol) -> Symbol:
-    linked = copy(symbol)
+    linked = Symbol(symbol.name, symbol.section, symbol.offset, symbol.kind)
+    linked.size, linked.visibility, linked.is_absolute = symbol.size, symbol.visibility, symbol.is_absolute
     linked.binding = symbol.binding if _is_exported(symbol) else image.LOCAL
     return linked

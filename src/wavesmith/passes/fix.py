@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Container, Iterator
+from itertools import pairwise
 
 from wavesmith.analysis.graph import CONTROL, Block, Graph
 from wavesmith.codec import codec_for
@@ -136,7 +137,7 @@ class _Mender:
     def _arm(self, violation: Violation) -> tuple[Block, Block] | None:
         """The last edge into a join on the violation's path, if the block before it leads nowhere else."""
         graph, path = self._graph, self._path(violation)
-        for before, after in reversed(list(zip(path, path[1:], strict=False))):
+        for before, after in reversed(list(pairwise(path))):
             block, join = graph.block_of(before), graph.block_of(after)
             if after == join.start and len(graph.predecessors.get(join, ())) > 1:
                 origin, consumer = self._origin(before), self._origin(violation.position)

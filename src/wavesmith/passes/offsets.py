@@ -160,9 +160,12 @@ def _drifts(before: Graph, after: Graph, moves: Moves) -> Iterator[tuple[int, in
             goal = moves.address(old.addresses[before.destinations[position]], landing=True) or 0
             if moved not in after.destinations or not _same_place(new, new.addresses[after.destinations[moved]], goal):
                 yield position, None, 0
-        elif not old.instructions[position].traits & traits.CALL and position in before.unknown_jumps:
-            if any(one.traits & traits.GET_PC for one in old.instructions[block.start : position]):
-                yield position, None, 0
+        elif (
+            not old.instructions[position].traits & traits.CALL
+            and position in before.unknown_jumps
+            and any(one.traits & traits.GET_PC for one in old.instructions[block.start : position])
+        ):
+            yield position, None, 0
 
 
 def _same_place(program: Program, first: int, second: int) -> bool:

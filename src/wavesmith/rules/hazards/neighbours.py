@@ -39,10 +39,10 @@ def check(graph: Graph) -> Iterator[Violation]:
     target, instructions = graph.program.target, graph.program.instructions
     if target.has(Feature.IDLE_BEFORE_GETREG):
         for position in graph.positions_with(traits.GETREG):
-            if instructions[position].immediate & 63 in _NEED_IDLE:
-                if not all(_waits(graph, position, -1, counter) for counter in ALU_COUNTERS):
-                    remedy = wait_for(dict.fromkeys(ALU_COUNTERS, 0), target)
-                    yield Violation(IDLE_BEFORE_GETREG, position, "the ALUs may not be idle here", remedy=remedy)
+            needs_idle = instructions[position].immediate & 63 in _NEED_IDLE
+            if needs_idle and not all(_waits(graph, position, -1, counter) for counter in ALU_COUNTERS):
+                remedy = wait_for(dict.fromkeys(ALU_COUNTERS, 0), target)
+                yield Violation(IDLE_BEFORE_GETREG, position, "the ALUs may not be idle here", remedy=remedy)
     if target.has(Feature.ASYNC_BARRIER_HAZARD):
         for position in graph.positions_with(traits.ASYNC_BARRIER):
             for step, at, side in ((-1, position, "before"), (1, position + 1, "after")):

@@ -23,7 +23,7 @@ SGPR_TO_MEMORY = Rule(
 EXEC_TO_MEMORY = Rule(
     "hazard/exec-to-memory",
     "A vector memory instruction follows a VALU's write to EXEC",
-    "LLVM counts EXEC among the SGPRs that a memory instruction reads. If the old mask is used, the wrong lanes take part.",
+    "LLVM counts EXEC among the SGPRs that a memory instruction reads. With the old mask, the wrong lanes take part.",
     BOTH,
 )
 LANE_SELECT = Rule(

@@ -23,7 +23,7 @@ _STRAIGHT: Final = _Route((), ())
 
 
 class _Live:
-    """A producer that is still within reach, until the clock comes to `expiry`. States share it, so it never changes."""
+    """A producer that is within reach until the clock comes to `expiry`. States share it, so it never changes."""
 
     __slots__ = ("expiry", "marked", "opening", "position", "route", "unmarked")
 
