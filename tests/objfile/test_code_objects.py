@@ -123,3 +123,17 @@ def test_damaged_files_are_read_or_get_a_message(relocatable):
             except wavesmith.Error:
                 outcomes.add("refused")
     assert outcomes == {"read", "refused"}
+
+
+@needs_llvm
+def test_data_that_ends_where_a_kernel_starts_keeps_its_size(tmp_path):
+    (tmp_path / "in.o").write_bytes(
+        llvm_object(TILE.replace(".p2align 6", ".p2align 8\n.zero 192"), "gfx942", "-mattr=-xnack")
+    )
+    run_llvm("ld.lld", "-shared", "--no-rosegment", tmp_path / "in.o", "-o", tmp_path / "in.co")
+    original = (tmp_path / "in.co").read_bytes()
+    data, code = map(ELFFile(io.BytesIO(original)).get_section_by_name, (".rodata", ".text"))
+    assert data["sh_addr"] + data["sh_size"] == code["sh_addr"]
+    again = wavesmith.assemble_object(wavesmith.disassemble_object(original))
+    assert ELFFile(io.BytesIO(again)).get_section_by_name(".rodata")["sh_size"] == data["sh_size"]
+    assert ".end_amdhsa_kernel\n\t.p2align" not in wavesmith.disassemble_object(original)

@@ -129,7 +129,7 @@ class _Writer:
             if address not in pieces and current is not None and address < end:  # a label inside an instruction
                 inner += [f"\t.set {name}, .Lbefore{base:x}+{address - base}" for name in labels[address]]
                 continue
-            if address in self._aligned and address != section.address:
+            if self._is_aligned_entry(section, address):
                 yield "\t.p2align 8"
             yield from (f"{name}:" for name in labels.get(address, ()))
             current, base = pieces.get(address), address
@@ -140,13 +140,17 @@ class _Writer:
                 yield from self._data(section, address, following)
         yield from inner
 
+    def _is_aligned_entry(self, section: Section, address: int) -> bool:
+        """The end of one section may be the address of a kernel in the next."""
+        return address in self._aligned and 0 < address - section.address < section.size
+
     def _data(self, section: Section, start: int, end: int) -> Iterator[str]:
         if section.kind == image.NOBITS:
             yield f"\t.zero {end - start}"
             return
         data = bytes(section.data[start - section.address : end - section.address])
-        is_alignment = end in self._aligned and len(data) < _KERNEL_ALIGNMENT and data == NOP * (len(data) // 4)
-        yield from () if is_alignment else data_lines(data)
+        is_padding = len(data) < _KERNEL_ALIGNMENT and data == NOP * (len(data) // 4)
+        yield from () if is_padding and self._is_aligned_entry(section, end) else data_lines(data)
 
 
 def _rank(section: Section) -> int:
