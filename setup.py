@@ -9,7 +9,10 @@ import sys
 from pathlib import Path
 
 from setuptools import setup
+from setuptools.command.build_ext import build_ext
+from setuptools.errors import BaseError, CCompilerError
 
+CHOICE = os.environ.get("WAVESMITH_COMPILE")
 PACKAGE = Path("src/wavesmith")
 # A subclass of a compiled class must be compiled too.
 HOT = """
@@ -25,20 +28,36 @@ HOT = """
 
 
 def extensions():
-    choice = os.environ.get("WAVESMITH_COMPILE")
     if "editable_wheel" in sys.argv:
         # A compiled module would hide later edits to its source. Bytecode does not, and halves the start-up.
         compileall.compile_dir(PACKAGE, quiet=1)
         return []
-    if choice == "0" or not {"bdist_wheel", "build_ext"} & set(sys.argv):
+    if CHOICE == "0" or not {"bdist_wheel", "build_ext"} & set(sys.argv):
         return []
     from mypyc.build import mypycify
 
-    paths = [str(PACKAGE / f"{name}.py") for name in HOT.split()]
-    modules = mypycify(paths, opt_level="2", debug_level="0", group_name="wavesmith._hot")
-    for module in modules:
-        module.optional = choice != "1"
-    return modules
+    # The build's environment lacks our dependencies, and the modules that import them are not compiled.
+    arguments = ["--follow-imports=silent", *(str(PACKAGE / f"{name}.py") for name in HOT.split())]
+    try:
+        return mypycify(arguments, opt_level="2", debug_level="0", group_name="wavesmith._hot")
+    except SystemExit:  # a later mypy may refuse what this one takes
+        if CHOICE == "1":
+            raise
+        return []
 
 
-setup(ext_modules=extensions())
+class AllOrNothing(build_ext):
+    """Each compiled module is a stub that loads one shared library, so some of them without the rest are no use."""
+
+    def run(self):
+        try:
+            super().run()
+        except (BaseError, CCompilerError) as error:
+            if CHOICE == "1":
+                raise
+            self.warn(f"installing as plain Python: {error}")
+            for path in self.get_outputs():
+                Path(path).unlink(missing_ok=True)
+
+
+setup(ext_modules=extensions(), cmdclass={"build_ext": AllOrNothing})
