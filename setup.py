@@ -16,12 +16,13 @@ CHOICE = os.environ.get("WAVESMITH_COMPILE")
 PACKAGE = Path("src/wavesmith")
 # A subclass of a compiled class must be compiled too.
 HOT = """
-    isa/registers isa/opcodes isa/layouts/schema
+    isa/registers isa/traits isa/opcodes isa/layouts/schema
     codec/codec codec/constraints codec/decoder codec/image_addresses codec/instruction codec/modifiers codec/opcode
     codec/operands codec/parser codec/register_names codec/tokens expressions
     source/assembler source/cursor source/expander source/output source/symbols source/metadata
     objfile/image objfile/programs objfile/writer listing/code report/locate rules/encodings rules/hazards/clauses
-    analysis/dataflow analysis/graph
+    analysis/dataflow analysis/graph analysis/memo listing/labels listing/writer objfile/reader rules/waits/paths
+    source/descriptors rules/hazards/violations
     rules/hazards/matrix rules/hazards/profiles rules/hazards/row rules/hazards/scalar rules/hazards/scan
     rules/hazards/vector rules/waits/effects rules/waits/scan
 """
@@ -39,11 +40,15 @@ def extensions():
     # The build's environment lacks our dependencies, and the modules that import them are not compiled.
     arguments = ["--follow-imports=silent", *(str(PACKAGE / f"{name}.py") for name in HOT.split())]
     try:
-        return mypycify(arguments, opt_level="2", debug_level="0", group_name="wavesmith._hot")
+        modules = mypycify(arguments, opt_level="2", debug_level="0", group_name="wavesmith._hot")
     except SystemExit:  # a later mypy may refuse what this one takes
         if CHOICE == "1":
             raise
         return []
+    for module in modules if sys.platform == "linux" else ():
+        # Without this, no call within a shared library can be inlined.
+        module.extra_compile_args = [*module.extra_compile_args, "-fno-semantic-interposition", "-fno-plt"]
+    return modules
 
 
 class AllOrNothing(build_ext):

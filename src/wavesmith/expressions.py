@@ -188,6 +188,8 @@ _TERM = re.compile(
     rf'|(?P<number>[0-9][0-9A-Za-z_]*)|(?P<name>{NAME}|"[^"]+")|(?P<character>\'\\?.\')|(?P<sign>.?))',
     re.DOTALL,
 )
+# Most terms are a short decimal number, or a name that is no function and has no specifier.
+_PLAIN_TERM = re.compile(r"[ \t]*(0|[1-9][0-9]{0,15}|[A-Za-z_][A-Za-z0-9_]*)(?![\w.$?@]|[ \t]*\()")
 _OPERATOR = re.compile(r"[ \t]*(\|\||&&|[=!<>]=|<[<>]|>>|[-+|!^&*/%<>])")
 
 
@@ -205,7 +207,7 @@ def _expression(text: str, at: int, scope: Scope, depth: int) -> tuple[int | Def
     value, at = _term(text, at, scope, depth)
     waiting: list[tuple[int | Deferred, str, int]] = []  # left sides with their operators, tightest last
     while True:
-        found = _OPERATOR.match(text, at)
+        found = _OPERATOR.match(text, at) if at < len(text) and text[at] not in "]:,)" else None
         rank = _PRECEDENCE[found[1]] if found else 0
         while waiting and _PRECEDENCE[waiting[-1][1]] >= rank:
             left, sign, position = waiting.pop()
@@ -217,6 +219,9 @@ def _expression(text: str, at: int, scope: Scope, depth: int) -> tuple[int | Def
 
 
 def _term(text: str, at: int, scope: Scope, depth: int) -> tuple[int | Deferred, int]:
+    if depth <= MAX_NESTING and (plain := _PLAIN_TERM.match(text, at)):
+        token = plain[1]
+        return int(token) if token.isdigit() else scope.lookup(token), plain.end()
     found = _TERM.match(text, at)
     assert found and found.lastgroup  # the last alternative matches anything
     kind, end = found.lastgroup, found.end()
@@ -283,7 +288,7 @@ def _specified(value: int | Deferred, text: str, at: int) -> tuple[Deferred, int
 
 
 def skip_blanks(text: str, at: int) -> int:
-    while text.startswith((" ", "\t"), at):
+    while at < len(text) and ord(text[at]) in (32, 9):
         at += 1
     return at
 
@@ -297,7 +302,7 @@ def expect(sign: str, text: str, at: int) -> int:
 
 
 def _signed(value: int) -> int:
-    return (value + (1 << 63) & _MASK) - (1 << 63)
+    return value if -(1 << 60) < value < 1 << 60 else (value + (1 << 63) & _MASK) - (1 << 63)
 
 
 def _apply(name: str, arguments: tuple[int | Deferred, ...], position: int) -> int | Deferred:

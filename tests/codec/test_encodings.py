@@ -94,3 +94,9 @@ def test_instructions_tell_what_they_use():
     assert [operand.text for operand in add.operands] == ["v[0:1]", "-s[2:3]", "1.0"]
     assert wavesmith.register_names(add.writes) == ("v0", "v1")
     assert wavesmith.register_names(add.reads) == ("s2", "s3", "exec_lo", "exec_hi")
+
+
+def test_more_instructions_than_the_decoder_remembers():
+    """Each differs from the others in its literal alone, and all come twice."""
+    words = [0x7E0002FF.to_bytes(4, "little") + (number * 26_833).to_bytes(4, "little") for number in range(160_000)]
+    assert [one.code for one in wavesmith.disassemble(b"".join(words * 2), "gfx942")] == words * 2

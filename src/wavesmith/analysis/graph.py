@@ -6,13 +6,14 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import compress, count, islice, pairwise
 from operator import attrgetter
+from typing import Final
 
 from wavesmith.analysis.jumps import computed_address
 from wavesmith.codec import Instruction
 from wavesmith.isa import registers, traits
 from wavesmith.program import Program
 
-CONTROL = traits.JUMP | traits.BRANCH | traits.CALL | traits.INDIRECT | traits.END
+CONTROL: Final = traits.JUMP | traits.BRANCH | traits.CALL | traits.INDIRECT | traits.END
 _NEARBY_BLOCKS, _NEARBY_INSTRUCTIONS = 32, 256
 _ABI_RETURN_ADDRESS = registers.span("s", 30, 2)
 
@@ -42,9 +43,13 @@ class Graph:
         self.branches_to_end: set[int] = set()  # to just past the last instruction
         self.followed_calls: set[int] = set()
         self.distinct = set(program.instructions)
-        self.traits = 0  # of all the instructions together
-        for opcode in {one.opcode for one in self.distinct}:
-            self.traits |= opcode.traits
+        common = rare = 0  # apart, so that one long integer does not slow every step
+        for instruction in self.distinct:
+            if instruction.traits < traits.FIRST_RARE:
+                common |= instruction.traits
+            else:
+                rare |= instruction.traits
+        self.traits = common | rare  # of all the instructions together
         self.destinations: dict[int, int] = {}
         self._predecessors: dict[Block, list[Block]] = {}
         self._block_at: dict[int, Block] = {}
@@ -104,14 +109,16 @@ class Graph:
                     pending.append(successor)
         return list(blocks)
 
-    def registers_in(self, blocks: Iterable[Block]) -> int:
+    def registers_in(self, blocks: list[Block]) -> int:
         """All that they read or write."""
-        distinct: set[Instruction] = set()
-        for block in blocks:
-            distinct.update(self.program.instructions[block.start : block.end])
+        distinct = self.distinct
+        if sum([block.end - block.start for block in blocks]) < len(self.program.instructions):
+            distinct = set()
+            for block in blocks:
+                distinct.update(self.program.instructions[block.start : block.end])
         mask = 0
         for instruction in distinct:
-            mask |= instruction.reads | instruction.writes
+            mask |= instruction.touches
         return mask
 
     def branches_between(self, first: int, second: int) -> tuple[int, ...]:

@@ -2,26 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+from collections.abc import Callable
+from typing import Generic, TypeVar
 
-from wavesmith.codec import Instruction
+from wavesmith.codec.instruction import Instruction, Note
 
 Fact = TypeVar("Fact")
-_MOST = 100_000
 
 
-class Memo(dict[Instruction, Fact]):
-    """Fills itself on look-up, and starts afresh when it is full."""
+class Memo(Generic[Fact]):
+    """A fact is kept on its instruction. That is quicker than a table, and it goes when the instruction does."""
 
     def __init__(self, compute: Callable[[Instruction], Fact]) -> None:
         self._compute = compute
 
-    def __missing__(self, instruction: Instruction) -> Fact:
-        fact = self[instruction] = self._compute(instruction)
-        return fact
-
-    def of(self, instructions: Sequence[Instruction]) -> list[Fact]:
-        if len(self) > _MOST:
-            self.clear()
-        return list(map(self.__getitem__, instructions))
+    def of(self, instructions: list[Instruction]) -> list[Fact]:
+        facts: list[Fact] = []
+        for instruction in instructions:
+            note = instruction.notes
+            while note is not None and note.author is not self:
+                note = note.earlier
+            if note is None:
+                note = instruction.notes = Note(self, self._compute(instruction), instruction.notes)
+            facts.append(note.fact)
+        return facts

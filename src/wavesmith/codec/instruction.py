@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
+from typing import Any, Final
 
 from wavesmith.codec.constants import signed
 from wavesmith.codec.constraints import constant_bus
@@ -11,9 +12,18 @@ from wavesmith.codec.operands import Operand
 from wavesmith.isa import traits
 from wavesmith.isa.layouts.schema import MODE_SHIFT
 
-LONGEST_NOP = 16  # the hardware reads four bits of s_nop's operand
+LONGEST_NOP: Final = 16  # the hardware reads four bits of s_nop's operand
 _PRESERVE, _DWORD = 2, 6
-_ENCODING = (1 << MODE_SHIFT) - 1
+_ENCODING: Final = (1 << MODE_SHIFT) - 1
+
+
+class Note:
+    """A link in the chain of what analyses have worked out about an instruction. See `analysis.memo`."""
+
+    __slots__ = ("author", "earlier", "fact")
+
+    def __init__(self, author: object, fact: Any, earlier: Note | None) -> None:
+        self.author, self.fact, self.earlier = author, fact, earlier
 
 
 class Instruction:
@@ -22,7 +32,10 @@ class Instruction:
     `reads` and `writes` are sets of registers, see `isa.registers`. `fault` says why the instruction is illegal.
     """
 
-    __slots__ = ("_modifiers", "_text", "bits", "fault", "opcode", "operands", "reads", "size", "traits", "writes")
+    __slots__ = (
+        "_modifiers", "_reads", "_text", "_touches", "bits", "fault", "notes", "opcode", "operands", "size", "traits",
+        "writes",
+    )  # fmt: skip
 
     def __init__(self, opcode: Opcode, bits: int, size: int) -> None:
         self.opcode = opcode
@@ -30,7 +43,9 @@ class Instruction:
         self.size = size
         self.traits = opcode.traits
         self._text = ""
-        reads, writes, scalars = opcode.reads, opcode.writes, opcode.implicit_scalars
+        self._reads = self._touches = -1  # until they are asked for, which a listing never does
+        self.notes: Note | None = None
+        writes, scalars = opcode.writes, opcode.implicit_scalars
         fault: str | None = None
         operands: list[Operand] = []
         for slot in opcode.slots:
@@ -38,10 +53,8 @@ class Instruction:
             if operand is None:
                 operand = slot.decode(bits)
             operands.append(operand)
-            if slot.is_read:
-                reads |= operand.reads
             if slot.is_written:
-                writes |= operand.writes
+                writes = writes | operand.writes if writes else operand.writes
             if operand.takes_bus:
                 scalars += 1
             if operand.fault is not None:
@@ -50,14 +63,31 @@ class Instruction:
         modifiers = opcode.modifiers
         text = modifiers.texts.get(bits & modifiers.mask)
         self._modifiers = modifiers.show(bits) if text is None else text
-        if opcode.traits & traits.SDWA and self.field("dst_unused") == _PRESERVE and self.field("dst_sel") != _DWORD:
-            reads |= self.operands[0].writes
-        self.reads, self.writes = reads, writes
+        self.writes = writes
         if 0 < opcode.bus_limit < scalars and not fault:
             fault = constant_bus(opcode.bus_limit, self)
         for constraint in opcode.constraints:
             fault = fault or constraint(self)
         self.fault = fault
+
+    @property
+    def reads(self) -> int:
+        if self._reads == -1:
+            reads = self.opcode.reads
+            for operand in self.operands:
+                if operand.reads:
+                    reads |= operand.reads
+            if self.traits & traits.SDWA and self.field("dst_unused") == _PRESERVE and self.field("dst_sel") != _DWORD:
+                reads |= self.operands[0].writes
+            self._reads = reads
+        return self._reads
+
+    @property
+    def touches(self) -> int:
+        """What it reads or writes."""
+        if self._touches == -1:
+            self._touches = self.reads | self.writes
+        return self._touches
 
     @property
     def code(self) -> bytes:
@@ -128,11 +158,15 @@ class Instruction:
         return passes[min(map(self.field, formats)) < 2]
 
     def __str__(self) -> str:
+        if not self._text:
+            self._text = self.text()
+        return self._text
+
+    def text(self) -> str:
+        """As `str()`, and not kept."""
         if self.traits & traits.UNKNOWN:
             return f"{self.opcode.name} 0x{self.code[::-1].hex()}"
-        if not self._text:
-            self._text = self.spelt([operand.text for operand in self.operands])
-        return self._text
+        return self.spelt([operand.text for operand in self.operands])
 
     def spelt(self, operands: list[str]) -> str:
         """Its text, with these in place of its operands."""
@@ -142,7 +176,8 @@ class Instruction:
             return f"{first} {', '.join(operands[:second])} :: {other} {', '.join(operands[second:])}{self._modifiers}"
         if self.traits & traits.EXPORT:
             name, operands = f"{name} {operands[0]}", operands[1:]
-        text = f"{name} {', '.join(operands)}".rstrip() + self._modifiers
+        listed = ", ".join(operands)
+        text = f"{name} {listed}{self._modifiers}" if listed else name + self._modifiers
         return text.replace(" ", "  ", 1) if self.traits & traits.SPACED else text
 
     def __repr__(self) -> str:

@@ -30,7 +30,10 @@ class Setting(NamedTuple):
 
     @property
     def field(self) -> Field:
-        return Field(self.low, self.low + self.width - 1)
+        return _field(self.low, self.low + self.width - 1)
+
+
+_field = cache(Field)
 
 
 _EXCEPTIONS = ("fp_ieee_invalid_op", "fp_denorm_src", "fp_ieee_div_zero", "fp_ieee_overflow", "fp_ieee_underflow")

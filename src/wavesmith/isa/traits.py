@@ -5,106 +5,109 @@ They are plain integers, since an `enum.Flag` is too slow for the loops that tes
 
 from functools import cache
 from itertools import count
+from typing import Final
 
-_bit = (1 << number for number in count())
+# Compiled code keeps an integer of up to 62 bits in a machine word, so those go to the traits that are met often.
+_common, _rare = iter(range(62)), count(62)
+FIRST_RARE: Final = 1 << 62
 
 # The unit that runs it.
-SALU = next(_bit)  # every s_ instruction but scalar memory
-VALU = next(_bit)  # every v_ instruction, matrix instructions too
-SMEM = next(_bit)
-VMEM = next(_bit)  # with one of the five below
-BUFFER = next(_bit)
-IMAGE = next(_bit)
-FLAT = next(_bit)  # a generic address, which may lie in LDS
-GLOBAL = next(_bit)
-SCRATCH = next(_bit)
-TENSOR = next(_bit)
-DS = next(_bit)
-EXPORT = next(_bit)
-LDS_DIRECT = next(_bit)  # loads a parameter or a broadcast value from LDS
-GDS = next(_bit)  # with DS
-UNKNOWN = next(_bit)  # bytes that are no instruction of this target
+SALU: Final = 1 << next(_common)  # every s_ instruction but scalar memory
+VALU: Final = 1 << next(_common)  # every v_ instruction, matrix instructions too
+SMEM: Final = 1 << next(_common)
+VMEM: Final = 1 << next(_common)  # with one of the five below
+BUFFER: Final = 1 << next(_common)
+IMAGE: Final = 1 << next(_rare)
+FLAT: Final = 1 << next(_common)  # a generic address, which may lie in LDS
+GLOBAL: Final = 1 << next(_common)
+SCRATCH: Final = 1 << next(_rare)
+TENSOR: Final = 1 << next(_rare)
+DS: Final = 1 << next(_common)
+EXPORT: Final = 1 << next(_common)
+LDS_DIRECT: Final = 1 << next(_common)  # loads a parameter or a broadcast value from LDS
+GDS: Final = 1 << next(_rare)  # with DS
+UNKNOWN: Final = 1 << next(_common)  # bytes that are no instruction of this target
 
-SPACED = next(_bit)  # llvm-mc prints two blanks after the mnemonic
+SPACED: Final = 1 << next(_common)  # llvm-mc prints two blanks after the mnemonic
 
 # Memory.
-LOAD = next(_bit)
-STORE = next(_bit)
-ATOMIC = next(_bit)
-LDS_DMA = next(_bit)  # moves data between memory and LDS with no VGPR in between
-RETURNS = next(_bit)  # an atomic that gives the old value
-ASYNC = next(_bit)  # counted apart from other loads and stores
-PREFETCH = next(_bit)
-CACHE_CONTROL = next(_bit)
-GATHER = next(_bit)
-SAMPLE = next(_bit)
-RAY = next(_bit)
-LOW_HALF = next(_bit)  # its data is one half of a register
-HIGH_HALF = next(_bit)
-THREAD_ADDRESSED = next(_bit)  # LDS at an address made of M0 and the lane's number
-NO_LDS = next(_bit)  # a DS instruction that only moves data between lanes
-MESSAGE = next(_bit)
-WAIT = next(_bit)  # for memory counters
-ALU_WAIT = next(_bit)  # s_wait_alu
-FULL_WAIT = next(_bit)  # for all of them, whatever its operand
-BARRIER = next(_bit)  # tells the other waves that this one has arrived
-BARRIER_WAIT = next(_bit)
-ASYNC_BARRIER = next(_bit)
+LOAD: Final = 1 << next(_common)
+STORE: Final = 1 << next(_common)
+ATOMIC: Final = 1 << next(_common)
+LDS_DMA: Final = 1 << next(_common)  # moves data between memory and LDS with no VGPR in between
+RETURNS: Final = 1 << next(_common)  # an atomic that gives the old value
+ASYNC: Final = 1 << next(_common)  # counted apart from other loads and stores
+PREFETCH: Final = 1 << next(_rare)
+CACHE_CONTROL: Final = 1 << next(_rare)
+GATHER: Final = 1 << next(_rare)
+SAMPLE: Final = 1 << next(_rare)
+RAY: Final = 1 << next(_rare)
+LOW_HALF: Final = 1 << next(_common)  # its data is one half of a register
+HIGH_HALF: Final = 1 << next(_common)
+THREAD_ADDRESSED: Final = 1 << next(_rare)  # LDS at an address made of M0 and the lane's number
+NO_LDS: Final = 1 << next(_common)  # a DS instruction that only moves data between lanes
+MESSAGE: Final = 1 << next(_rare)
+WAIT: Final = 1 << next(_common)  # for memory counters
+ALU_WAIT: Final = 1 << next(_common)  # s_wait_alu
+FULL_WAIT: Final = 1 << next(_rare)  # for all of them, whatever its operand
+BARRIER: Final = 1 << next(_common)  # tells the other waves that this one has arrived
+BARRIER_WAIT: Final = 1 << next(_rare)
+ASYNC_BARRIER: Final = 1 << next(_rare)
 
 # Control flow.
-JUMP = next(_bit)  # always goes to its label
-BRANCH = next(_bit)  # goes to its label, or on
-CALL = next(_bit)  # goes to its label or through a register, and comes back
-INDIRECT = next(_bit)  # goes to an address in a register
-END = next(_bit)
-FILL = next(_bit)  # s_code_end
-TRAP = next(_bit)
-TRAP_RETURN = next(_bit)
-NOP = next(_bit)  # s_nop, which counts as several wait states
+JUMP: Final = 1 << next(_common)  # always goes to its label
+BRANCH: Final = 1 << next(_common)  # goes to its label, or on
+CALL: Final = 1 << next(_common)  # goes to its label or through a register, and comes back
+INDIRECT: Final = 1 << next(_common)  # goes to an address in a register
+END: Final = 1 << next(_common)
+FILL: Final = 1 << next(_rare)  # s_code_end
+TRAP: Final = 1 << next(_rare)
+TRAP_RETURN: Final = 1 << next(_rare)
+NOP: Final = 1 << next(_common)  # s_nop, which counts as several wait states
 
 # Scalar ALU.
-GET_PC = next(_bit)
-ADD = next(_bit)  # of integers, as is the next
-SUBTRACT = next(_bit)
-SIGN_EXTEND = next(_bit)
-SET_BANKS = next(_bit)  # s_set_vgpr_msb
-CLAUSE = next(_bit)
-DELAY = next(_bit)  # s_delay_alu
-SETREG = next(_bit)
-GETREG = next(_bit)
-SET_VSKIP = next(_bit)
-INDEXED = next(_bit)  # M0 decides which registers it uses, or which the next instructions do
-INDEX_MODE = next(_bit)  # the second of those
+GET_PC: Final = 1 << next(_common)
+ADD: Final = 1 << next(_common)  # of integers, as is the next
+SUBTRACT: Final = 1 << next(_common)
+SIGN_EXTEND: Final = 1 << next(_rare)
+SET_BANKS: Final = 1 << next(_common)  # s_set_vgpr_msb
+CLAUSE: Final = 1 << next(_common)
+DELAY: Final = 1 << next(_common)  # s_delay_alu
+SETREG: Final = 1 << next(_common)
+GETREG: Final = 1 << next(_rare)
+SET_VSKIP: Final = 1 << next(_rare)
+INDEXED: Final = 1 << next(_common)  # M0 decides which registers it uses, or which the next instructions do
+INDEX_MODE: Final = 1 << next(_rare)  # the second of those
 
 # Vector ALU.
-VECTOR_NOP = next(_bit)
-DOUBLE = next(_bit)  # of double precision
-DPP = next(_bit)
-SDWA = next(_bit)
-TRANS = next(_bit)
-DOT = next(_bit)
-PACKED = next(_bit)  # VOP3P, but no matrix instruction
-COMPARE = next(_bit)
-LONG_CLASS = next(_bit)  # v_cmp_class or v_cmpx_class as VOP3, which LLVM does not take for a compare
-SELECT = next(_bit)  # v_cndmask
-CARRY_IN = next(_bit)
-DIV_FMAS = next(_bit)
-FMA64 = next(_bit)
-BYTE_RESULT = next(_bit)  # a conversion to fp8 or bf8 that writes the byte which op_sel names
-SCALED_RESULT = next(_bit)  # a scaled conversion to fp8, bf8 or fp4
-ALWAYS_PARTIAL = next(_bit)  # its result is not forwarded, whichever part it goes to
-KEEPS_REST = next(_bit)  # it may leave a part of its destination as it was, with no modifier to say so
-FAULTY = next(_bit)  # the target has the encoding, and gets it wrong
-LANE_READ = next(_bit)  # v_readlane and v_readfirstlane
-LANE_WRITE = next(_bit)  # v_writelane
-PERMLANE = next(_bit)
-WIDE_SHIFT = next(_bit)  # of 64 bits, which has one scalar source at most
-DUAL = next(_bit)  # VOPD
-WMMA = next(_bit)  # the sparse ones too
-MFMA = next(_bit)  # the sparse ones too
-SPARSE = next(_bit)
-XDL = next(_bit)
-DGEMM = next(_bit)
+VECTOR_NOP: Final = 1 << next(_rare)
+DOUBLE: Final = 1 << next(_common)  # of double precision
+DPP: Final = 1 << next(_common)
+SDWA: Final = 1 << next(_common)
+TRANS: Final = 1 << next(_common)
+DOT: Final = 1 << next(_common)
+PACKED: Final = 1 << next(_common)  # VOP3P, but no matrix instruction
+COMPARE: Final = 1 << next(_common)
+LONG_CLASS: Final = 1 << next(_rare)  # v_cmp_class or v_cmpx_class as VOP3, which LLVM does not take for a compare
+SELECT: Final = 1 << next(_common)  # v_cndmask
+CARRY_IN: Final = 1 << next(_common)
+DIV_FMAS: Final = 1 << next(_rare)
+FMA64: Final = 1 << next(_rare)
+BYTE_RESULT: Final = 1 << next(_common)  # a conversion to fp8 or bf8 that writes the byte which op_sel names
+SCALED_RESULT: Final = 1 << next(_common)  # a scaled conversion to fp8, bf8 or fp4
+ALWAYS_PARTIAL: Final = 1 << next(_rare)  # its result is not forwarded, whichever part it goes to
+KEEPS_REST: Final = 1 << next(_common)  # it may leave a part of its destination as it was, with no modifier to say so
+FAULTY: Final = 1 << next(_common)  # the target has the encoding, and gets it wrong
+LANE_READ: Final = 1 << next(_common)  # v_readlane and v_readfirstlane
+LANE_WRITE: Final = 1 << next(_common)  # v_writelane
+PERMLANE: Final = 1 << next(_common)
+WIDE_SHIFT: Final = 1 << next(_rare)  # of 64 bits, which has one scalar source at most
+DUAL: Final = 1 << next(_common)  # VOPD
+WMMA: Final = 1 << next(_common)  # the sparse ones too
+MFMA: Final = 1 << next(_common)  # the sparse ones too
+SPARSE: Final = 1 << next(_common)
+XDL: Final = 1 << next(_common)
+DGEMM: Final = 1 << next(_rare)
 
 
 @cache

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import cache
 from itertools import pairwise
 
 from wavesmith.analysis import with_real_registers
@@ -23,12 +23,12 @@ def _line(codec: Codec, instruction: Instruction) -> str:
     hidden = codec.hidden_bits(instruction)
     if hidden is None:
         return _as_data(instruction) + ("" if instruction.traits & traits.UNKNOWN else f" ; {instruction}")
-    return f"\t{instruction}{bits_comment(hidden)}"
+    return "\t" + instruction.text() + bits_comment(hidden)
 
 
 @cache
 def _lines_for(codec: Codec) -> Memo[str]:
-    return Memo(partial(_line, codec))
+    return Memo(lambda instruction: _line(codec, instruction))
 
 
 def _as_data(instruction: Instruction) -> str:

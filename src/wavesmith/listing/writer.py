@@ -33,7 +33,7 @@ _Pieces = dict[int, list[str] | None]
 def listing_of(source: Image) -> str:
     if not source.is_linked:
         place_for_analysis(source)
-    return "\n".join(_Writer(source).lines()) + "\n"
+    return "\n".join([*_Writer(source).lines(), ""])
 
 
 class _Writer:

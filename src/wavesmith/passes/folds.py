@@ -151,7 +151,7 @@ class Finder:
                 is_same = temporary.registers == destination.registers
                 is_safe = producer and (is_same or self._is_dead(temporary.registers, position, block))
                 return {at: producer} if producer and is_safe else None
-            if (instruction.reads | instruction.writes) & (temporary.registers | destination.registers):
+            if (instruction.touches) & (temporary.registers | destination.registers):
                 return None
         return None
 

@@ -59,5 +59,6 @@ def pattern_of(finding: Finding) -> tuple[object, ...]:
     """Findings with one pattern are repeats: of one line in a macro, or of one pair of opcodes in unrolled code."""
     if finding.uses and finding.uses[0].name != ".include":
         return finding.rule, finding.file, finding.line
-    opcodes = [site.instruction.partition(" ")[0] for site in (finding, finding.producer) if site]
-    return finding.rule, finding.file, finding.target, *opcodes, finding.found if finding.producer else finding.message
+    producer, opcode = finding.producer, finding.instruction.partition(" ")[0]
+    cause = (producer.instruction.partition(" ")[0], finding.found) if producer else finding.message
+    return finding.rule, finding.file, finding.target, opcode, cause

@@ -11,7 +11,7 @@ from wavesmith.analysis.graph import Graph
 from wavesmith.isa import registers
 from wavesmith.program import Origin, Program
 from wavesmith.report.finding import Finding, Site, place
-from wavesmith.rules import Remedy, Replace, check_graph
+from wavesmith.rules import Pad, Remedy, Replace, check_graph
 
 _register_names = lru_cache(4096)(registers.names)
 
@@ -43,13 +43,14 @@ def findings_in(graph: Graph, rules: Container[str]) -> Iterator[Finding]:
 
 
 @lru_cache(1024)
-def _listed(instructions: tuple[str, ...]) -> str:
+def _listed(remedy: Pad | tuple[str, ...]) -> str:
+    instructions = remedy.instructions if isinstance(remedy, Pad) else remedy
     runs = [(text.partition(" ;")[0], len(list(run))) for text, run in groupby(instructions)]
     return " and ".join(f"`{text}`" + f" {times} times" * (times > 1) for text, times in runs)
 
 
 def _advice(remedy: Remedy, where: str) -> str:
-    listed = _listed(tuple(remedy.instructions))
+    listed = _listed(remedy if isinstance(remedy, Pad) else remedy.instructions)
     return f"change {where} to {listed}" if isinstance(remedy, Replace) else f"insert {listed} before {where}"
 
 

@@ -37,4 +37,6 @@ def check_graph(graph: Graph, selected: Container[str]) -> list[Violation]:
     """The violations of the selected rules that no comment silences, ordered by position."""
     program: Program = graph.program
     found = [one for family in _FAMILIES for one in family.check(graph) if one.rule.name in selected]
-    return sorted((one for one in found if not is_silenced(one, program)), key=attrgetter("position"))
+    if program.origin_at:
+        found = [one for one in found if not is_silenced(one, program)]
+    return sorted(found, key=attrgetter("position"))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Final
 
 from wavesmith.analysis.graph import Graph
 from wavesmith.codec import Instruction
@@ -55,7 +56,7 @@ PARTIAL = Rule(
     Doubt.UNSTATED,
 )
 RULES = (UNKNOWN, ILLEGAL, SOURCE_MODIFIER, FAULTY, INDEXED, PARTIAL)
-_NOTABLE = traits.UNKNOWN | traits.INDEXED | traits.FAULTY
+_NOTABLE: Final = traits.UNKNOWN | traits.INDEXED | traits.FAULTY
 
 
 def check(graph: Graph) -> Iterator[Violation]:

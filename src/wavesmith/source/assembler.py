@@ -169,7 +169,7 @@ class _Reader:
         instruction = self._codec.parser.parsed.get(text) or self._codec.parser.parse_plain(text)
         if instruction is None or instruction.mode:
             return None
-        self._symbols.used_registers |= instruction.reads | instruction.writes
+        self._symbols.used_registers |= instruction.touches
         code = self._known[text] = instruction.code
         return code
 
@@ -278,7 +278,7 @@ class _Reader:
             instruction, fixup = codec.parse(text, self._symbols)
         if hidden_bits:
             instruction = codec.with_hidden_bits(instruction, hidden_bits)
-        self._symbols.used_registers |= instruction.reads | instruction.writes
+        self._symbols.used_registers |= instruction.touches
         offset = self._output.emit(instruction.code)
         if instruction.mode and not is_patched:
             section.unlowered[offset] = instruction

@@ -36,7 +36,7 @@ def setting_named(directive: str, target: Target) -> str:
     name, limits = directive.removeprefix(PREFIX), limits_of(target)
     if name in limits and name != directive:
         return name
-    if name in ("accum_offset", "reserve_flat_scratch", *(setting.name for setting in descriptor.SETTINGS)):
+    if name in ("accum_offset", "reserve_flat_scratch") or any(name == one.name for one in descriptor.SETTINGS):
         raise StatementError(f"{directive} is not supported on {target.name}")
     hint = suggestion(directive, [PREFIX + name for name in limits])
     raise StatementError(f"unknown .amdhsa_kernel directive {quoted(directive)}{hint}")
@@ -53,7 +53,7 @@ def descriptor_bits(given: Mapping[str, int], target: Target) -> int:
     """All but the offset of the entry. Each value is in its own range."""
     settings = settings_of(target.processor)
     has_agprs = target.has(Feature.ACCUMULATOR_REGISTERS)
-    for name in ("next_free_vgpr", "next_free_sgpr", *["accum_offset"] * has_agprs):
+    for name in ["next_free_vgpr", "next_free_sgpr"] + ["accum_offset"] * has_agprs:
         if name not in given:
             raise StatementError(f"the directive {PREFIX}{name} is required")
     values = {name: setting.default for name, setting in settings.items()} | {"wavefront_size32": target.wave == 32}

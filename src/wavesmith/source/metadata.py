@@ -128,8 +128,10 @@ def _block(mapping: dict[str, Any], depth: int) -> Iterator[str]:
 def _flow(value: Any, depth: int) -> str:
     if isinstance(value, str):
         return _string(value)
+    if isinstance(value, bool):
+        return "true" if value else "false"
     if isinstance(value, int) or (isinstance(value, float) and _REAL.fullmatch(str(value))):
-        return str(value).lower()
+        return str(value)
     if isinstance(value, list) and depth < MAX_METADATA_DEPTH - 4:
         return f"[{', '.join([_flow(item, depth + 1) for item in value])}]"
     if isinstance(value, dict) and depth < MAX_METADATA_DEPTH - 4:

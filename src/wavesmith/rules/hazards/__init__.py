@@ -7,13 +7,19 @@ from functools import cache, partial
 from itertools import chain
 
 from wavesmith.analysis.graph import Graph
-from wavesmith.isa import registers
+from wavesmith.isa import registers as registers
 from wavesmith.isa.targets import PROCESSORS, Processor
 from wavesmith.rules.hazards import clauses, matrix, neighbours, scalar, sgpr_reuse, valu_slots, vector, wave64
 from wavesmith.rules.hazards.profiles import Profiles
 from wavesmith.rules.hazards.row import Clock, Hazard
-from wavesmith.rules.hazards.scan import Conflict, conflicts_in
-from wavesmith.rules.rule import Insert, Pad, Remedy, Rule, Violation, wait_for
+from wavesmith.rules.hazards.scan import Conflict as Conflict
+from wavesmith.rules.hazards.scan import conflicts_in
+from wavesmith.rules.hazards.violations import violations_of
+from wavesmith.rules.rule import Insert as Insert
+from wavesmith.rules.rule import Pad as Pad
+from wavesmith.rules.rule import Remedy as Remedy
+from wavesmith.rules.rule import Rule, Violation
+from wavesmith.rules.rule import wait_for as wait_for
 
 HAZARDS = (*scalar.HAZARDS, *vector.HAZARDS, *matrix.HAZARDS, *valu_slots.HAZARDS)
 _BEYOND_ROWS = (clauses, neighbours, sgpr_reuse, wave64)
@@ -56,56 +62,7 @@ def _scans(processor: Processor) -> list[Profiles]:
 
 def check(graph: Graph) -> Iterator[Violation]:
     for profiles in _scans(graph.program.target.processor):
-        conflicts = conflicts_in(graph, profiles) if profiles.consumers & graph.traits else []
-        # A warning adds nothing where an error on the same instruction asks for as much.
-        errors: dict[int, int] = {}
-        for conflict in conflicts:
-            if conflict.hazard.rule.doubt is None:
-                errors[conflict.position] = max(errors.get(conflict.position, 0), conflict.needed - conflict.found)
-        for conflict in conflicts:
-            if conflict.hazard.rule.doubt is None or conflict.needed - conflict.found > errors.get(
-                conflict.position, 0
-            ):
-                yield _violation(graph, conflict)
+        if profiles.consumers & graph.traits:
+            yield from violations_of(graph, conflicts_in(graph, profiles))
     for module in _BEYOND_ROWS:
         yield from module.check(graph)
-
-
-def _violation(graph: Graph, conflict: Conflict) -> Violation:
-    row, found, shared = conflict.hazard, conflict.found, conflict.shared & ~registers.PSEUDO
-    first, second = row.producer.side, row.consumer
-    distance = f"{found} {row.clock.unit}{'s' * (found != 1)} after"
-    if names := registers.describe(shared):
-        verb = {"reads": "read", "writes": "overwritten"}.get(second.action, "used")
-        message = f"{names} is {verb} {distance} the {first.noun} that {first.action} it"
-        produced = registers.describe(conflict.produced & ~registers.PSEUDO)
-        notes = f"{second.action} {names}", f"{first.action} {produced}"
-    else:
-        message, notes = (
-            f"this {second.noun} comes {distance} the {first.noun} that {first.action} {first.what}",
-            ("", ""),
-        )
-    return Violation(
-        row.rule,
-        conflict.position,
-        f"{message}; {graph.program.target.name} needs {conflict.needed}",
-        notes[0],
-        conflict.producer,
-        notes[1],
-        shared,
-        found,
-        conflict.needed,
-        conflict.branches,
-        _remedy(graph, conflict),
-    )
-
-
-def _remedy(graph: Graph, conflict: Conflict) -> Remedy:
-    clock, consumer = conflict.hazard.clock, graph.program.instructions[conflict.position]
-    if clock.counters:
-        return wait_for(dict.fromkeys(clock.counters, 0), graph.program.target)
-    if clock.filler != "move":
-        return Pad(conflict.needed - conflict.found, clock.filler)
-    # Under a mode with other banks, a move from a register to itself would not be one.
-    source = registers.describe(consumer.registers("src0"))
-    return Insert(("v_cmp_eq_u32_e64 null, 0, 0" if consumer.mode else f"v_mov_b32_e32 {source}, {source}",))

@@ -58,7 +58,7 @@ def _joins(graph: Graph, start: int, position: int, read: int, written: int) -> 
     else:
         return None
     earlier = range(position - 1, start - 1, -1)
-    producer = next((at for at in earlier if (instructions[at].reads | instructions[at].writes) & shared), position - 1)
+    producer = next((at for at in earlier if instructions[at].touches & shared), position - 1)
     message += ", which a page fault would replay"
     return Violation(
         rule, position, message, "joins the clause", producer, "is in the clause", shared, 0, 1, (), Pad(1)

@@ -80,7 +80,8 @@ DGEMM_TO_FMA = Rule(
 
 
 def _addend(instruction: Instruction) -> int:
-    return instruction.registers("vdst" if instruction.traits & traits.SPARSE else "src2")
+    addend = instruction.operand("vdst" if instruction.traits & traits.SPARSE else "src2")
+    return 0 if addend is None else addend.registers
 
 
 def _factors(instruction: Instruction) -> int:

@@ -68,20 +68,23 @@ class Profile:
     """A later instruction can only conflict with a producer if its `probe` meets that one's registers, or if that
     one is frequent and its role follows such."""
 
-    __slots__ = ("_instruction", "_selected", "openings", "probe", "role", "wait_states")
+    __slots__ = ("_selected", "openings", "probe", "role", "wait_states")
 
     def __init__(self, instruction: Instruction, role: Role, wait_states: int, openings: list[Opening]) -> None:
-        self._instruction, self.role = instruction, role
+        self.role = role
         self.wait_states = wait_states  # that it adds to the distance
         self.openings = openings
-        touched = instruction.reads | instruction.writes
-        self.probe = role.within if touched & _SPECIAL else touched & role.within | role.implied
+        touched = instruction.touches
+        if touched & _SPECIAL or not role.within:
+            self.probe = role.within
+        else:
+            self.probe = touched | role.implied if role.implied else touched
         self._selected: list[int] | None = None
 
-    def selected(self) -> list[int]:
+    def selected(self, instruction: Instruction) -> list[int]:
         """What each of the role's selects gives. Most instructions are never asked."""
         if self._selected is None:
-            self._selected = [select(self._instruction) for select in self.role.selects]
+            self._selected = [select(instruction) for select in self.role.selects]
         return self._selected
 
 
@@ -90,15 +93,15 @@ class Profiles:
         self._advance = clock.advance
         self._producers = list(dict.fromkeys([row.producer for row in hazards]))
         self._rows = [[row for row in hazards if row.producer is producer] for producer in self._producers]
-        self._roles: dict[int, Role] = {}
+        self._roles: dict[int, Role] = {}  # by traits
         # Instructions that write the same registers share an opening: by producer, then by passes and registers.
-        self._openings: list[dict[tuple[int, int], Opening]] = [{} for _ in self._producers]
+        self._openings: list[dict[int, dict[int, Opening]]] = [{} for _ in self._producers]
         self.consumers = 0  # traits, without which a program needs no scan
         self.reach = 0
         for row in hazards:
             self.consumers |= row.consumer.traits
             self.reach = max(self.reach, row.distance if isinstance(row.distance, int) else max(row.distance.values()))
-        self.memo = Memo(self._compute)
+        self.memo = Memo(lambda instruction: self._compute(instruction))  # compiled, a bound method is slower
 
     def _compute(self, instruction: Instruction) -> Profile:
         role = self._roles.get(instruction.traits)
@@ -108,16 +111,18 @@ class Profiles:
         for number in role.opens:
             side = self._producers[number].side
             mask = side.select(instruction)
-            if mask and (mask := mask & side.within):
+            if mask and (side.within == -1 or (mask := mask & side.within)):
                 openings.append(self._opening(number, mask, instruction))
         return Profile(instruction, role, self._advance(instruction), openings)
 
     def _opening(self, number: int, mask: int, instruction: Instruction) -> Opening:
-        known, key = self._openings[number], (instruction.passes, mask)
-        opening = known.get(key)
+        known = self._openings[number].get(instruction.passes)
+        if known is None:
+            known = self._openings[number][instruction.passes] = {}
+        opening = known.get(mask)
         if opening is None:
             if len(known) > _MOST_OPENINGS:
                 known.clear()
             distances = [row.distance_from(instruction) for row in self._rows[number]]
-            opening = known[key] = Opening(self._producers[number], number, mask, distances)
+            opening = known[mask] = Opening(self._producers[number], number, mask, distances)
         return opening

@@ -107,7 +107,7 @@ def writes(instruction: Instruction) -> int:
 
 
 def touches(instruction: Instruction) -> int:
-    return instruction.reads | instruction.writes
+    return instruction.touches
 
 
 def operands(*names: str) -> Select:

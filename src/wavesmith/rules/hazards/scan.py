@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final, NamedTuple
+from typing import Final
 
 from wavesmith.analysis.dataflow import solve
 from wavesmith.analysis.graph import CONTROL, Block, Graph
@@ -50,17 +50,14 @@ class _Live:
 _State = dict[tuple[int, Opening, tuple[int, ...]], _Live]
 
 
-class Conflict(NamedTuple):
+class Conflict:
     """A consumer that comes too early."""
 
-    hazard: Hazard
-    position: int
-    producer: int
-    produced: int  # the registers of the producer
-    shared: int
-    found: int
-    needed: int
-    branches: tuple[int, ...]
+    def __init__(self, hazard: Hazard, position: int, live: _Live, shared: int, found: int, needed: int) -> None:
+        self.hazard, self.position, self.shared = hazard, position, shared
+        self.producer, self.branches = live.position, live.route.branches
+        self.produced = live.opening.registers
+        self.found, self.needed = found, needed
 
 
 def conflicts_in(graph: Graph, profiles: Profiles) -> list[Conflict]:
@@ -131,9 +128,9 @@ class _Scan:
         profiles = self._profiles
         for position in range(start, end):
             profile = profiles[position]
-            role, probe = profile.role, profile.probe
-            if (role.follows_frequent and clock < frequent_horizon) or (clock < horizon and probe & pending):
-                earlier, live, pending = live, [], 0
+            role = profile.role
+            if (role.follows_frequent and clock < frequent_horizon) or (clock < horizon and profile.probe & pending):
+                earlier, live, pending, probe = live, [], 0, profile.probe
                 for producer in earlier:
                     if producer.expiry > clock:
                         opening = producer.opening
@@ -144,7 +141,7 @@ class _Scan:
                             producer = remaining
                         live.append(producer)
                         if not opening.is_frequent:
-                            pending |= opening.registers
+                            pending = pending | opening.registers if pending else opening.registers
             clock += profile.wait_states
             for opening in profile.openings:
                 expiry = clock + opening.reach
@@ -160,15 +157,15 @@ class _Scan:
         """Record the conflicts of an instruction with a live producer, and give what is left of the producer."""
         opening = live.opening
         found = clock - (live.expiry - opening.reach)
-        selections = profile.selected()
+        selections = profile.selected(self._instructions[position])
         for part in profile.role.parts[opening.number]:
             row, selected = part.row, selections[part.select_number]
             if row is None:
-                marks = selected & part.within
+                marks = selected if part.within == -1 else selected & part.within
                 return live.after_mark(marks) if marks & opening.registers else live
             needed = opening.distances[part.row_number]
             if needed > found and (shared := (live.marked if row.marked else live.unmarked) & selected):
-                self._note(row, live, position, shared & part.within, found, needed)
+                self._note(row, live, position, shared if part.within == -1 else shared & part.within, found, needed)
         return live
 
     def _note(self, row: Hazard, live: _Live, position: int, shared: int, found: int, needed: int) -> None:
@@ -181,10 +178,7 @@ class _Scan:
             row = row._replace(rule=row.if_apart)
         known = self.worst.get((position, row.rule.name))
         if needed - found > (known.needed - known.found if known else 0):
-            produced, branches = live.opening.registers, live.route.branches
-            self.worst[position, row.rule.name] = Conflict(
-                row, position, live.position, produced, shared, found, needed, branches
-            )
+            self.worst[position, row.rule.name] = Conflict(row, position, live, shared, found, needed)
 
 
 def _returning(state: _State, call: int) -> list[_Live]:

@@ -97,7 +97,7 @@ def _registers(graph: Graph, entry: Entry, descriptor: Descriptor) -> Iterator[V
 def _first_use(graph: Graph, blocks: list[Block], mask: int) -> tuple[int, int]:
     instructions = graph.program.instructions
     block = min((one for one in blocks if graph.registers_in([one]) & mask), key=lambda one: one.start)
-    uses = ((at, (instructions[at].reads | instructions[at].writes) & mask) for at in range(block.start, block.end))
+    uses = ((at, instructions[at].touches & mask) for at in range(block.start, block.end))
     return next(use for use in uses if use[1])
 
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from functools import cache
+from typing import Final
 
 from wavesmith.analysis.memo import Memo
 from wavesmith.codec import Instruction
+from wavesmith.codec.opcode import Opcode
 from wavesmith.codec.waits import counter_limits, counts_of
 from wavesmith.isa import registers, traits
 from wavesmith.isa.counters import Guards, Queue, queues_of
@@ -20,6 +22,7 @@ LOW_HALF, HIGH_HALF = registers.pseudo(4), registers.pseudo(5)
 WRITTEN, BY_MEMORY, BY_VALU = (count * registers.VECTOR.bit_length() for count in (1, 2, 4))
 EVERY_RANGE = sum(1 << shift for shift in range(0, BY_VALU + 1, WRITTEN))
 _MEMORY = traits.VMEM | traits.DS | traits.EXPORT | traits.LDS_DIRECT
+_NONE: Final[list[tuple[int, int]]] = []
 _OWN_WAITS = {"wait_exp": "expcnt", "wait_va_vdst": "va_vdst"}  # modifiers that wait, and their counters
 
 
@@ -38,6 +41,16 @@ class Effect:
         self.is_event = bool(issues or waits)
 
 
+class _Role:
+    """What all instructions of an opcode share: the queues that they join, and the waits that they imply."""
+
+    def __init__(self, opcode: Opcode, queues: tuple[Queue, ...]) -> None:
+        kind = opcode.traits
+        self.joined = [index for index, queue in enumerate(queues) if queue.admits(kind)]
+        self.drains = [(index, 0) for index, queue in enumerate(queues) if kind & (queue.drained_by | traits.FULL_WAIT)]
+        self.waits = bool(kind & (traits.WAIT | traits.LDS_DIRECT)) or "wait_exp" in opcode.modifiers.masks
+
+
 class Effects:
     def __init__(self, processor: Processor, may_replay: bool, is_expert: bool) -> None:
         self.queues, self._layout = queues_of(processor, may_replay, is_expert), layout_of(processor)
@@ -45,18 +58,15 @@ class Effects:
         self.limits = [limits[queue.counter] for queue in self.queues]
         self._is_expert = is_expert
         self._guards_sources = may_replay or is_expert
-        self._roles = cache(self._role_of)
-        self.memo = Memo(self._compute)
-
-    def _role_of(self, kind: int) -> tuple[list[int], list[tuple[int, int]]]:
-        """The queues that it joins, and the waits that it implies."""
-        drains = [(index, 0) for index, queue in enumerate(self.queues) if kind & (queue.drained_by | traits.FULL_WAIT)]
-        return [index for index, queue in enumerate(self.queues) if queue.admits(kind)], drains
+        self._roles: dict[Opcode, _Role] = {}
+        self.memo = Memo(lambda instruction: self._compute(instruction))  # compiled, a bound method is slower
 
     def _compute(self, instruction: Instruction) -> Effect:
-        kind, touches = instruction.traits, instruction.reads | instruction.writes
-        joined, waits = self._roles(kind)
-        issues = [(index, self._guarded(instruction, self.queues[index])) for index in joined] if joined else []
+        kind, touches = instruction.traits, instruction.touches
+        role = self._roles.get(instruction.opcode)
+        if role is None:
+            role = self._roles[instruction.opcode] = _Role(instruction.opcode, self.queues)
+        issues = [(at, self._guarded(instruction, self.queues[at])) for at in role.joined] if role.joined else _NONE
         if kind & traits.BARRIER:
             touches |= LDS
         elif kind & traits.DS and not kind & traits.NO_LDS:
@@ -65,20 +75,19 @@ class Effects:
             touches |= instruction.writes << WRITTEN
             touches |= touches << BY_MEMORY if self._is_expert and kind & _MEMORY else 0
             touches |= instruction.writes << BY_VALU if self._is_expert and kind & traits.VALU else 0
-        if kind & (traits.WAIT | traits.LDS_DIRECT) or "wait_exp" in instruction.opcode.modifiers.masks:
-            waits = waits + self._waits(instruction)
-        return Effect(touches, issues, waits)
+        return Effect(touches, issues, role.drains + self._waits(instruction) if role.waits else role.drains)
 
     def _guarded(self, instruction: Instruction, queue: Queue) -> int:
         kind, reads, guards = instruction.traits, instruction.reads, queue.guards
         if kind & queue.passive:
             return 0
-        if guards in (Guards.RESULTS, Guards.FLAT_RESULTS):
+        if guards is Guards.RESULTS or guards is Guards.FLAT_RESULTS:
             if kind & traits.LDS_DMA:
                 return LDS if kind & traits.LOAD else 0
             half = LOW_HALF if kind & traits.LOW_HALF else HIGH_HALF if kind & traits.HIGH_HALF else 0
             # s_barrier_wait also waits for the SCC that a barrier instruction writes, so that is left out.
-            return results | half if (results := instruction.writes & ~registers.SCC) else 0
+            results = instruction.writes & ~registers.SCC if instruction.writes & registers.SCC else instruction.writes
+            return results | half if results and half else results
         if guards is Guards.LDS_SOURCE:
             return LDS_SOURCE if kind & traits.STORE else 0
         if guards is Guards.SOURCES:

@@ -75,8 +75,7 @@ class Judge:
 
     def _still_in_flight(self, queue: int, start: int, end: int, younger: int) -> int | None:
         """With how many younger operations, or None if it has finished."""
-        for instruction in self._graph.program.instructions[start:end]:
-            effect = self._effects.memo[instruction]
+        for effect in self._effects.memo.of(self._graph.program.instructions[start:end]):
             if effect.is_event:
                 if any(index == queue and count <= younger for index, count in effect.waits):
                     return None

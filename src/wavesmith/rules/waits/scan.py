@@ -69,9 +69,10 @@ class _Scan:
     def join(self, state: _State, incoming: _State) -> bool:
         """The path with the fewest younger operations decides."""
         changed = False
-        for flights, others in zip(state, incoming, strict=True):
-            for mask, flight in others.items():
-                if mask not in flights or flights[mask][0] < flight[0]:
+        for queue, flights in enumerate(state):
+            for mask, flight in incoming[queue].items():
+                known = flights.get(mask)
+                if known is None or known[0] < flight[0]:
                     flights[mask] = flight
                     changed = True
         return changed
@@ -83,9 +84,11 @@ class _Scan:
         awaited = self._awaited = [-limit for limit in self._limits]
         self._early = self.found[block] = []
         pending = -1 if any(state) else 0
-        for position, effect in enumerate(self._effects[block.start : block.end], block.start):
+        effects = self._effects
+        for position in range(block.start, block.end):
+            effect = effects[position]
             if not effect.is_event:
-                if effect.touches & pending:
+                if pending and effect.touches & pending:
                     pending = self._meet(position)
                 continue
             for queue, count in effect.waits:
@@ -123,12 +126,14 @@ class _Scan:
         touches, pending = self._effects[position].touches, 0
         for queue in self._guarding:
             if flights := self._state[queue]:
-                done, guarded = self._finished(queue), 0
-                for mask, flight in list(flights.items()):
+                done, guarded, finished = self._finished(queue), 0, []
+                for mask, flight in flights.items():
                     if flight[0] > done:
                         guarded |= mask
                     else:
-                        del flights[mask]
+                        finished.append(mask)
+                for mask in finished:
+                    del flights[mask]
                 if guarded & touches:
                     self._report(position, queue)
                 pending |= guarded
