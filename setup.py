@@ -16,15 +16,16 @@ CHOICE = os.environ.get("WAVESMITH_COMPILE")
 PACKAGE = Path("src/wavesmith")
 # A subclass of a compiled class must be compiled too.
 HOT = """
-    isa/registers isa/traits isa/opcodes isa/layouts/schema
+    isa/layouts/schema isa/opcodes isa/registers isa/traits expressions
     codec/codec codec/constraints codec/decoder codec/image_addresses codec/instruction codec/modifiers codec/opcode
-    codec/operands codec/parser codec/register_names codec/tokens expressions
-    source/assembler source/cursor source/expander source/output source/symbols source/metadata
-    objfile/image objfile/programs objfile/writer listing/code report/locate rules/encodings rules/hazards/clauses
-    analysis/dataflow analysis/graph analysis/memo listing/labels listing/writer objfile/reader rules/waits/paths
-    source/descriptors rules/hazards/violations
-    rules/hazards/matrix rules/hazards/profiles rules/hazards/row rules/hazards/scalar rules/hazards/scan
-    rules/hazards/vector rules/waits/effects rules/waits/scan
+    codec/operands codec/parser codec/register_names codec/tokens
+    objfile/image objfile/programs objfile/reader objfile/writer
+    source/assembler source/cursor source/descriptors source/expander source/metadata source/output source/symbols
+    analysis/banks analysis/dataflow analysis/graph analysis/memo analysis/modes
+    rules/encodings rules/hazards/clauses rules/hazards/matrix rules/hazards/profiles rules/hazards/row
+    rules/hazards/scalar rules/hazards/scan rules/hazards/vector rules/hazards/violations
+    rules/waits/effects rules/waits/paths rules/waits/scan
+    listing/code listing/labels listing/writer report/locate
 """
 
 

@@ -7,19 +7,13 @@ from functools import cache, partial
 from itertools import chain
 
 from wavesmith.analysis.graph import Graph
-from wavesmith.isa import registers as registers
 from wavesmith.isa.targets import PROCESSORS, Processor
 from wavesmith.rules.hazards import clauses, matrix, neighbours, scalar, sgpr_reuse, valu_slots, vector, wave64
 from wavesmith.rules.hazards.profiles import Profiles
 from wavesmith.rules.hazards.row import Clock, Hazard
-from wavesmith.rules.hazards.scan import Conflict as Conflict
 from wavesmith.rules.hazards.scan import conflicts_in
 from wavesmith.rules.hazards.violations import violations_of
-from wavesmith.rules.rule import Insert as Insert
-from wavesmith.rules.rule import Pad as Pad
-from wavesmith.rules.rule import Remedy as Remedy
 from wavesmith.rules.rule import Rule, Violation
-from wavesmith.rules.rule import wait_for as wait_for
 
 HAZARDS = (*scalar.HAZARDS, *vector.HAZARDS, *matrix.HAZARDS, *valu_slots.HAZARDS)
 _BEYOND_ROWS = (clauses, neighbours, sgpr_reuse, wave64)

@@ -23,8 +23,10 @@ SGPR_TO_MEMORY = Rule(
 EXEC_TO_MEMORY = Rule(
     "hazard/exec-to-memory",
     "A vector memory instruction follows a VALU's write to EXEC",
-    "LLVM counts EXEC among the SGPRs that a memory instruction reads. With the old mask, the wrong lanes take part.",
-    BOTH,
+    """LLVM counts EXEC among the SGPRs that a memory instruction reads: with the old mask, the wrong lanes would take
+    part. The manuals name only SGPRs, and MIOpen's implicit GEMMs put a load right after v_cmpx throughout.""",
+    LLVM,
+    Doubt.ONLY_LLVM,
 )
 LANE_SELECT = Rule(
     "hazard/lane-select",

@@ -10,7 +10,7 @@ from wavesmith.rules.hazards.row import Always, Hazard, Pairing, Producer, Side,
 from wavesmith.rules.hazards.scalar import BOTH, LLVM, MANUAL
 from wavesmith.rules.rule import Doubt, Rule
 
-_WHOLE_REGISTER = 6  # as dst_sel
+_LOW_PARTS, _WHOLE_REGISTER = (0, 4), 6  # as dst_sel
 _MEMORY = traits.VMEM | traits.DS
 
 VGPR_TO_LANES = Rule(
@@ -45,6 +45,14 @@ PARTIAL_WRITE = Rule(
     """A result that SDWA or op_sel moves within its register is not forwarded. A write counts as a use too, since
     the hardware reads the register to keep its other bits and their ECC.""",
     BOTH,
+)
+LOW_PART_WRITE = Rule(
+    "hazard/low-part-write",
+    "A VALU uses a register of which the previous one wrote the lowest byte or word through SDWA",
+    """The manuals ask for a wait state where SDWA changes the position of the result, which BYTE_0 and WORD_0 do not.
+    LLVM pads after those too. hipBLASLt's kernels write WORD_0 and then WORD_1 with nothing between.""",
+    LLVM,
+    Doubt.ONLY_LLVM,
 )
 SCALED_CONVERSION = Rule(
     "hazard/scaled-conversion",
@@ -101,12 +109,17 @@ ACROSS_DGEMM = Rule(
 def _moved_result(instruction: Instruction) -> int:
     """The destination, if the result does not go to its lowest bits."""
     if instruction.traits & traits.SDWA:
-        is_moved = "dst_sel" in instruction.opcode.modifiers.masks and instruction.field("dst_sel") != _WHOLE_REGISTER
+        is_moved = instruction.field("dst_sel") not in (*_LOW_PARTS, _WHOLE_REGISTER)
     elif "op_sel" in instruction.opcode.modifiers.masks:
         is_moved = bool(instruction.field("op_sel") & (12 if instruction.traits & traits.BYTE_RESULT else 8))
     else:
         return 0
     return instruction.registers("vdst") if is_moved or instruction.traits & traits.ALWAYS_PARTIAL else 0
+
+
+def _low_result(instruction: Instruction) -> int:
+    is_low = "dst_sel" in instruction.opcode.modifiers.masks and instruction.field("dst_sel") in _LOW_PARTS
+    return instruction.registers("vdst") if is_low else 0
 
 
 def _packed_result(instruction: Instruction) -> int:
@@ -137,6 +150,7 @@ _LOADS = Producer(Side("load", "writes", "a VGPR", _MEMORY, writes, VECTOR), fre
 _TRANS = Producer(Side("transcendental", "writes", "a VGPR", traits.TRANS, writes, VECTOR))
 _UNMOVED = traits.PACKED | traits.MFMA | traits.SCALED_RESULT
 _WRITES_PART = Producer(Side("VALU", "writes", "a part of a VGPR", traits.VALU, _moved_result, without=_UNMOVED))
+_WRITES_LOW_PART = Producer(Side("VALU", "writes", "the low part of a VGPR", traits.SDWA, _low_result))
 _CONVERTS = Producer(Side("conversion", "writes", "a part of a VGPR", traits.SCALED_RESULT, _moved_result))
 _PACKED = Producer(Side("packed instruction", "writes", "a VGPR", traits.PACKED, _packed_result))
 _STORES = Producer(
@@ -168,6 +182,7 @@ HAZARDS = (
     Hazard(VGPR_TO_MFMA, _WRITES, _MFMA_READS, 2, pairing=_NO_DOT),
     Hazard(TRANS, _TRANS, Side("other VALU", "reads", "it", traits.VALU, reads, without=traits.TRANS), 1, _FORWARDING),
     Hazard(PARTIAL_WRITE, _WRITES_PART, _USES, 1, _FORWARDING),
+    Hazard(LOW_PART_WRITE, _WRITES_LOW_PART, _USES, 1, _FORWARDING),
     Hazard(SCALED_CONVERSION, _CONVERTS, _USES, 1, Feature.SCALED_CONVERSIONS),
     Hazard(PACKED, _PACKED, _USES, 1, _FORWARDING),
     Hazard(STORE_DATA, _STORES, _OVERWRITES, 1, unless=_FORWARDING, pairing=_NO_SGPR_OFFSET),

@@ -20,10 +20,14 @@ LOW_HALF, HIGH_HALF = registers.pseudo(4), registers.pseudo(5)
 # An operation watches registers in up to five ways, each in its own range of bits: for any use, for a write, for those
 # two by a memory instruction, and for a write by a VALU. So one `&` tells whether an instruction may concern any.
 WRITTEN, BY_MEMORY, BY_VALU = (count * registers.VECTOR.bit_length() for count in (1, 2, 4))
-EVERY_RANGE = sum(1 << shift for shift in range(0, BY_VALU + 1, WRITTEN))
 _MEMORY = traits.VMEM | traits.DS | traits.EXPORT | traits.LDS_DIRECT
 _NONE: Final[list[tuple[int, int]]] = []
 _OWN_WAITS = {"wait_exp": "expcnt", "wait_va_vdst": "va_vdst"}  # modifiers that wait, and their counters
+
+
+def in_every_range(mask: int) -> int:
+    twice = mask | mask << WRITTEN
+    return twice | twice << BY_MEMORY | mask << BY_VALU
 
 
 def registers_in(guarded: int) -> int:

@@ -12,7 +12,7 @@ from wavesmith.isa.counters import Guards, Queue
 from wavesmith.isa.features import Feature
 from wavesmith.rules.rule import Rule
 from wavesmith.rules.waits import pages
-from wavesmith.rules.waits.effects import EVERY_RANGE, HIGH_HALF, LDS, LDS_SOURCE, LOW_HALF, Effects, registers_in
+from wavesmith.rules.waits.effects import HIGH_HALF, LDS, LDS_SOURCE, LOW_HALF, Effects, in_every_range, registers_in
 
 # For each queue, the operations in flight by what they guard: their number in the queue, and their position. Between
 # blocks the youngest has the number 0 and older ones are negative. Of two that guard the same registers only the
@@ -143,7 +143,7 @@ class _Scan:
         queue, instruction, flights = self._queues[index], self._instructions[position], self._state[index]
         touches = self._effects[position].touches
         if queue.guards is Guards.ALU_OPERANDS and instruction.traits & traits.VALU:
-            self._supersede(flights, instruction.writes * EVERY_RANGE)
+            self._supersede(flights, in_every_range(instruction.writes))
             return
         conflicts = [
             (flight, shared)
