@@ -12,7 +12,9 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-_AHEAD = 16  # results for each process that may wait for an earlier, slower one
+# Neighbouring files share most of their instructions, so a process gets a run of them and decodes those once.
+_LONGEST_RUN = 48
+_AHEAD = 2 * _LONGEST_RUN  # results for each process that may wait for an earlier, slower one
 
 
 class _Worker:
@@ -48,10 +50,11 @@ def in_parallel(function: Callable[[Item], Result], items: Sequence[Item], proce
         for turn in range(len(items)):
             while turn not in results:
                 workers += [_Worker(lambda index: function(items[index])) for _ in range(processes - len(workers))]
-                # With a second item at hand, a worker need not wait for us. Near the end that would leave others idle.
-                for depth in range(1 + (len(unsent) > 4 * processes)):
-                    for worker in workers:
-                        if len(worker.items) <= depth and unsent and unsent[-1] < turn + _AHEAD * processes:
+                for worker in workers:
+                    # With more at hand, a worker need not wait for us. Near the end that would leave others idle.
+                    length = min(len(unsent) // (4 * processes), _LONGEST_RUN)
+                    if len(worker.items) <= bool(length) and unsent and unsent[-1] < turn + _AHEAD * processes:
+                        for _ in range(length or 1):
                             _send(worker, unsent.pop())
                 ready = wait([worker.connection for worker in workers if worker.items])
                 for worker in [worker for worker in workers if worker.connection in ready]:

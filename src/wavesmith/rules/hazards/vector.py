@@ -109,7 +109,8 @@ ACROSS_DGEMM = Rule(
 def _moved_result(instruction: Instruction) -> int:
     """The destination, if the result does not go to its lowest bits."""
     if instruction.traits & traits.SDWA:
-        is_moved = instruction.field("dst_sel") not in (*_LOW_PARTS, _WHOLE_REGISTER)
+        select = instruction.field("dst_sel")
+        is_moved = select != _WHOLE_REGISTER and select not in _LOW_PARTS
     elif "op_sel" in instruction.opcode.modifiers.masks:
         is_moved = bool(instruction.field("op_sel") & (12 if instruction.traits & traits.BYTE_RESULT else 8))
     else:
