@@ -102,6 +102,14 @@ def _jobs(kernels: list[Path], gfx1250: Path | None, scratch: Path) -> Iterator[
         yield "check a gfx1250 kernel", ["check", gfx1250], [*_OBJDUMP, gfx1250]
 
 
+def _measure_whole(folder: Path, runs: int) -> None:
+    pairs = [[cost_of([_WAVESMITH, "check", f"-j{jobs}", folder]) for jobs in (1, 2)] for _ in range(runs)]
+    for jobs, costs in enumerate(zip(*pairs, strict=True), 1):
+        wall, memory = statistics.median(one.wall for one in costs), max(one.mebibytes for one in costs)
+        print(f"check the whole folder with -j{jobs}: {wall:.1f} s on the clock, {memory:.0f} MiB")
+    print(f"two processes are {statistics.median(one.wall / two.wall for one, two in pairs):.2f} times as fast")
+
+
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -124,9 +132,8 @@ def main() -> None:
                 beside = f"{statistics.median(other for _, other in pairs):.3f} s | {share:.2f} |"
             cpu, memory = statistics.median(own.cpu for own, _ in pairs), max(own.mebibytes for own, _ in pairs)
             print(f"| {title} | {cpu:.3f} s | {beside} {memory:.0f} MiB |", flush=True)
-    for jobs in (1, 2) if arguments.whole else ():
-        cost = cost_of([_WAVESMITH, "check", f"-j{jobs}", arguments.folder])
-        print(f"check all {len(every):,} with -j{jobs}: {cost.wall:.1f} s on the clock, {cost.mebibytes:.0f} MiB")
+    if arguments.whole:
+        _measure_whole(arguments.folder, arguments.runs)
 
 
 if __name__ == "__main__":
