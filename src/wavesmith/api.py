@@ -73,7 +73,7 @@ def assemble_object(
 def disassemble(code: bytes, target: str, *, wave: int | None = None) -> list[Instruction]:
     """`str()` of each is llvm-mc's text. Bytes that are no instruction come out as `.long` or `.byte`."""
     chosen = target_named(target).in_wave(wave)
-    return with_real_registers(program_of(codec_for(chosen).decode(bytes(code)), chosen))
+    return with_real_registers(program_of(codec_for(chosen).decode(bytes(memoryview(code))), chosen))
 
 
 def register_names(mask: int) -> tuple[str, ...]:

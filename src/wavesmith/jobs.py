@@ -16,11 +16,16 @@ from wavesmith.program import Program
 
 if TYPE_CHECKING:
     from wavesmith.passes.draft import Draft
-    from wavesmith.source import Assembly, Files, SourceFile
+    from wavesmith.source.assembly import Assembly
+    from wavesmith.source.text import Files, SourceFile
 
 
 def text_input(source: str, name: str = "<source>") -> Input:
-    return Input(name, memoryview(source.encode(errors="surrogateescape")))
+    try:
+        return Input(name, memoryview(source.encode(errors="surrogateescape")))
+    except UnicodeEncodeError as error:
+        line = source.count("\n", 0, error.start) + 1
+        raise Error(f"{name}:{line}: a lone surrogate is not text") from None
 
 
 def _opened(source: Input) -> tuple[SourceFile, Files]:
@@ -32,7 +37,7 @@ def _opened(source: Input) -> tuple[SourceFile, Files]:
 
 def assembled(source: Input, options: Options) -> Assembly:
     """Lowered, with every origin in the text as it is."""
-    from wavesmith.source import assemble
+    from wavesmith.source.assembler import assemble
 
     if source.is_binary:
         raise Error(f"{source.name}: this is a binary, not source")

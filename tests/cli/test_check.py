@@ -125,6 +125,28 @@ def test_settings(folder, name, heading):
     assert (result.returncode, rules(result)) == (1, ["hazard/mask-to-valu"])
 
 
+def test_select_on_the_command_line_sets_aside_what_the_file_ignores(folder):
+    (folder / "wavesmith.toml").write_text('ignore = ["hazard"]\n')
+    assert run("check", "tile.s").returncode == 0
+    assert run("check", "tile.s", "--select", "mfma-result-read").returncode == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("tool = 3", "unknown setting 'tool'"), ('baseline = "a\\u0000"', "baseline has a NUL")]
+)
+def test_odd_settings_are_refused(folder, text, cause):
+    (folder / "wavesmith.toml").write_text(text)
+    result = run("check", "tile.s")
+    assert result.returncode == 2
+    assert cause in result.stderr
+
+
+def test_an_output_that_ends_in_a_slash_is_a_folder(folder):
+    run("asm", "tile.s", "-o", "made.co")
+    run("disasm", "made.co", "-o", "out/")
+    assert (folder / "out" / "made.s").is_file()
+
+
 def test_an_unknown_setting_is_named(folder):
     (folder / "wavesmith.toml").write_text("stric = true\n")
     assert "wavesmith.toml: unknown setting 'stric'; did you mean strict?" in run("check", "tile.s").stderr

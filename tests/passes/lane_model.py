@@ -61,8 +61,10 @@ class Wave:
             values = [self.read(one, lane, selects.get(f"src{at}_sel", "DWORD")) for at, one in enumerate(sources)]
             result = OPERATIONS[name](*values)
             offset, width = FIELDS[selects.get("dst_sel", "DWORD")]
-            assert selects.get("dst_unused", "UNUSED_PAD") == "UNUSED_PAD" or width == 32
-            self.registers[f"v{first}"][lane] = (result & (1 << width) - 1) << offset
+            rest = {"UNUSED_PAD": 0, "UNUSED_PRESERVE": self.registers[f"v{first}"][lane]}
+            field = (1 << width) - 1 << offset
+            kept = rest[selects.get("dst_unused", "UNUSED_PAD")] & ~field
+            self.registers[f"v{first}"][lane] = result << offset & field | kept
             if last:
                 self.registers[f"v{last[0]}"][lane] = result >> 32 & WORD
 

@@ -116,3 +116,26 @@ def test_a_clause_still_covers_its_loads():
     code = [str(one) for one in wavesmith.disassemble(wavesmith.assemble(lowered, "gfx1250"), "gfx1250")]
     assert [text.split()[0] for text in code[:2]] == ["s_set_vgpr_msb", "s_clause"]
     assert code[1] == "s_clause 0x2"
+
+
+@pytest.mark.parametrize(
+    ("before", "count"),
+    [
+        ("", ".amdgcn.next_free_vgpr"),
+        (".set used, .amdgcn.next_free_vgpr + 0 | .set .amdgcn.next_free_vgpr, 0 | ", "used"),
+    ],
+)
+def test_a_descriptor_that_counts_its_registers_keeps_its_size(before, count):
+    source = (
+        f"k: | v_mov_b32 v300, 0 | s_endpgm | {before}.rodata | .p2align 6 | .amdhsa_kernel k"
+        f" | .amdhsa_next_free_vgpr {count} | .amdhsa_next_free_sgpr 8 | .end_amdhsa_kernel"
+    )
+    listing = wavesmith.disassemble_object(wavesmith.assemble_object(lower(source), "gfx1250"))
+    assert ".amdhsa_next_free_vgpr 304\n" in listing
+
+
+def test_a_count_that_differs_between_uses_is_refused():
+    source = ".macro note | used = .amdgcn.next_free_vgpr | .endm | v_mov_b32 v300, 0 | note | v_mov_b32 v400, 0 | note"
+    with pytest.raises(wavesmith.SourceError, match="would not count v256 and up") as raised:
+        lower(source)
+    assert raised.value.line == 2

@@ -124,3 +124,8 @@ def test_random_programs_converge_and_keep_their_shape(target, strict):
         assert outline(mended, target) == outline(source, target)
         changed += mended != source
     assert changed > 25
+
+
+def test_a_symbol_as_a_branch_offset_counts_words():
+    source = lines("N = 2 | s_cbranch_scc0 N | v_exp_f32 v1, v0 | v_add_f32 v2, v1, v1 | s_endpgm")
+    assert wavesmith.fix(source, "gfx942").splitlines()[1:4] == ["s_cbranch_scc0 N+1", "v_exp_f32 v1, v0", "s_nop 0"]

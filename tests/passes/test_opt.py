@@ -23,6 +23,8 @@ USERS = [
     "v_sub_u32 {d}, {b}, {t}",
     "v_xor_b32 {d}, {t}, {t}",
     "v_add_u32_sdwa {d}, sext({t}), {b} src0_sel:BYTE_1",
+    "v_add_u32_sdwa {d}, {t}, {b} dst_sel:BYTE_0 dst_unused:UNUSED_PRESERVE",
+    "v_add_u32_sdwa {t}, {t}, {b} dst_sel:WORD_1 dst_unused:UNUSED_PRESERVE",
     "v_lshlrev_b32 {d}, 16, {t}",
     "v_lshlrev_b32 {d}, 24, {t}",
     "v_cvt_f32_fp8 {d}, {t}",
@@ -116,6 +118,8 @@ def test_a_fold_keeps_the_names_of_its_author():
     [
         "v_bfe_i32 v9, v1, 8, 8 | v_cvt_f32_fp8 v0, v9",  # it would need sext
         "v_add_u32 v9, v1, v2 | v_lshlrev_b32 v0, 16, v9 | v_add_u32 v0, v0, v0 | ds_write_b32 v3, v9",
+        "v_lshrrev_b32 v0, 16, v1 | v_add_u32_sdwa v0, v0, v2 dst_sel:BYTE_0 dst_unused:UNUSED_PRESERVE",
+        "v_lshrrev_b32 v0, 16, v0 | v_add_u32_sdwa v0, v0, v2 dst_sel:BYTE_0 dst_unused:UNUSED_PRESERVE",
         "v_exp_f32 v2, v2 | v_lshrrev_b32 v9, 16, v1 | v_add_u32 v0, v9, v2",  # the shift is a wait state
     ],
 )

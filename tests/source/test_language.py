@@ -148,3 +148,8 @@ def test_mangled_sources_are_checked_or_get_a_message(seed):
         except wavesmith.Error:
             outcomes.add("refused")
     assert outcomes == {"read", "refused"}
+
+
+def test_a_lone_surrogate_is_refused_with_its_line():
+    with pytest.raises(wavesmith.Error, match=":2: a lone surrogate"):
+        wavesmith.check("s_nop 0\n; \ud800", "gfx942")

@@ -47,7 +47,7 @@ def run(arguments: Namespace) -> int:
 
     listings = results_of(disassemble, [root], arguments.jobs, tally)
     ahead = list(islice(listings, 2))
-    if output != "-" and (is_folder or len(ahead) > 1 or os.path.isdir(output)):
+    if output != "-" and (is_folder or len(ahead) > 1 or output.endswith(os.sep) or os.path.isdir(output)):
         _write_folder(output, chain(ahead, listings))
     else:
         for _, text in chain(ahead, listings):

@@ -13,8 +13,7 @@ from wavesmith.cli.console import tell, tell_caveat, write_files
 from wavesmith.errors import Error
 from wavesmith.inputs import Input
 from wavesmith.passes.draft import Draft
-from wavesmith.source import SourceFile
-from wavesmith.source.text import encode
+from wavesmith.source.text import SourceFile, encode
 
 
 def add_arguments(parser: ArgumentParser) -> None:

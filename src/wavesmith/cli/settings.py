@@ -112,7 +112,7 @@ class Settings:
         select, ignore = (
             ",".join(one).replace(",", " ").split() for one in (self._arguments.select, self._arguments.ignore)
         )
-        stored_ignore = [one for one in self._stored.get("ignore", ()) if one not in select]
+        stored_ignore = () if select else self._stored.get("ignore", ())
         return chosen_rules(select or self._stored.get("select", ()), [*ignore, *stored_ignore], warnings)
 
 
@@ -151,7 +151,8 @@ def _read(path: str) -> dict[str, Any] | None:
         stored = tomllib.loads(text)
     except (OSError, ValueError) as error:
         raise Error(f"{path}: {error}") from None
-    table = stored.get("tool", {}).get("wavesmith") if is_shared or "tool" in stored else stored
+    tools = stored.get("tool")
+    table = tools.get("wavesmith") if isinstance(tools, dict) else None if is_shared else stored
     if not isinstance(table, dict):
         return None
     for key, value in table.items():
@@ -161,4 +162,6 @@ def _read(path: str) -> dict[str, Any] | None:
         items += [type(one) is int for one in value.values()] if isinstance(value, dict) else []
         if type(value) is not _KEYS[key] or not all(items):
             raise Error(f"{path}: {key} must be {_KINDS[_KEYS[key]]}")
+        if "\0" in "".join(value if isinstance(value, str | list) else ()):
+            raise Error(f"{path}: {key} has a NUL character")
     return table

@@ -77,10 +77,14 @@ class Instruction:
             for operand in self.operands:
                 if operand.reads:
                     reads |= operand.reads
-            if self.traits & traits.SDWA and self.field("dst_unused") == _PRESERVE and self.field("dst_sel") != _DWORD:
-                reads |= self.operands[0].writes
-            self._reads = reads
+            self._reads = reads | self.preserved if self.traits & traits.SDWA else reads
         return self._reads
+
+    @property
+    def preserved(self) -> int:
+        """The destination, where SDWA writes a part of it and keeps the rest."""
+        keeps = self.field("dst_unused") == _PRESERVE and self.field("dst_sel") != _DWORD
+        return self.operands[0].writes if keeps else 0
 
     @property
     def touches(self) -> int:

@@ -11,11 +11,10 @@ from wavesmith.listing.code import Code, bits_comment
 from wavesmith.listing.data import data_lines
 from wavesmith.listing.labels import Labels
 from wavesmith.objfile import image
-from wavesmith.objfile.image import Image, Reference, Section, Symbol
+from wavesmith.objfile.image import PADDING, Image, Reference, Section, Symbol
 from wavesmith.objfile.notes import notes_in
 from wavesmith.objfile.programs import Kernel, kernels_in, stretches_in
 from wavesmith.objfile.relocate import place_for_analysis
-from wavesmith.source.data import NOP
 from wavesmith.source.descriptors import PREFIX, directives_for
 from wavesmith.source.metadata import metadata_lines
 
@@ -149,7 +148,7 @@ class _Writer:
             yield f"\t.zero {end - start}"
             return
         data = bytes(section.data[start - section.address : end - section.address])
-        is_padding = len(data) < _KERNEL_ALIGNMENT and data == NOP * (len(data) // 4)
+        is_padding = len(data) < _KERNEL_ALIGNMENT and data == PADDING * (len(data) // 4)
         yield from () if is_padding and self._is_aligned_entry(section, end) else data_lines(data)
 
 

@@ -18,6 +18,7 @@ LOCAL, GLOBAL, WEAK = range(3)
 DEFAULT, INTERNAL, HIDDEN, PROTECTED = range(4)
 
 VERSIONS = (4, 5, 6)  # of the code object
+PADDING = bytes.fromhex("000080bf")  # s_nop 0 on every target, with which code is aligned
 
 
 class Reference(IntEnum):

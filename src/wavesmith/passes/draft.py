@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 from wavesmith.analysis import graph_of
 from wavesmith.analysis.graph import Graph
+from wavesmith.options import Options
 from wavesmith.passes.edits import Edit, Edits, Role, edited, refusal
 from wavesmith.passes.offsets import Moves, corrections, schedule_corrections
 from wavesmith.program import Origin
-from wavesmith.source import Files, Options, SourceFile, assemble
+from wavesmith.source.assembler import assemble
+from wavesmith.source.text import Files, SourceFile
 
 
 class Change(NamedTuple):
@@ -62,7 +64,7 @@ class Draft:
             draft, moves = self._with(edits)
             for origin, _ in corrections(self.graphs, draft.graphs, moves, self.statement):
                 raise refusal(
-                    origin, "this line counts on distances that its uses would need changed in different ways"
+                    origin, "this line counts on a distance that one change cannot keep right for all its uses"
                 )
         return draft
 

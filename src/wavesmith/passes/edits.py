@@ -8,7 +8,7 @@ from enum import Enum, auto
 
 from wavesmith.errors import SourceError
 from wavesmith.program import Origin
-from wavesmith.source import SourceFile
+from wavesmith.source.text import SourceFile
 
 _LINES = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
 Site = tuple[str, int]  # a file and a line

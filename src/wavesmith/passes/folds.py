@@ -65,7 +65,7 @@ def _field_for_bare_source(user: Instruction, extracted: BitField, selected: Bit
 @lru_cache(4096)
 def _with_source(user: Instruction, extract: _Extract, codec: Codec) -> Instruction | None:
     form = _form_of(user, codec)
-    if form is None or (plain := form.assembled()) is None:
+    if form is None or user.preserved & extract.temporary or (plain := form.assembled()) is None:
         return None
     readers = [
         pair for pair in zip(plain.opcode.slots, plain.operands, strict=True) if pair[1].reads & extract.temporary
@@ -151,7 +151,7 @@ class Finder:
                 is_same = temporary.registers == destination.registers
                 is_safe = producer and (is_same or self._is_dead(temporary.registers, position, block))
                 return {at: producer} if producer and is_safe else None
-            if (instruction.touches) & (temporary.registers | destination.registers):
+            if instruction.touches & (temporary.registers | destination.registers):
                 return None
         return None
 

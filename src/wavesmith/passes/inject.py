@@ -11,7 +11,7 @@ from wavesmith.isa import traits
 from wavesmith.passes.edits import refusal
 from wavesmith.passes.schedule import rescheduled
 from wavesmith.passes.switches import Step, plan
-from wavesmith.source import Assembly
+from wavesmith.source.assembly import Assembly
 from wavesmith.source.output import Patch, Patches
 
 

@@ -13,9 +13,12 @@ from wavesmith.passes.draft import Draft
 from wavesmith.passes.edits import Edits, Site, refusal
 from wavesmith.passes.switches import Step, plan
 from wavesmith.program import Origin
+from wavesmith.source.symbols import VGPR_COUNT
+from wavesmith.source.text import origin_of
 
 _VGPRS = re.compile(r"/\*.*?\*/|\bv(?:(\d+)\b|\[([^\]]*)\])(\.[lh])?")
 _BANK_COMMENT = re.compile(r"v(?:\d+|\[\d+:\d+\])(?:\.[lh])? /\*(.*?)\*/")
+_COUNT_SET = re.compile(rf"(?:(?:\.set\s+|\.equ\s+)?{re.escape(VGPR_COUNT)})?")
 _REPEATS = (".rept", ".rep", ".irp", ".irpc")
 
 # The lines to put before a line, its new statement, and the lines to put after it.
@@ -26,6 +29,7 @@ def lower(draft: Draft) -> Draft:
     """A line of a macro is lowered in place if all its uses need the same. If not, those uses are written out."""
     if not any(section.unlowered or section.conversions for section in draft.assembly.sections):
         return draft
+    draft = _with_counts_spelt(draft)
     while True:
         needs: dict[Site, list[tuple[Origin, _Need]]] = {}
         for origin, need in (found for graph in draft.graphs for found in _needs(draft, graph)):
@@ -41,6 +45,27 @@ def lower(draft: Draft) -> Draft:
             edit = edits.at(origin)
             edit.before, edit.statement, edit.after = list(before), statement, list(after)
     return draft.revised(edits)
+
+
+def _with_counts_spelt(draft: Draft) -> Draft:
+    """Lowered text names no VGPR above v255, so the symbol that counts them would make a descriptor too small."""
+    readings: dict[Site, tuple[Origin, set[int]]] = {}
+    for place, count in draft.assembly.vgpr_counts:
+        origin = origin_of(place)
+        readings.setdefault(origin[:2], (origin, set()))[1].add(count)
+    edits = Edits()
+    for origin, counts in readings.values():
+        if max(counts) > 256:
+            old = draft.statement(origin)
+            kept = _COUNT_SET.match(old)
+            assert kept
+            new = kept[0] + old[kept.end() :].replace(VGPR_COUNT, str(max(counts)))
+            if len(counts) > 1 or new == old:
+                raise refusal(
+                    origin, f"once lowered, {VGPR_COUNT} would not count v256 and up; give the number instead"
+                )
+            edits.at(origin, "the symbol would miss v256 and up").statement = new
+    return draft.rewritten(edits) if edits else draft
 
 
 def _needs(draft: Draft, graph: Graph) -> Iterator[tuple[Origin, _Need]]:

@@ -14,7 +14,7 @@ from wavesmith.isa import traits
 from wavesmith.passes.edits import Role, refusal
 from wavesmith.passes.schedule import rescheduled
 from wavesmith.program import Origin, Program
-from wavesmith.source import Assembly
+from wavesmith.source.assembly import Assembly
 from wavesmith.source.output import TracedSection
 from wavesmith.source.text import Place, origin_of
 
@@ -64,6 +64,9 @@ class Moves:
                 within = offset - before.offsets[index] if offset < before.size else 0
                 return after.address + self._offsets[before][index][not landing or within > 0] + within
         return None
+
+    def names_label(self, address: int) -> bool:
+        return any(address - before.address in before.symbolic for before, _ in self._pairs)
 
     def addends(self, old: int, new: int) -> tuple[int, int] | None:
         """Of the relocation at an address, before and after."""
@@ -133,7 +136,8 @@ def _drifts(before: Graph, after: Graph, moves: Moves) -> Iterator[tuple[int, in
             actual = new.addresses[moved] + 4 + (new.instructions[moved].branch_offset or 0)
             if goal is not None and not _same_place(new, actual, goal):
                 words = (goal - new.addresses[moved] - 4) // 4
-                yield position, words if -0x8000 <= words < 0x8000 else None, goal - actual
+                unit = 1 if moves.names_label(old.addresses[position]) else 4  # a plain number counts words
+                yield position, words if -0x8000 <= words < 0x8000 else None, (goal - actual) // unit
     getters = before.positions_with(traits.GET_PC)
     later = {one.low: one for one in pc_offsets(new.instructions, after.positions_with(traits.GET_PC))}
     has_drifted = False

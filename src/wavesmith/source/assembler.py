@@ -89,7 +89,7 @@ class _Reader:
         self._known: dict[str, bytes] = {}  # statements that name no symbol, whose registers are already counted
         self._messages: list[str] = []
         self._output = output = Output(lambda: self._expander.place, patches)
-        self._symbols = symbols = Symbols(self._target, output.here, self._known.clear)
+        self._symbols = symbols = Symbols(self._target, output.here, lambda: self._expander.place, self._known.clear)
         self._expander: Expander = Expander(main, files, options.include, symbols)
         self._references = references = References(symbols, options.relocatable)
         self.kernels = Kernels(output, references, symbols, self._expander, self._retarget, options.version)
@@ -140,7 +140,7 @@ class _Reader:
         image.symbols = [
             one for one in symbols if not (isinstance(one.section, TracedSection) and one.section.is_dropped)
         ]
-        return Assembly(image, self._main, sections, self.kernels.places, self._messages)
+        return Assembly(image, self._main, sections, self.kernels.places, self._symbols.vgpr_counts, self._messages)
 
     def _read(self, frame: Frame) -> None:
         """Instructions, up to the first statement that is anything else."""

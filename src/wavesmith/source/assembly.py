@@ -21,10 +21,12 @@ class Assembly:
         main: SourceFile,
         sections: list[TracedSection],
         descriptors: dict[str, Place],
+        vgpr_counts: list[tuple[Place, int]],
         messages: list[str],
     ) -> None:
         self.image, self.main, self.sections = image, main, sections
         self.descriptors = descriptors  # by kernel
+        self.vgpr_counts = vgpr_counts  # where the source reads .amdgcn.next_free_vgpr, and what it gets
         self.messages = messages  # of .print and .warning
 
     @cached_property

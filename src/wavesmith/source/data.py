@@ -8,6 +8,7 @@ from functools import partial
 
 from wavesmith.errors import StatementError
 from wavesmith.expressions import Address, absolute, evaluate
+from wavesmith.objfile.image import PADDING
 from wavesmith.source.cursor import Cursor
 from wavesmith.source.expander import Directive, Expander
 from wavesmith.source.output import Output
@@ -15,7 +16,6 @@ from wavesmith.source.references import References, packed
 from wavesmith.source.symbols import Symbols
 from wavesmith.source.text import read_bytes
 
-NOP = bytes.fromhex("000080bf")  # s_nop 0, on every target
 _INTEGERS = {
     1: ".byte .dc.b", 2: ".short .hword .2byte .value .dc .dc.w", 4: ".long .int .4byte .dc.l", 8: ".quad .8byte",
 }  # fmt: skip
@@ -101,7 +101,7 @@ class Data:
         gap = -len(section.data) % alignment
         gap *= gap <= (cursor.next_number(0) or gap)
         if fill is None and section.is_code:
-            self._output.emit(bytes(gap % 4) + NOP * (gap // 4))
+            self._output.emit(bytes(gap % 4) + PADDING * (gap // 4))
         elif gap % size:
             raise StatementError(f"the gap of {gap} bytes is no multiple of the fill's {size}")
         else:

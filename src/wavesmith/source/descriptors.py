@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 
 from wavesmith.errors import Error, StatementError, quoted, suggestion
 from wavesmith.expressions import extra_sgprs
@@ -90,7 +90,12 @@ def descriptor_bits(given: Mapping[str, int], target: Target) -> int:
 
 def directives_for(kernel: Descriptor) -> tuple[dict[str, int], int] | None:
     """The values of a block, and the bits that it cannot express. None if llvm-mc would refuse the block."""
-    target = kernel.target
+    return _directives_for(kernel.bits & ~descriptor.ENTRY.mask, kernel.target)
+
+
+@lru_cache(256)  # the kernels of a library have few distinct descriptors
+def _directives_for(bits: int, target: Target) -> tuple[dict[str, int], int] | None:
+    kernel = Descriptor(bits, target)
     values = {name: kernel[name] for name in settings_of(target.processor)}
     values["next_free_vgpr"] = kernel.vector_registers
     values["next_free_sgpr"] = min(
@@ -102,6 +107,6 @@ def directives_for(kernel: Descriptor) -> tuple[dict[str, int], int] | None:
     try:
         for name, value in values.items():
             check_range(name, value, target)
-        return values, (descriptor_bits(values, target) ^ kernel.bits) & ~descriptor.ENTRY.mask
+        return values, descriptor_bits(values, target) ^ bits
     except Error:
         return None

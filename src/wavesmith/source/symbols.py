@@ -8,14 +8,23 @@ from wavesmith.errors import StatementError, quoted
 from wavesmith.expressions import Address, Deferred, Symbol
 from wavesmith.isa import registers
 from wavesmith.isa.targets import Target
+from wavesmith.source.text import Place
 
-_COUNTED_FILES = {".amdgcn.next_free_vgpr": "v", ".amdgcn.next_free_sgpr": "s"}
+VGPR_COUNT = ".amdgcn.next_free_vgpr"
+_COUNTED_FILES = {VGPR_COUNT: "v", ".amdgcn.next_free_sgpr": "s"}
 
 
 class Symbols:
-    def __init__(self, target: Callable[[], Target], here: Callable[[], Address], recount: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        target: Callable[[], Target],
+        here: Callable[[], Address],
+        place: Callable[[], Place],
+        recount: Callable[[], None],
+    ) -> None:
         """`recount` is called when the source sets a count of registers, so that what was counted no longer is."""
-        self._target, self._here, self._recount = target, here, recount
+        self._target, self._here, self._place, self._recount = target, here, place, recount
+        self.vgpr_counts: list[tuple[Place, int]] = []  # each reading of VGPR_COUNT, with what it gave
         self.named: dict[str, Symbol] = {}
         self.used_registers = 0  # since the symbols that count them were last brought up to date
         self._counts = dict.fromkeys(_COUNTED_FILES, 0)
@@ -36,6 +45,8 @@ class Symbols:
                 raise StatementError(f"no label {name[:-1]}: comes before {name}")
             return self._numeric.setdefault(name, Symbol(name))
         predefined = self._predefined(name)
+        if name == VGPR_COUNT:
+            self.vgpr_counts.append((self._place(), predefined or 0))
         return self.named.setdefault(name, Symbol(name)) if predefined is None else predefined
 
     def _predefined(self, name: str) -> int | None:
