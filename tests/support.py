@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+import wavesmith
+
 ROOT = Path(__file__).parent.parent
 CDNA = ("gfx90a", "gfx942", "gfx950")
 TARGETS = (*CDNA, "gfx1100", "gfx1200", "gfx1250")
@@ -30,6 +32,10 @@ def run(*arguments, stdin="", **options):
 def lines(text):
     """Source from statements with ` | ` between them."""
     return text.replace(" | ", "\n") + "\n"
+
+
+def instructions_of(source, target):
+    return wavesmith.disassemble(wavesmith.assemble(source, target), target)
 
 
 def run_llvm(tool, *arguments, stdin=None, check=True):

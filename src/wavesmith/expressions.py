@@ -288,7 +288,7 @@ def _specified(value: int | Deferred, text: str, at: int) -> tuple[Deferred, int
 
 
 def skip_blanks(text: str, at: int) -> int:
-    while at < len(text) and ord(text[at]) in (32, 9):
+    while at < len(text) and text[at] in " \t":
         at += 1
     return at
 

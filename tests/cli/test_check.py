@@ -14,13 +14,6 @@ WARNING = lines("v_cmp_eq_u32 vcc, v0, v1 | v_cndmask_b32 v2, v3, v4, vcc")
 ERROR = lines("v_exp_f32 v0, v1 | v_add_f32 v2, v0, v3")
 
 
-@pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "tile.s").write_text(TILE)
-    return tmp_path
-
-
 def check(source, *arguments):
     return run("check", "--target", "gfx942", "-", *arguments, stdin=source)
 

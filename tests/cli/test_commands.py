@@ -13,13 +13,6 @@ from wavesmith.cli.console import write_files
 from wavesmith.cli.workers import in_parallel
 
 
-@pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "tile.s").write_text(TILE)
-    return tmp_path
-
-
 def test_asm_takes_the_flags_of_llvm_mc(folder):
     assert (
         run("asm", "-", "-mcpu=gfx90a", "-mattr=+xnack", "-defsym", "N=3", "-o", "k.co", stdin="s_nop N").returncode

@@ -4,7 +4,7 @@ import random
 from functools import cache
 
 import pytest
-from support import CDNA, TARGETS, llvm_encodings, needs_llvm
+from support import CDNA, TARGETS, instructions_of, llvm_encodings, needs_llvm
 
 import wavesmith
 from tools.samples import sample_instructions
@@ -89,7 +89,7 @@ def test_f64_mfmas_spell_blgp_as_neg(target):
 
 
 def test_instructions_tell_what_they_use():
-    (add,) = wavesmith.disassemble(wavesmith.assemble("v_add_f64 v[0:1], -s[2:3], 1.0", "gfx942"), "gfx942")
+    (add,) = instructions_of("v_add_f64 v[0:1], -s[2:3], 1.0", "gfx942")
     assert add.opcode.name == "v_add_f64"
     assert [operand.text for operand in add.operands] == ["v[0:1]", "-s[2:3]", "1.0"]
     assert wavesmith.register_names(add.writes) == ("v0", "v1")

@@ -4,7 +4,7 @@ import random
 import re
 
 import pytest
-from support import lines, llvm_assemble, needs_llvm
+from support import instructions_of, lines, llvm_assemble, needs_llvm
 
 import wavesmith
 
@@ -100,7 +100,7 @@ def test_halves_that_need_two_banks_in_one_field_are_refused():
 def test_a_write_to_mode_keeps_the_banks():
     lowered = lower("v_mov_b32 v256, v1 | s_setreg_imm32_b32 hwreg(HW_REG_WAVE_MODE, 0, 4), 1 | v_mov_b32 v256, v257")
     assert wavesmith.check(lowered, "gfx1250") == []
-    assert str(wavesmith.disassemble(wavesmith.assemble(lowered, "gfx1250"), "gfx1250")[-2]).count("/*v25") == 2
+    assert str(instructions_of(lowered, "gfx1250")[-2]).count("/*v25") == 2
 
 
 def test_a_macro_whose_uses_differ_is_written_out():
@@ -113,7 +113,7 @@ def test_a_macro_whose_uses_differ_is_written_out():
 
 def test_a_clause_still_covers_its_loads():
     lowered = lower("s_clause 1 | global_load_b32 v256, v0, s[0:1] | global_load_b32 v512, v0, s[0:1]")
-    code = [str(one) for one in wavesmith.disassemble(wavesmith.assemble(lowered, "gfx1250"), "gfx1250")]
+    code = [str(one) for one in instructions_of(lowered, "gfx1250")]
     assert [text.split()[0] for text in code[:2]] == ["s_set_vgpr_msb", "s_clause"]
     assert code[1] == "s_clause 0x2"
 

@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from support import CDNA, lines
+from support import CDNA, TARGETS, instructions_of, lines
 
 import wavesmith
 
@@ -97,10 +97,6 @@ def random_program(noise, target):
     return labelled if noise.random() < 0.5 else "".join(f"{one}\n" for one in instructions_of(labelled, target))
 
 
-def instructions_of(source, target):
-    return wavesmith.disassemble(wavesmith.assemble(source, target), target)
-
-
 def outline(source, target):
     """All but padding and waits, with each branch's goal as the number of such instructions before it."""
     kept, numbers, address = [], {}, 0
@@ -112,7 +108,7 @@ def outline(source, target):
     return [one if isinstance(one, str) else (one[0], numbers[one[1]]) for one in kept]
 
 
-@pytest.mark.parametrize("target", [*CDNA, "gfx1100", "gfx1200", "gfx1250"])
+@pytest.mark.parametrize("target", TARGETS)
 @pytest.mark.parametrize("strict", [False, True])
 def test_random_programs_converge_and_keep_their_shape(target, strict):
     noise, changed = random.Random(7), 0

@@ -4,7 +4,7 @@ import random
 
 import pytest
 from passes.lane_model import stores_of
-from support import lines
+from support import instructions_of, lines
 
 import wavesmith
 from wavesmith.passes import folds
@@ -58,16 +58,12 @@ def random_program(noise):
     return "\n".join(statements + ending) + "\n"
 
 
-def instructions_of(source):
-    return wavesmith.disassemble(wavesmith.assemble(source, "gfx950"), "gfx950")
-
-
 def saving_on_random_programs(count):
     noise, saved = random.Random(8), 0
     for _ in range(count):
         source = wavesmith.fix(random_program(noise), "gfx950", strict=True)
         optimized = wavesmith.optimize(source, "gfx950")
-        before, after = instructions_of(source), instructions_of(optimized)
+        before, after = instructions_of(source, "gfx950"), instructions_of(optimized, "gfx950")
         for seed in range(4):
             assert stores_of(after, seed) == stores_of(before, seed), f"a stored value changed:\n{source}\n{optimized}"
         assert wavesmith.check(optimized, "gfx950") == []

@@ -26,7 +26,7 @@ def pc_offsets(instructions: Sequence[Instruction], getters: list[int]) -> Itera
         pair = instructions[getter].writes
         first = pair & -pair
         following = list(enumerate(instructions[getter + 1 : getter + 1 + _REACH], getter + 1))
-        low = next((at for at, one in following if (one.reads | one.writes) & first), None)
+        low = next((at for at, one in following if one.touches & first), None)
         if low is None or not instructions[low].traits & traits.ADD or (offset := _literal(instructions[low])) is None:
             continue
         high = next((at for at, one in following if at > low and one.reads & pair & ~first), None)

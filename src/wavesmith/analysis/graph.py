@@ -43,13 +43,9 @@ class Graph:
         self.branches_to_end: set[int] = set()  # to just past the last instruction
         self.followed_calls: set[int] = set()
         self.distinct = set(program.instructions)
-        common = rare = 0  # apart, so that one long integer does not slow every step
+        self.traits = 0  # of all the instructions together
         for instruction in self.distinct:
-            if instruction.traits < traits.FIRST_RARE:
-                common |= instruction.traits
-            else:
-                rare |= instruction.traits
-        self.traits = common | rare  # of all the instructions together
+            self.traits |= instruction.traits
         self.destinations: dict[int, int] = {}
         self._predecessors: dict[Block, list[Block]] = {}
         self._block_at: dict[int, Block] = {}

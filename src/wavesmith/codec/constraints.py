@@ -22,7 +22,7 @@ ON_BUS = registers.VCC | registers.M0
 def bus_limit(opcode: Opcode, target: Target) -> int:
     """How many scalar sources it may have. 0 for an opcode that cannot have too many."""
     limit = 2 if target.has(Feature.TWO_SCALAR_SOURCES) and not opcode.traits & traits.WIDE_SHIFT else 1
-    scalars = sum(slot.may_be_scalar for slot in opcode.slots) + bool(opcode.reads & ON_BUS)
+    scalars = sum(slot.may_be_scalar for slot in opcode.slots) + opcode.implicit_scalars
     return limit if opcode.traits & traits.VALU and scalars > limit else 0
 
 

@@ -13,7 +13,7 @@ from wavesmith.isa import traits
 from wavesmith.isa.layouts.schema import MODE_SHIFT
 
 LONGEST_NOP: Final = 16  # the hardware reads four bits of s_nop's operand
-_PRESERVE, _DWORD = 2, 6
+_PRESERVE, WHOLE_REGISTER = 2, 6  # as dst_unused, and as dst_sel
 _ENCODING: Final = (1 << MODE_SHIFT) - 1
 
 
@@ -83,7 +83,7 @@ class Instruction:
     @property
     def preserved(self) -> int:
         """The destination, where SDWA writes a part of it and keeps the rest."""
-        keeps = self.field("dst_unused") == _PRESERVE and self.field("dst_sel") != _DWORD
+        keeps = self.field("dst_unused") == _PRESERVE and self.field("dst_sel") != WHOLE_REGISTER
         return self.operands[0].writes if keeps else 0
 
     @property

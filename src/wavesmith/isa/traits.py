@@ -9,7 +9,6 @@ from typing import Final
 
 # Compiled code keeps an integer of up to 62 bits in a machine word, so those go to the traits that are met often.
 _common, _rare = iter(range(62)), count(62)
-FIRST_RARE: Final = 1 << 62
 
 # The unit that runs it.
 SALU: Final = 1 << next(_common)  # every s_ instruction but scalar memory

@@ -81,7 +81,7 @@ def _joins(graph: Graph, modes: Modes) -> Iterator[Violation]:
         for position in range(start, end) if len(values) > 1 else ():
             if len(own := sorted({mode & instructions[position].mode_mask for mode in values})) > 1:
                 first, second = (instructions[position].in_mode(mode) for mode in own[:2])
-                used = [one.reads | one.writes for one in (first, second)]
+                used = [one.touches for one in (first, second)]
                 names = [registers.describe(one & ~other) for one, other in (used, used[::-1])]
                 listed = " and ".join(f"{mode:#x}" for mode in sorted(values))
                 message = f"the paths that lead here have the modes {listed}"

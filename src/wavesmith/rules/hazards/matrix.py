@@ -80,6 +80,7 @@ DGEMM_TO_FMA = Rule(
 
 
 def _addend(instruction: Instruction) -> int:
+    """Not through `registers`, which packs its arguments: this runs for every pair in a chain of MFMAs."""
     addend = instruction.operand("vdst" if instruction.traits & traits.SPARSE else "src2")
     return 0 if addend is None else addend.registers
 

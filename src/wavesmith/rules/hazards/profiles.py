@@ -101,7 +101,7 @@ class Profiles:
         for row in hazards:
             self.consumers |= row.consumer.traits
             self.reach = max(self.reach, row.distance if isinstance(row.distance, int) else max(row.distance.values()))
-        self.memo = Memo(lambda instruction: self._compute(instruction))  # compiled, a bound method is slower
+        self.memo = Memo(self._compute)
 
     def _compute(self, instruction: Instruction) -> Profile:
         role = self._roles.get(instruction.traits)

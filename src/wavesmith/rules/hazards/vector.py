@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from wavesmith.codec import Instruction
+from wavesmith.codec.instruction import WHOLE_REGISTER
 from wavesmith.isa import traits
 from wavesmith.isa.features import Feature
 from wavesmith.isa.registers import VECTOR
@@ -10,7 +11,7 @@ from wavesmith.rules.hazards.row import Always, Hazard, Pairing, Producer, Side,
 from wavesmith.rules.hazards.scalar import BOTH, LLVM, MANUAL
 from wavesmith.rules.rule import Doubt, Rule
 
-_LOW_PARTS, _WHOLE_REGISTER = (0, 4), 6  # as dst_sel
+_LOW_PARTS = (0, 4)  # as dst_sel
 _MEMORY = traits.VMEM | traits.DS
 
 VGPR_TO_LANES = Rule(
@@ -110,7 +111,7 @@ def _moved_result(instruction: Instruction) -> int:
     """The destination, if the result does not go to its lowest bits."""
     if instruction.traits & traits.SDWA:
         select = instruction.field("dst_sel")
-        is_moved = select != _WHOLE_REGISTER and select not in _LOW_PARTS
+        is_moved = select != WHOLE_REGISTER and select not in _LOW_PARTS
     elif "op_sel" in instruction.opcode.modifiers.masks:
         is_moved = bool(instruction.field("op_sel") & (12 if instruction.traits & traits.BYTE_RESULT else 8))
     else:

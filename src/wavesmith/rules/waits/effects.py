@@ -63,7 +63,7 @@ class Effects:
         self._is_expert = is_expert
         self._guards_sources = may_replay or is_expert
         self._roles: dict[Opcode, _Role] = {}
-        self.memo = Memo(lambda instruction: self._compute(instruction))  # compiled, a bound method is slower
+        self.memo = Memo(self._compute)
 
     def _compute(self, instruction: Instruction) -> Effect:
         kind, touches = instruction.traits, instruction.touches
@@ -90,8 +90,7 @@ class Effects:
                 return LDS if kind & traits.LOAD else 0
             half = LOW_HALF if kind & traits.LOW_HALF else HIGH_HALF if kind & traits.HIGH_HALF else 0
             # s_barrier_wait also waits for the SCC that a barrier instruction writes, so that is left out.
-            results = instruction.writes & ~registers.SCC if instruction.writes & registers.SCC else instruction.writes
-            return results | half if results and half else results
+            return results | half if (results := instruction.writes & ~registers.SCC) else 0
         if guards is Guards.LDS_SOURCE:
             return LDS_SOURCE if kind & traits.STORE else 0
         if guards is Guards.SOURCES:
