@@ -36,11 +36,15 @@ class Queue(NamedTuple):
     without: int = 0  # and none of these
     ordered: bool = True
     guards: Guards = Guards.RESULTS
-    passive: int = 0  # an operation with one of these traits is counted, and guards nothing
+    passive: int = 0  # an operation with one of these traits takes its turn on the counter, and guards nothing
     drained_by: int = 0  # the hardware empties the queue before an instruction with one of these traits
 
+    def counts(self, kind: int) -> bool:
+        return bool(kind & self.passive or (kind & self.traits and kind & self.also)) and not kind & self.without
+
     def admits(self, kind: int) -> bool:
-        return bool(kind & self.traits and kind & self.also) and not kind & self.without
+        """Whether it is one of the queue's own operations, and not only counted among them."""
+        return self.counts(kind) and not kind & self.passive
 
 
 _RETURNS_DATA = traits.LOAD | traits.RETURNS
@@ -48,13 +52,11 @@ _FILTERED = traits.SAMPLE | traits.RAY
 _LDS = Queue("LDS read", "lgkmcnt", traits.DS, without=traits.GDS | traits.ASYNC)
 _SCALAR = Queue("scalar load", "lgkmcnt", traits.SMEM | traits.MESSAGE, ordered=False)
 _FLAT = Queue("flat load", "lgkmcnt", traits.FLAT, ordered=False, guards=Guards.FLAT_RESULTS)
-_LGKM = (
-    _LDS,
-    Queue("GDS operation", "lgkmcnt", traits.GDS),
-    _SCALAR,
-    _FLAT,
-    Queue("GDS operation", "expcnt", traits.GDS, guards=Guards.SOURCES),
-)
+# From gfx11 on, the manuals keep the LDS part of a flat instruction in order with LDS instructions.
+_LDS_AMONG_FLAT = _LDS._replace(passive=traits.FLAT)
+_FLAT_AMONG_LDS = _FLAT._replace(ordered=True, passive=traits.DS, without=_LDS.without)
+_GDS = Queue("GDS operation", "lgkmcnt", traits.GDS)
+_GDS_SOURCES = _GDS._replace(counter="expcnt", guards=Guards.SOURCES)
 _GRAPHICS = (
     Queue("export", "expcnt", traits.EXPORT, guards=Guards.SOURCES),
     Queue("parameter load", "expcnt", traits.LDS_DIRECT),
@@ -66,11 +68,11 @@ _SPLIT = (
     ),
     Queue("sample", "samplecnt", traits.SAMPLE),
     Queue("ray query", "bvhcnt", traits.RAY),
-    _LDS._replace(counter="dscnt"),
+    _LDS_AMONG_FLAT._replace(counter="dscnt"),
     _SCALAR._replace(counter="kmcnt"),
-    _FLAT._replace(counter="dscnt"),
+    _FLAT_AMONG_LDS._replace(counter="dscnt"),
 )
-_ASYNC_LOAD = Queue("asynchronous load", "asynccnt", traits.ASYNC, traits.LOAD)
+_ASYNC_LOAD = Queue("asynchronous load", "asynccnt", traits.ASYNC, traits.LOAD, passive=traits.ASYNC_BARRIER)
 _ASYNC_STORE = Queue("asynchronous store", "asynccnt", traits.ASYNC, traits.STORE, guards=Guards.LDS_SOURCE)
 _TENSOR = Queue("tensor load", "tensorcnt", traits.TENSOR)
 _ASYNC = (_ASYNC_LOAD, _ASYNC_STORE, _TENSOR, _TENSOR._replace(noun="tensor store", guards=Guards.LDS_SOURCE))
@@ -109,8 +111,15 @@ _EXPERT = (
 )
 
 _BY_FEATURE = {
-    Feature.JOINT_COUNTERS: (Queue("load", "vmcnt", traits.VMEM), *_LGKM),
-    Feature.SEPARATE_STORE_COUNTER: (Queue("load", "vmcnt", traits.VMEM, _RETURNS_DATA), *_LGKM),
+    Feature.JOINT_COUNTERS: (Queue("load", "vmcnt", traits.VMEM), _LDS, _GDS, _SCALAR, _FLAT, _GDS_SOURCES),
+    Feature.SEPARATE_STORE_COUNTER: (
+        Queue("load", "vmcnt", traits.VMEM, _RETURNS_DATA),
+        _LDS_AMONG_FLAT,
+        _GDS,
+        _SCALAR,
+        _FLAT_AMONG_LDS,
+        _GDS_SOURCES,
+    ),
     Feature.SPLIT_COUNTERS: _SPLIT,
     Feature.LDS_DIRECT_HAZARDS: _GRAPHICS,
     Feature.ASYNC_COUNTERS: _ASYNC,

@@ -122,3 +122,9 @@ class Descriptor:
         """With VCC and the like. None where every wave has them all."""
         is_counted = not self.target.has(Feature.ALL_SGPRS_ALLOCATED)
         return (SGPR_BLOCKS.get(self.bits) + 1) * SGPR_GRANULE if is_counted else None
+
+    @property
+    def allocated_sgprs(self) -> int | None:
+        """The hardware allocates in larger units than the descriptor counts in."""
+        counted, granule = self.sgprs, self.target.processor.resources.sgpr_granule
+        return None if counted is None else counted + -counted % granule

@@ -16,6 +16,7 @@ class Resources(NamedTuple):
     descriptor_granule: int  # in which the descriptor counts
     waves: int  # the most on one SIMD
     lds: int  # bytes
+    sgpr_granule: int = 16  # in which the hardware allocates, where a wave does not get them all
 
 
 class Processor(NamedTuple):

@@ -14,8 +14,8 @@ from wavesmith.rules.rule import Insert, Rule, Violation, wait_for
 IDLE_BEFORE_GETREG = Rule(
     "hazard/getreg-before-idle",
     "s_getreg reads the status or the exception flags without waiting for the ALUs",
-    """It does not wait by itself, and may miss what earlier instructions set. s_wait_alu 0 must come right before a
-    read of STATUS, STATE_PRIV, EXCP_FLAG_PRIV or EXCP_FLAG_USER.""",
+    """It does not wait by itself, and may miss what earlier instructions set. s_wait_alu 0 or s_wait_idle must come
+    right before a read of STATUS, STATE_PRIV, EXCP_FLAG_PRIV or EXCP_FLAG_USER.""",
     "LLVM pull request 153848.",
 )
 ASYNC_BARRIER = Rule(

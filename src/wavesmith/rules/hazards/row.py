@@ -134,7 +134,9 @@ def sources(instruction: Instruction) -> int:
 
 def waits_for_alu(instruction: Instruction, counter: str) -> bool:
     """Whether it waits until that counter of s_wait_alu is 0."""
-    return bool(instruction.traits & traits.ALU_WAIT) and not instruction.bits & ALU_COUNTERS[counter].mask
+    if instruction.traits & traits.ALU_WAIT:
+        return not instruction.bits & ALU_COUNTERS[counter].mask
+    return bool(instruction.traits & traits.FULL_WAIT)
 
 
 # What the two ends share where that is no register.

@@ -58,7 +58,9 @@ def _effect_of(instruction: Instruction) -> _Effect | None:
     reads, writes = (_whole_vcc(mask & _TRACKED) for mask in (instruction.reads, instruction.writes))
     if not kind & _ALU or not reads | writes:
         return None
-    return _Effect(reads, writes, -1 if kind & traits.CALL else _pairs(reads) * bool(kind & traits.VALU), -1, -1)
+    if kind & traits.CALL:  # LLVM lets every function read its return address with no wait for this write
+        return _Effect(reads, 0, -1, -1, -1)
+    return _Effect(reads, writes, _pairs(reads) * bool(kind & traits.VALU), -1, -1)
 
 
 _EFFECTS = Memo(_effect_of)

@@ -111,7 +111,8 @@ _BASES = (
 
 
 def _valus(instruction: Instruction) -> int:
-    return bool(instruction.traits & traits.VALU)
+    """After a wait for all of the wave's activity, nothing is left running."""
+    return FAR if instruction.traits & traits.FULL_WAIT else bool(instruction.traits & traits.VALU)
 
 
 def until_valus_drain(instruction: Instruction) -> int:
@@ -133,7 +134,7 @@ def _sgpr_writes(instruction: Instruction) -> int:
 
 
 _VALUS = Clock("VALU", _valus)
-_REAL_VALUS = Clock("VALU", lambda one: _valus(one) and not one.traits & traits.VECTOR_NOP, filler="move")
+_REAL_VALUS = Clock("VALU", lambda one: 0 if one.traits & traits.VECTOR_NOP else _valus(one), filler="move")
 _UNDRAINED_VALUS = Clock("VALU", until_valus_drain, ("va_vdst",))
 _VALUS_BEFORE_LOAD = _UNDRAINED_VALUS._replace(advance=lambda one: until_valus_drain(one))  # a scan of its own
 _UNREAD = Clock("VALU", _until_sources_are_read, ("vm_vsrc",))

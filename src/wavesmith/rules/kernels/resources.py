@@ -29,9 +29,9 @@ AGPR_COUNT = Rule(
 SGPR_COUNT = Rule(
     "kernel/sgpr-count",
     "The code uses an SGPR beyond those that the descriptor allocates",
-    """A read beyond the allocation gives s0, and a write is dropped. The allocation holds VCC too, where the code
-    uses it. Raise .amdhsa_next_free_sgpr.""",
-    _OUT_OF_RANGE,
+    """A read beyond the allocation gives s0, and a write is dropped. The hardware allocates in units of 16, and
+    the allocation holds VCC too, where the code uses it. Raise .amdhsa_next_free_sgpr.""",
+    f'{_OUT_OF_RANGE[:-1]} and "SGPR Allocation and storage".',
 )
 ACCUM_OFFSET = Rule(
     "kernel/accum-offset",
@@ -75,7 +75,7 @@ def check(graph: Graph) -> Iterator[Violation]:
 def _registers(graph: Graph, entry: Entry, descriptor: Descriptor) -> Iterator[Violation]:
     blocks = graph.reachable([entry.position])
     used = graph.registers_in(blocks)
-    total, offset, sgprs = descriptor.vector_registers, descriptor.accum_offset, descriptor.sgprs
+    total, offset, sgprs = descriptor.vector_registers, descriptor.accum_offset, descriptor.allocated_sgprs
     limits = [(VGPR_COUNT, "v", total, f"allocates {total} vector registers")]
     if offset is not None:
         agprs = max(total - offset, 0)

@@ -50,7 +50,7 @@ class _Role:
 
     def __init__(self, opcode: Opcode, queues: tuple[Queue, ...]) -> None:
         kind = opcode.traits
-        self.joined = [index for index, queue in enumerate(queues) if queue.admits(kind)]
+        self.joined = [index for index, queue in enumerate(queues) if queue.counts(kind)]
         self.drains = [(index, 0) for index, queue in enumerate(queues) if kind & (queue.drained_by | traits.FULL_WAIT)]
         self.waits = bool(kind & (traits.WAIT | traits.LDS_DIRECT)) or "wait_exp" in opcode.modifiers.masks
 
