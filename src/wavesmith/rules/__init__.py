@@ -9,7 +9,7 @@ from wavesmith.analysis.graph import Graph
 from wavesmith.program import Program
 from wavesmith.rules import banks, encodings, hazards, kernels, waits
 from wavesmith.rules.rule import Insert, Pad, Remedy, Replace, Rule, Severity, Violation, Wait
-from wavesmith.rules.selection import choose, is_silenced
+from wavesmith.rules.selection import any_selected, choose, is_silenced
 
 __all__ = [
     "RULES",
@@ -36,7 +36,9 @@ def chosen_rules(select: Iterable[str] = (), ignore: Iterable[str] = (), warning
 def check_graph(graph: Graph, selected: Container[str]) -> list[Violation]:
     """The violations of the selected rules that no comment silences, ordered by position."""
     program: Program = graph.program
-    found = [one for family in _FAMILIES for one in family.check(graph) if one.rule.name in selected]
+    families = [family for family in _FAMILIES if any_selected(family.RULES, selected)]
+    # A family skips what it can, and may still yield other rules that share a scan with a selected one.
+    found = [one for family in families for one in family.check(graph, selected) if one.rule.name in selected]
     if program.origin_at:
         found = [one for one in found if not is_silenced(one, program)]
     return sorted(found, key=attrgetter("position"))

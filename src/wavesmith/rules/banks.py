@@ -1,7 +1,7 @@
 """The mode that picks the banks of VGPRs, against what the code around it expects."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from wavesmith.analysis.banks import BANKS_IN_MODE, bank_modes, describe_mode, mode_after, switch
 from wavesmith.analysis.graph import Graph
@@ -19,6 +19,7 @@ HIGH_BYTE = Rule(
     out the registers of the instruction before the switch. Normal execution ignores it.""",
     "LLVM pull requests 165035 and 191352.",
     Doubt.ONLY_LLVM,
+    routine=True,
 )
 JOIN = Rule(
     "bank/modes-disagree",
@@ -54,7 +55,7 @@ RULES = (HIGH_BYTE, JOIN, AT_CALL, LOST, COMMENT)
 _COMMENTED = re.compile(r"/\*\s*v\[?(\d{1,4})[\d:\]]*(?:\.[lh])?\s*\*/|\b(v\d+\b|v\[)")
 
 
-def check(graph: Graph) -> Iterator[Violation]:
+def check(graph: Graph, selected: Container[str]) -> Iterator[Violation]:
     if not graph.program.target.has(Feature.VGPR_BANKS):
         return
     modes, instructions = bank_modes(graph), graph.program.instructions
@@ -72,7 +73,8 @@ def check(graph: Graph) -> Iterator[Violation]:
             yield Violation(AT_CALL, position, f"control leaves here with the mode {describe_mode(mode)}")
     for position in graph.positions_with(traits.SETREG):
         yield from _lost(graph, position, max(modes.at(position)))
-    yield from _comments(graph)
+    if COMMENT.name in selected:
+        yield from _comments(graph)
 
 
 def _joins(graph: Graph, modes: Modes) -> Iterator[Violation]:

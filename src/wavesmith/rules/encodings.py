@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Final
 
 from wavesmith.analysis.graph import Graph
@@ -59,7 +59,7 @@ RULES = (UNKNOWN, ILLEGAL, SOURCE_MODIFIER, FAULTY, INDEXED, PARTIAL)
 _NOTABLE: Final = traits.UNKNOWN | traits.INDEXED | traits.FAULTY
 
 
-def check(graph: Graph) -> Iterator[Violation]:
+def check(graph: Graph, selected: Container[str]) -> Iterator[Violation]:
     program = graph.program
     instructions = program.instructions
     if caveat := program.target.caveat:

@@ -34,6 +34,7 @@ class Rule(NamedTuple):
     doubt: Doubt | None = None
     limits: Callable[[], str] | None = None  # tabulates how far apart is safe
     optional: bool = False  # off unless it is selected by name
+    routine: bool = False  # a warning that shipped code draws so often that the text report only counts it
 
     @property
     def severity(self) -> Severity:
@@ -47,6 +48,11 @@ class Rule(NamedTuple):
         paragraphs = [" ".join(paragraph.split()) for paragraph in self.explanation.split("\n\n")]
         if self.doubt:
             paragraphs.append(f"This is a warning because {self.doubt.value}.")
+        if self.routine:
+            paragraphs.append(
+                "Shipped code draws it routinely, so the text report only counts it. "
+                f"`--select default,{self.name}` or `--strict` shows where."
+            )
         if self.optional:
             paragraphs.append(f"It is off by default. `--select default,{self.name}` adds it.")
         parts = [fill(paragraph, 100, break_on_hyphens=False) for paragraph in paragraphs]

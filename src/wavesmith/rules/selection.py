@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 
 from wavesmith.errors import Error, quoted, suggestion
 from wavesmith.program import Program
@@ -16,6 +16,15 @@ def covers(pattern: str, rule: Rule) -> bool:
     """A pattern is a rule's name, with or without its family, or a family, or `all`."""
     family, _, short = rule.name.partition("/")
     return pattern.rstrip("/*") in (rule.name, family, short, "all")
+
+
+def names(pattern: str, rule: Rule) -> bool:
+    """Whether the pattern is this rule's own name, and not that of a set of rules."""
+    return pattern in (rule.name, rule.name.partition("/")[2])
+
+
+def any_selected(rules: Iterable[Rule], selected: Container[str]) -> bool:
+    return any(rule.name in selected for rule in rules)
 
 
 def matching(pattern: str, rules: Mapping[str, Rule]) -> list[Rule]:
@@ -32,7 +41,7 @@ def choose(rules: Mapping[str, Rule], select: Iterable[str] = (), ignore: Iterab
         rule.name
         for pattern in list(select) or ["default"]
         for rule in matching("all" if pattern == "default" else pattern, rules)
-        if not rule.optional or pattern == "all" or pattern in (rule.name, rule.name.partition("/")[2])
+        if not rule.optional or pattern == "all" or names(pattern, rule)
     }
     return frozenset(chosen - {rule.name for pattern in ignore for rule in matching(pattern, rules)})
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cache, partial
 from itertools import chain
 
@@ -54,7 +54,7 @@ def _scans(processor: Processor) -> list[Profiles]:
     return [Profiles(clock, own) for clock, own in rows.items()]
 
 
-def check(graph: Graph) -> Iterator[Violation]:
+def check(graph: Graph, selected: Container[str]) -> Iterator[Violation]:
     for profiles in _scans(graph.program.target.processor):
         if profiles.consumers & graph.traits:
             yield from violations_of(graph, conflicts_in(graph, profiles))

@@ -20,6 +20,7 @@ POSSIBLE_REPLAY = Rule(
     f"{_WHY} If the code only runs without XNACK, say so with `:xnack-` in its target id.",
     _SOURCE,
     Doubt.UNSTATED,
+    routine=True,
 )
 STORE_IN_CLAUSE = Rule(
     "hazard/store-in-clause",
@@ -27,6 +28,7 @@ STORE_IN_CLAUSE = Rule(
     "If the two share an address, a replayed load reads what the store wrote. LLVM ends the clause before every store.",
     "LLVM 22's hazard recogniser.",
     Doubt.UNSTATED,
+    routine=True,
 )
 RULES = (REPLAY, POSSIBLE_REPLAY, STORE_IN_CLAUSE)
 _UNITS = traits.SMEM | traits.VMEM

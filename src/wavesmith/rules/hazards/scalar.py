@@ -27,6 +27,7 @@ EXEC_TO_MEMORY = Rule(
     part. The manuals name only SGPRs, and MIOpen's implicit GEMMs put a load right after v_cmpx throughout.""",
     LLVM,
     Doubt.ONLY_LLVM,
+    routine=True,
 )
 LANE_SELECT = Rule(
     "hazard/lane-select",
@@ -46,6 +47,7 @@ MASK_TO_VALU = Rule(
     "LLVM pads this like any other read of an SGPR. The manuals ask for no wait state before a carry-in.",
     LLVM,
     Doubt.ONLY_LLVM,
+    routine=True,
 )
 REWRITTEN_SGPR = Rule(
     "hazard/rewritten-sgpr",
@@ -53,6 +55,7 @@ REWRITTEN_SGPR = Rule(
     "The value that is read is the SALU's. LLVM still measures the distance from the VALU.",
     LLVM,
     Doubt.ONLY_LLVM,
+    routine=True,
 )
 VCC_AS_CONSTANT = Rule(
     "hazard/vcc-as-constant",
@@ -91,6 +94,7 @@ M0_TO_BUFFER = Rule(
     "M0 holds the LDS address. The manuals list global and scratch loads to LDS, and not this one.",
     f"{LLVM[:-1]}; ROCm/composable_kernel pull request 1052.",
     Doubt.ONLY_LLVM,
+    routine=True,
 )
 HARDWARE_REGISTER = Rule(
     "hazard/hardware-register",

@@ -79,6 +79,7 @@ TRANS_APART = Rule(
     "LLVM counts only VALUs for hazard/trans-overlap, so it puts a v_nop here. AMD's shipped kernels put an s_nop.",
     TRANS_OVERLAP.source,
     Doubt.ONLY_LLVM,
+    routine=True,
 )
 DUAL_PARITY = Rule(
     "hazard/dual-parity",

@@ -27,6 +27,7 @@ DPP_OTHER = Rule(
     and after a load as after a VALU.""",
     LLVM,
     Doubt.ONLY_LLVM,
+    routine=True,
 )
 VGPR_TO_MFMA = Rule(
     "hazard/valu-to-mfma",

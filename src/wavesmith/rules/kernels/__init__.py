@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from wavesmith.analysis.graph import Graph
 from wavesmith.rules.kernels import control, resources
 from wavesmith.rules.rule import Violation
+from wavesmith.rules.selection import any_selected
 
-RULES = (*control.RULES, *resources.RULES)
+_MODULES = (control, resources)
+RULES = tuple(rule for module in _MODULES for rule in module.RULES)
 
 
-def check(graph: Graph) -> Iterator[Violation]:
-    yield from control.check(graph)
-    yield from resources.check(graph)
+def check(graph: Graph, selected: Container[str]) -> Iterator[Violation]:
+    for module in _MODULES:
+        if any_selected(module.RULES, selected):
+            yield from module.check(graph)

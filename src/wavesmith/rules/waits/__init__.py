@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from wavesmith.analysis.expert import expert_modes
 from wavesmith.analysis.graph import Graph
@@ -18,7 +18,7 @@ from wavesmith.rules.waits.scan import Early, early_uses
 __all__ = ["RULES", "check"]
 
 
-def check(graph: Graph) -> Iterator[Violation]:
+def check(graph: Graph, selected: Container[str]) -> Iterator[Violation]:
     target, expert = graph.program.target, expert_modes(graph)
     effects = effects_for(target.processor, target.may_replay and target.has(Feature.REPLAY_COUNTER), bool(expert))
     judge = Judge(graph, effects)

@@ -108,6 +108,7 @@ LOAD_INTO_WMMA_SOURCE = Rule(
     their operands this way with no wait.""",
     UNFINISHED_VALU.source,
     Doubt.ONLY_LLVM,
+    routine=True,
 )
 DISTANT_VALUS = 32
 DISTANT_VALU = Rule(
