@@ -14,6 +14,7 @@ LAYERS = [
     {"isa"},
     {"expressions"},
     {"codec"},
+    {"semantics"},
     {"program"},
     {"objfile"},
     {"source"},

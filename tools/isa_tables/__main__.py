@@ -50,7 +50,7 @@ def probe(processor: Processor) -> list[Row]:
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("targets", nargs="*", metavar="TARGET", help="default: all")
-    parser.add_argument("--semantics-only", action="store_true", help="rewrite traits, reads and writes; needs no LLVM")
+    parser.add_argument("--semantics-only", action="store_true", help="rewrite the columns from traits on; no LLVM")
     arguments = parser.parse_args()
     every = sorted(
         (one for one in PROCESSORS if not one.table), key=lambda one: Feature.CONVERSIONS_ONLY in one.features

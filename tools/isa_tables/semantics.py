@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from tools.isa_tables.operations import operation_of
 from wavesmith.isa.features import Feature
 from wavesmith.isa.opcodes import Row, without_suffix
 from wavesmith.isa.targets import Processor
@@ -33,6 +34,7 @@ _TRAITS = {
     r"s_add_(co_|nc_)?[iu](32|64)": "add",
     r"s_sub_(co_|nc_)?[iu](32|64)": "subtract",
     r"s_sext_i32_i16": "sign_extend",
+    r"s_\w+_saveexec": "saves_exec",
     r"s_setreg": "setreg",
     r"s_getreg": "getreg",
     r"s_setvskip": "set_vskip",
@@ -199,4 +201,5 @@ def with_semantics(row: Row, processor: Processor) -> Row:
     writes += _matching(_IMPLICIT_WRITES, name)
     passes = _mfma_passes(name, processor) if "mfma" in traits else _wmma_passes(name) if "wmma" in traits else ""
     joined = (" ".join(dict.fromkeys(names)) for names in (traits, reads, writes))
-    return row._replace(**dict(zip(("traits", "reads", "writes"), joined, strict=True)), passes=passes)
+    columns = dict(zip(("traits", "reads", "writes"), joined, strict=True))
+    return row._replace(**columns, passes=passes, operation=operation_of(row, name, traits))

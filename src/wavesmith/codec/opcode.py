@@ -11,7 +11,7 @@ from wavesmith.codec.image_addresses import ImageAddressSlot
 from wavesmith.codec.modifiers import Modifiers, setting_for
 from wavesmith.codec.operands import FixedSlot, ImmediateSlot, Slot, ValueSlot
 from wavesmith.codec.register_names import RegisterNames
-from wavesmith.isa import registers, traits
+from wavesmith.isa import operations, registers, traits
 from wavesmith.isa.layouts import layout_of
 from wavesmith.isa.layouts.schema import Field, Format
 from wavesmith.isa.opcodes import Row, Table, table_of, without_suffix
@@ -34,6 +34,7 @@ class Opcode:
         self.slots = tuple(slots)
         self.modifiers = modifiers
         self.traits = traits.parse(row.traits)
+        self.operation = operations.parse(row.operation)
         self.reads, self.writes = _implicit(row.reads), _implicit(row.writes)
         self.implicit_scalars = int(bool(self.reads & ON_BUS))
         self.passes = [int(count) for count in row.passes.split()]

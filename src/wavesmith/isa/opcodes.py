@@ -25,6 +25,7 @@ class Row(NamedTuple):
     reads: str
     writes: str
     passes: str
+    operation: str = "undefined"
 
 
 def without_suffix(mnemonic: str) -> str:

@@ -69,6 +69,7 @@ GET_PC: Final = 1 << next(_common)
 ADD: Final = 1 << next(_common)  # of integers, as is the next
 SUBTRACT: Final = 1 << next(_common)
 SIGN_EXTEND: Final = 1 << next(_rare)
+SAVES_EXEC: Final = 1 << next(_rare)  # its result goes to EXEC, and the old EXEC to its destination
 SET_BANKS: Final = 1 << next(_common)  # s_set_vgpr_msb
 CLAUSE: Final = 1 << next(_common)
 DELAY: Final = 1 << next(_common)  # s_delay_alu

@@ -1,0 +1,1 @@
+"""What each operation computes, written once over values that can be swapped."""

@@ -1,0 +1,89 @@
+"""Where the words that an operation takes come from."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from enum import Enum, auto
+from typing import Final, NamedTuple
+
+from wavesmith.codec import Instruction, Operand
+from wavesmith.codec.constants import signed
+from wavesmith.isa import registers
+from wavesmith.isa.operations import Argument, BitField
+from wavesmith.semantics.arithmetic import INTEGERS, ONES, Arithmetic, Word
+from wavesmith.semantics.bitwise import field, is_zero
+
+_SUMMARIES: Final = {registers.VCCZ: registers.VCC, registers.EXECZ: registers.EXEC}
+_WITH_SHORT_LITERAL: Final = 8  # bytes in a scalar instruction
+
+
+class Kind(Enum):
+    CONSTANT = auto()
+    REGISTER = auto()
+    PAIR_IS_ZERO = auto()  # src_vccz and src_execz, by the low register of the pair
+    PC = auto()  # 0 is the low word of the next instruction's address, and 1 the high
+
+
+class Source(NamedTuple):
+    """One word. `parts` are the fields to take of it, each of the one before."""
+
+    kind: Kind
+    number: int
+    parts: tuple[BitField, ...] = ()
+
+    def narrowed(self, part: BitField) -> Source:
+        if part.width >= 32:
+            return self
+        if self.kind is Kind.CONSTANT:
+            return Source(Kind.CONSTANT, field(INTEGERS, self.number, part.offset, part.width, part.is_signed))
+        return Source(self.kind, self.number, (*self.parts, part))
+
+
+def sources_of(instruction: Instruction, argument: Argument) -> list[Source] | None:
+    """The argument's whole words. None where they lie in no register that a program can follow."""
+    name, count = argument.name, 2 if argument.part.width == 64 else 1
+    if name.isdigit():
+        return [Source(Kind.CONSTANT, int(name))]
+    if name == "pc":
+        return [Source(Kind.PC, 0), Source(Kind.PC, 1)]
+    if (operand := instruction.operand(name)) is None:
+        implicit = _registers(instruction.opcode.reads & registers.named(name))
+        return implicit if argument.is_mask or len(implicit) == count else None
+    if operand.value is not None:
+        value = _constant(instruction, operand, operand.value, argument.part)
+        return [Source(Kind.CONSTANT, value & ONES), Source(Kind.CONSTANT, value >> 32 & ONES)][:count]
+    zero = Source(Kind.CONSTANT, 0)
+    if operand.kind == "n":
+        return [zero] * count
+    if operand.registers == registers.SCC:
+        return [*_registers(registers.SCC), zero][:count]
+    if operand.registers in _SUMMARIES:
+        return [Source(Kind.PAIR_IS_ZERO, next(registers.members(_SUMMARIES[operand.registers]))), zero][:count]
+    return None if operand.kind in ("h", "z", "d") else _registers(operand.registers)
+
+
+def _registers(mask: int) -> list[Source]:
+    return [Source(Kind.REGISTER, bit) for bit in registers.members(mask)]
+
+
+def _constant(instruction: Instruction, operand: Operand, value: int, part: BitField) -> int:
+    """A literal of 32 bits has its sign extended only for a signed operand. An inline constant always has."""
+    is_short = operand.kind == "l" and instruction.size <= _WITH_SHORT_LITERAL
+    return signed(value, 32) if is_short and part.is_signed else value
+
+
+def fetch(sources: list[Source], a: Arithmetic[Word], read: Callable[[int], Word], next_address: int = 0) -> list[Word]:
+    words = []
+    for source in sources:
+        if source.kind is Kind.REGISTER:
+            word = read(source.number)
+        elif source.kind is Kind.CONSTANT:
+            word = a.constant(source.number)
+        elif source.kind is Kind.PC:
+            word = a.address(next_address)[source.number]
+        else:
+            word = is_zero(a, read(source.number), read(source.number + 1))
+        for part in source.parts:
+            word = field(a, word, part.offset, part.width, part.is_signed)
+        words.append(word)
+    return words
