@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
+INCLUDE = ".include"
+
 
 class Use(NamedTuple):
     """A line that expands a macro or a repetition, or includes a file."""
@@ -13,6 +15,10 @@ class Use(NamedTuple):
     line: int
     name: str  # of the macro, or the directive
     text: str  # the line as its author wrote it
+
+    @property
+    def is_include(self) -> bool:
+        return self.name == INCLUDE
 
     def __str__(self) -> str:
         return f"in {self.name} at {self.file}:{self.line}"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tools.isa_tables import hints
 from tools.isa_tables.llvm import Inquiry
 from tools.isa_tables.specimen import Specimen
-from wavesmith.codec.modifiers import Setting, setting_for
+from wavesmith.codec.modifiers import ModifierSyntax, syntax_for
 from wavesmith.isa.layouts.schema import Layout, Modifier
 
 
@@ -42,13 +42,13 @@ def probe_modifiers(
         else:
             spec = None if modifier.field.mask & taken else (yield from _plain(layout, specimen, key, modifier))
         if spec:
-            found[key] = yield from _default(specimen, spec, setting_for(layout, specimen.format, spec), sizing)
+            found[key] = yield from _default(specimen, spec, syntax_for(layout, specimen.format, spec), sizing)
             taken |= found[key].mask
     return [found[key] for key in modifiers if key in found]
 
 
 def _plain(layout: Layout, specimen: Specimen, key: str, modifier: Modifier) -> Inquiry[str | None]:
-    field, setting = modifier.field, setting_for(layout, specimen.format, key)
+    field, setting = modifier.field, syntax_for(layout, specimen.format, key)
     named = list(modifier.names)
     values = named[:: len(named) // 9 + 1] or [1 << min(at, field.width - 1) for at in (0, 1, field.width - 1)]
     if key == "dpp_ctrl":  # 64-bit operations take only the broadcasts
@@ -82,7 +82,7 @@ def _array(specimen: Specimen, key: str, modifier: Modifier, taken: int) -> Inqu
     return f"{key}={''.join(elements.get(at, '-') for at in range(length))}" if elements else None
 
 
-def _default(specimen: Specimen, spec: str, setting: Setting, sizing: int) -> Inquiry[Found]:
+def _default(specimen: Specimen, spec: str, setting: ModifierSyntax, sizing: int) -> Inquiry[Found]:
     if setting.mask & sizing and not spec.startswith("op_sel"):
         return Found(spec, setting.mask, 0)
     written = [word for word in specimen.modifiers if word.partition(":")[0] in setting.keywords]

@@ -27,7 +27,7 @@ _KINDS = {
 }
 
 
-class Registers(NamedTuple):
+class RegisterCount(NamedTuple):
     declared: int | None  # as the descriptor holds it, rounded up to its granule
     used: int  # the highest number in the code, plus one
 
@@ -39,9 +39,9 @@ class Usage(NamedTuple):
     kernel: str | None
     target: str
     wave: int
-    vgprs: Registers
-    agprs: Registers
-    sgprs: Registers
+    vgprs: RegisterCount
+    agprs: RegisterCount
+    sgprs: RegisterCount
     lds: int | None
     scratch: int | None
     occupancy: int | None
@@ -68,7 +68,7 @@ def _usage(graph: Graph, entry: Entry | None) -> Usage:
         mix[next(kind for kind, wanted in _KINDS.items() if (instruction.traits or traits.UNKNOWN) & wanted)] += times
     used = graph.registers_in(blocks)
     vgprs, agprs, sgprs = (
-        Registers(declared, registers.highest(used, file))
+        RegisterCount(declared, registers.highest(used, file))
         for file, declared in zip("vas", _declared(descriptor), strict=True)
     )
     limits = _limits(entry, descriptor) if entry and descriptor else {}

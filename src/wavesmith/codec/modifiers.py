@@ -9,7 +9,7 @@ from wavesmith.errors import StatementError, quoted
 from wavesmith.isa.layouts.schema import Format, Layout, Modifier
 
 
-class Setting:
+class ModifierSyntax:
     """A modifier as one opcode has it. Values are the instruction's bits under `mask`."""
 
     lossy = False
@@ -26,7 +26,7 @@ class Setting:
         raise NotImplementedError
 
 
-class _Choice(Setting):
+class _Choice(ModifierSyntax):
     def __init__(self, modifier: Modifier) -> None:
         super().__init__(modifier)
         spellings = [*modifier.names.items(), *modifier.in_context[1].items()]
@@ -52,7 +52,7 @@ class _Choice(Setting):
         return self.modifier.field.put(self._values[text])
 
 
-class _Number(Setting):
+class _Number(ModifierSyntax):
     def __init__(self, modifier: Modifier, layout: Layout) -> None:
         super().__init__(modifier)
         self._style = STYLES[modifier.style](layout, modifier.field.width)
@@ -68,7 +68,7 @@ class _Number(Setting):
         )
 
 
-class _Array(Setting):
+class _Array(ModifierSyntax):
     """`elements` gives the field's bit for each element, or `-` for one that this opcode keeps at 0."""
 
     def __init__(self, modifier: Modifier, elements: str) -> None:
@@ -90,7 +90,7 @@ class _Array(Setting):
         return sum(chosen)
 
 
-def setting_for(layout: Layout, format: Format, spec: str) -> Setting:
+def syntax_for(layout: Layout, format: Format, spec: str) -> ModifierSyntax:
     """`spec` is a modifier's key, with `=` and the elements for an array."""
     key, _, elements = spec.partition("=")
     modifier = format.modifiers[key]
@@ -102,14 +102,14 @@ def setting_for(layout: Layout, format: Format, spec: str) -> Setting:
 class Modifiers:
     """All the modifiers of an opcode. Many opcodes share one of these."""
 
-    def __init__(self, settings: list[tuple[Setting, bool]], defaults: int) -> None:
+    def __init__(self, settings: list[tuple[ModifierSyntax, bool]], defaults: int) -> None:
         """Each setting comes with whether it must be written."""
         self._settings = [(one, one.modifier.always or required) for one, required in settings]
         self.required = [one for one, required in settings if required]
         self.required_mask = sum(one.mask for one in self.required)
         self.masks = {one.modifier.keyword: one.mask for one, _ in settings}
         self.mask = 0
-        self._by_keyword: dict[str, tuple[int, Setting]] = {}
+        self._by_keyword: dict[str, tuple[int, ModifierSyntax]] = {}
         ranks: dict[str, int] = {}
         for one, _ in settings:
             self.mask |= one.mask

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from wavesmith.codec.constraints import ON_BUS, bus_limit, constraints_for
 from wavesmith.codec.image_addresses import ImageAddressSlot
-from wavesmith.codec.modifiers import Modifiers, setting_for
+from wavesmith.codec.modifiers import Modifiers, syntax_for
 from wavesmith.codec.operands import FixedSlot, ImmediateSlot, Slot, ValueSlot
 from wavesmith.codec.register_names import RegisterNames
 from wavesmith.isa import operations, registers, traits
@@ -100,7 +100,7 @@ class Opcodes:
         self._slots = cache(self._make_slots)
         self.slot = cache(self._make_slot)
         self._modifiers = cache(self._make_modifiers)
-        self._setting = cache(setting_for)
+        self._setting = cache(syntax_for)
 
     @property
     def table(self) -> Table:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from wavesmith.analysis import graph_of
 from wavesmith.analysis.graph import Graph
 from wavesmith.options import Options
-from wavesmith.passes.edits import Edit, Edits, Role, edited, refusal
+from wavesmith.passes.edits import Edit, Edits, LinePart, edited, refusal
 from wavesmith.passes.offsets import Moves, corrections, schedule_corrections
 from wavesmith.program import Origin
 from wavesmith.source.assembler import assemble
@@ -72,7 +72,7 @@ class Draft:
         """With edits that leave the code as it is."""
         return self._edited(edits)[0]
 
-    def _edited(self, edits: Edits) -> tuple[Draft, dict[str, list[tuple[int, Role]]]]:
+    def _edited(self, edits: Edits) -> tuple[Draft, dict[str, list[tuple[int, LinePart]]]]:
         files, sources = Files(self.files), {}
         for path in dict.fromkeys(path for path, _ in edits):
             own = {line: edit for (file, line), edit in edits.items() if file == path}
@@ -91,7 +91,7 @@ class Draft:
             (path, at): role
             for path, lines in sources.items()
             for at, (_, role) in enumerate(lines)
-            if role is not Role.OWN
+            if role is not LinePart.OWN
         }
         deleted = {(path, line - 1) for (path, line), edit in edits.items() if edit.statement == ""}
         return draft, Moves(self.assembly, draft.assembly, inserted, deleted)

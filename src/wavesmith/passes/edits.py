@@ -11,10 +11,10 @@ from wavesmith.program import Origin
 from wavesmith.source.text import SourceFile
 
 _LINES = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
-Site = tuple[str, int]  # a file and a line
+FileLine = tuple[str, int]  # a file and a line
 
 
-class Role(Enum):
+class LinePart(Enum):
     """What a line of the new text is to the old line that it comes from."""
 
     BEFORE = auto()  # inserted after the line's labels
@@ -31,7 +31,7 @@ class Edit:
         self.reasons: list[str] = []
 
 
-class Edits(dict[Site, Edit]):
+class Edits(dict[FileLine, Edit]):
     def at(self, origin: Origin, reason: str = "") -> Edit:
         edit = self.setdefault((origin.file, origin.line), Edit(origin))
         if reason and reason not in edit.reasons:
@@ -44,7 +44,7 @@ def refusal(origin: Origin, cause: str) -> SourceError:
     return SourceError(origin.file, origin.line, indent + 1, cause, origin.text, origin.uses)
 
 
-def edited(file: SourceFile, edits: Mapping[int, Edit]) -> tuple[str, list[tuple[int, Role]]]:
+def edited(file: SourceFile, edits: Mapping[int, Edit]) -> tuple[str, list[tuple[int, LinePart]]]:
     """The new text, and for each of its lines the old line and its role."""
     bom = "\ufeff" if file.text.startswith("\ufeff") else ""
     old = _LINES.findall(file.text[len(bom) :])[: len(file.lines)]
@@ -57,18 +57,18 @@ def edited(file: SourceFile, edits: Mapping[int, Edit]) -> tuple[str, list[tuple
             sources += [(number, role) for _, role in lines]
         else:
             parts.append(line + end)
-            sources.append((number, Role.OWN))
+            sources.append((number, LinePart.OWN))
     return "".join(parts), sources
 
 
-def _edited_line(file: SourceFile, line: str, edit: Edit) -> list[tuple[str, Role]]:
+def _edited_line(file: SourceFile, line: str, edit: Edit) -> list[tuple[str, LinePart]]:
     if (span := file.span(edit.origin.line)) is None:
         raise refusal(edit.origin, "this line cannot be rewritten, since a comment runs on from it")
     head, statement, tail = line[: span[0]], line[span[0] : span[1]], line[span[1] :]
     indent = re.sub(r"[^\t]", " ", head)
     own = (statement if edit.statement is None else edit.statement) + tail
-    lines = [(text, Role.BEFORE) for text in edit.before]
+    lines = [(text, LinePart.BEFORE) for text in edit.before]
     if edit.statement != "" or head.strip() or tail.strip():
-        lines.append((own.lstrip(), Role.OWN))
-    lines += [(text, Role.AFTER) for text in edit.after]
+        lines.append((own.lstrip(), LinePart.OWN))
+    lines += [(text, LinePart.AFTER) for text in edit.after]
     return [((indent if index else head) + text, role) for index, (text, role) in enumerate(lines)]

@@ -12,10 +12,11 @@ from wavesmith.codec.instruction import LONGEST_NOP
 from wavesmith.codec.waits import tightened, waits_for
 from wavesmith.isa import traits
 from wavesmith.passes.draft import Draft
-from wavesmith.passes.edits import Edit, Edits, Site
+from wavesmith.passes.edits import Edit, Edits, FileLine
 from wavesmith.passes.schedule import anchor_of
 from wavesmith.program import Origin
 from wavesmith.rules import Insert, Pad, Replace, Violation, Wait, check_graph
+from wavesmith.rules.rule import Filler
 
 _MOST_ROUNDS, _LONGEST_PATH = 50, 256
 _PLAIN_NOP = re.compile(r"(s_nop\s+)(0x[0-9a-f]|[0-9]|1[0-5])", re.IGNORECASE)
@@ -44,15 +45,15 @@ class _Mender:
         self._draft, self._graph, self._rules, self._edits = draft, graph, rules, edits
         self._instructions = graph.program.instructions
         self._codec = codec_for(graph.program.target)
-        self._counts: dict[Site, dict[str, int]] = {}
-        self._pads: dict[tuple[Site, bool], int] = {}  # before a line, or after it
+        self._counts: dict[FileLine, dict[str, int]] = {}
+        self._pads: dict[tuple[FileLine, bool], int] = {}  # before a line, or after it
 
     def _origin(self, position: int) -> Origin:
         origin = self._graph.program.origin(position)
         assert origin
         return origin
 
-    def _site(self, position: int) -> Site:
+    def _line(self, position: int) -> FileLine:
         return self._origin(position)[:2]
 
     def mend(self, violations: list[Violation]) -> None:
@@ -77,7 +78,7 @@ class _Mender:
     def _replace(self, position: int, remedy: Replace, reason: str) -> None:
         """Not in a macro, whose other uses may be right as they are."""
         origin = self._origin(position)
-        if all(use.name == ".include" for use in origin.uses) and not self._draft.statement(origin).startswith("."):
+        if all(use.is_include for use in origin.uses) and not self._draft.statement(origin).startswith("."):
             self._edits.at(origin, reason).statement = remedy.instructions[0].partition(" ;")[0]
 
     def _neighbours(self, position: int, passable: int) -> Iterator[int]:
@@ -104,7 +105,7 @@ class _Mender:
         self._before(position, reason).before = list(map(str, waits))
 
     def _lowest(self, position: int, remedy: Wait) -> dict[str, int]:
-        counts = self._counts.setdefault(self._site(position), {})
+        counts = self._counts.setdefault(self._line(position), {})
         counts |= {name: min(count, counts.get(name, count)) for name, count in remedy.counts.items()}
         return counts
 
@@ -162,8 +163,8 @@ class _Mender:
 
     def _pad(self, violation: Violation, remedy: Pad, common: int) -> None:
         path = self._path(violation)
-        planned = sum(self._pads.get((self._site(at), False), 0) for at in path[len(path) > 1 :])
-        planned += sum(self._pads.get((self._site(at), True), 0) for at in path[:-1])
+        planned = sum(self._pads.get((self._line(at), False), 0) for at in path[len(path) > 1 :])
+        planned += sum(self._pads.get((self._line(at), True), 0) for at in path[:-1])
         if (missing := remedy.wait_states - planned) <= 0:
             return
         if (arm := self._arm(violation)) and (own := min(missing, remedy.wait_states - common)) > 0:
@@ -180,7 +181,7 @@ class _Mender:
             if is_after
             else [at for at in self._neighbours(position, traits.NOP | traits.WAIT) if at != producer]
         )
-        for earlier in nops if pad.filler == "s_nop" else ():
+        for earlier in nops if pad.filler is Filler.SCALAR_NOP else ():
             origin = self._origin(earlier)
             if plain := _PLAIN_NOP.fullmatch(self._draft.statement(origin)):
                 key = origin[:2], True
@@ -194,7 +195,7 @@ class _Mender:
                     return
                 if is_after:
                     position, is_after = violation.position, False
-        key = self._site(position), is_after
+        key = self._line(position), is_after
         self._pads[key] = self._pads.get(key, 0) + count
         lines = Pad(self._pads[key], pad.filler).instructions
         if is_after:

@@ -10,7 +10,7 @@ from wavesmith.codec import Instruction
 from wavesmith.codec.conversions import parts_of
 from wavesmith.errors import Error, Use
 from wavesmith.passes.draft import Draft
-from wavesmith.passes.edits import Edits, Site, refusal
+from wavesmith.passes.edits import Edits, FileLine, refusal
 from wavesmith.passes.switches import Step, plan
 from wavesmith.program import Origin
 from wavesmith.source.symbols import VGPR_COUNT
@@ -31,7 +31,7 @@ def lower(draft: Draft) -> Draft:
         return draft
     draft = _with_counts_spelt(draft)
     while True:
-        needs: dict[Site, list[tuple[Origin, _Need]]] = {}
+        needs: dict[FileLine, list[tuple[Origin, _Need]]] = {}
         for origin, need in (found for graph in draft.graphs for found in _needs(draft, graph)):
             needs.setdefault(origin[:2], []).append((origin, need))
         if not (
@@ -49,7 +49,7 @@ def lower(draft: Draft) -> Draft:
 
 def _with_counts_spelt(draft: Draft) -> Draft:
     """Lowered text names no VGPR above v255, so the symbol that counts them would make a descriptor too small."""
-    readings: dict[Site, tuple[Origin, set[int]]] = {}
+    readings: dict[FileLine, tuple[Origin, set[int]]] = {}
     for place, count in draft.assembly.vgpr_counts:
         origin = origin_of(place)
         readings.setdefault(origin[:2], (origin, set()))[1].add(count)
@@ -112,7 +112,7 @@ def _in_banks(statement: str, instruction: Instruction) -> str | None:
 
 
 def _outermost(origin: Origin) -> Use | None:
-    return next((use for use in reversed(origin.uses) if use.name != ".include"), None)
+    return next((use for use in reversed(origin.uses) if not use.is_include), None)
 
 
 def _written_out(draft: Draft, mixed: list[Origin]) -> Draft:

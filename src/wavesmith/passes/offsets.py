@@ -11,39 +11,39 @@ from wavesmith.analysis.addresses import pc_offsets
 from wavesmith.analysis.graph import Graph
 from wavesmith.codec import Instruction
 from wavesmith.isa import traits
-from wavesmith.passes.edits import Role, refusal
+from wavesmith.passes.edits import LinePart, refusal
 from wavesmith.passes.schedule import rescheduled
 from wavesmith.program import Origin, Program
 from wavesmith.source.assembly import Assembly
 from wavesmith.source.output import TracedSection
-from wavesmith.source.text import Place, origin_of
+from wavesmith.source.text import SourceLine, origin_of
 
 _LAST_NUMBER = re.compile(r"(?:(?<=[,\s])(?<![-+*/&|<>^] )-?|(?<=[\w)])[-+])(?:0[xX][0-9a-fA-F]+|[1-9][0-9]*|0)$")
 _Line = tuple[str, int]  # a file, and the index of a line
 
 
-def _line(place: Place) -> _Line:
+def _line(place: SourceLine) -> _Line:
     return place[0].file.path, place[0].first + place[1]
 
 
 class Moves:
     """Where the bytes of each statement have gone."""
 
-    def __init__(self, old: Assembly, new: Assembly, inserted: Mapping[_Line, Role], deleted: set[_Line]) -> None:
+    def __init__(self, old: Assembly, new: Assembly, inserted: Mapping[_Line, LinePart], deleted: set[_Line]) -> None:
         self._pairs = [pair for pair in zip(old.sections, new.sections, strict=True) if pair[0].is_code]
         self._offsets = {before: self._align(before, after, inserted, deleted) for before, after in self._pairs}
 
     @staticmethod
     def _align(
-        old: TracedSection, new: TracedSection, inserted: Mapping[_Line, Role], deleted: set[_Line]
+        old: TracedSection, new: TracedSection, inserted: Mapping[_Line, LinePart], deleted: set[_Line]
     ) -> list[tuple[int, int]]:
         """For each old statement, where a jump to it now lands, and where it lies itself."""
         kept, landing = [], None
         for offset, place in zip(new.offsets, new.places, strict=True):
-            role = inserted.get(_line(place), Role.OWN)
-            if role is not Role.AFTER and landing is None:
+            role = inserted.get(_line(place), LinePart.OWN)
+            if role is not LinePart.AFTER and landing is None:
                 landing = offset
-            if role is Role.OWN:
+            if role is LinePart.OWN:
                 kept.append((offset if landing is None else landing, offset))
                 landing = None
         kept.append((new.size, new.size))

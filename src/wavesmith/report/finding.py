@@ -57,7 +57,7 @@ def place(site: Site | Finding) -> str:
 
 def pattern_of(finding: Finding) -> tuple[object, ...]:
     """Findings with one pattern are repeats: of one line in a macro, or of one pair of opcodes in unrolled code."""
-    if finding.uses and finding.uses[0].name != ".include":
+    if finding.uses and not finding.uses[0].is_include:
         return finding.rule, finding.file, finding.line
     producer, opcode = finding.producer, finding.instruction.partition(" ")[0]
     cause = (producer.instruction.partition(" ")[0], finding.found) if producer else finding.message

@@ -69,7 +69,7 @@ class TextWriter:
 
 
 def _outermost(finding: Finding) -> str:
-    uses = [use for use in finding.uses if use.name != ".include"]
+    uses = [use for use in finding.uses if not use.is_include]
     return f"{uses[-1].file}:{uses[-1].line}" if uses else place(finding)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from wavesmith.analysis.usage import Registers, Usage
+from wavesmith.analysis.usage import RegisterCount, Usage
 from wavesmith.report.tally import counted
 from wavesmith.report.terminal import printable
 
@@ -13,7 +13,7 @@ _CAUSES = {"hardware": "the hardware", "vgprs": "vector registers", "sgprs": "SG
 
 def as_json(usage: Usage) -> str:
     return json.dumps(
-        {name: one._asdict() if isinstance(one, Registers) else one for name, one in usage._asdict().items()}
+        {name: one._asdict() if isinstance(one, RegisterCount) else one for name, one in usage._asdict().items()}
     )
 
 

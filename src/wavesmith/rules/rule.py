@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from enum import Enum
+from enum import Enum, auto
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -61,16 +61,24 @@ class Rule(NamedTuple):
         return "\n\n".join([*parts, fill(f"Source: {self.source}", 100, break_on_hyphens=False)])
 
 
+class Filler(Enum):
+    """What to insert for more distance."""
+
+    SCALAR_NOP = auto()
+    VECTOR_NOP = auto()
+    MOVE = auto()  # a VALU that changes nothing, where the hardware would discard v_nop
+
+
 class Pad(NamedTuple):
     """The remedy of more distance before the instruction."""
 
     wait_states: int
-    filler: str = "s_nop"
+    filler: Literal[Filler.SCALAR_NOP, Filler.VECTOR_NOP] = Filler.SCALAR_NOP
 
     @property
     def instructions(self) -> list[str]:
-        if self.filler != "s_nop":
-            return [self.filler] * self.wait_states
+        if self.filler is Filler.VECTOR_NOP:
+            return ["v_nop"] * self.wait_states
         return [f"s_nop {min(left, LONGEST_NOP) - 1}" for left in range(self.wait_states, 0, -LONGEST_NOP)]
 
 

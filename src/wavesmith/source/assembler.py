@@ -22,7 +22,7 @@ from wavesmith.source.kernels import Kernels
 from wavesmith.source.output import Output, Patches, TracedSection
 from wavesmith.source.references import References
 from wavesmith.source.symbols import Symbols
-from wavesmith.source.text import HIDDEN_BITS, Files, Place, SourceFile, error_at, origin_of
+from wavesmith.source.text import HIDDEN_BITS, Files, SourceFile, SourceLine, error_at, origin_of
 
 _HEAD = re.compile(rf'(?:({NAME}|[0-9]+(?=[ \t]*:))|"([^"]+)")[ \t]*(:(?!:)|=(?!=))?')
 _NAMED_TARGET = re.compile(r"(?:\.amdgcn_target|amdhsa\.target:)[ \t]*[\"']?([\w.:+-]*gfx[\w:+-]+)")
@@ -173,7 +173,7 @@ class _Reader:
         code = self._known[text] = instruction.code
         return code
 
-    def _located(self, text: str, place: Place) -> bool:
+    def _located(self, text: str, place: SourceLine) -> bool:
         """Say whether the statement was an instruction, which changes neither the frame nor the section."""
         statement, _, bits = text.partition(HIDDEN_BITS)
         statement = statement.rstrip()

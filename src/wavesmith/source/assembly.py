@@ -11,7 +11,7 @@ from wavesmith.objfile.programs import programs_in
 from wavesmith.objfile.relocate import place_for_analysis
 from wavesmith.program import Origin, Program
 from wavesmith.source.output import TracedSection
-from wavesmith.source.text import Place, SourceFile, origin_of
+from wavesmith.source.text import SourceFile, SourceLine, origin_of
 
 
 class Assembly:
@@ -20,8 +20,8 @@ class Assembly:
         image: Image,
         main: SourceFile,
         sections: list[TracedSection],
-        descriptors: dict[str, Place],
-        vgpr_counts: list[tuple[Place, int]],
+        descriptors: dict[str, SourceLine],
+        vgpr_counts: list[tuple[SourceLine, int]],
         messages: list[str],
     ) -> None:
         self.image, self.main, self.sections = image, main, sections

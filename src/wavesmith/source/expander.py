@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import repeat
 
-from wavesmith.errors import StatementError, quoted
+from wavesmith.errors import INCLUDE, StatementError, quoted
 from wavesmith.source import limits
 from wavesmith.source.cursor import Cursor
 from wavesmith.source.macros import Body, Parameter, read_argument, read_arguments, read_parameters
 from wavesmith.source.symbols import Symbols
-from wavesmith.source.text import Context, Files, Place, SourceFile, error_at
+from wavesmith.source.text import Context, Files, SourceFile, SourceLine, error_at
 
 Directive = Callable[[Cursor], None]
 
@@ -45,7 +45,7 @@ class Expander:
         self._files, self._include, self._symbols = files, include, symbols
         self.frames = [Frame(Context(main, 0), main.statements, 0, None)]
         self.macros: dict[str, Body] = {}
-        self._conditions: list[Place] = []  # those whose chosen branch is being read
+        self._conditions: list[SourceLine] = []  # those whose chosen branch is being read
         self._alternate = False
         self._expansions = self._lines = self._characters = 0
         self._tests: dict[str, Callable[[Cursor], bool]] = {
@@ -84,7 +84,7 @@ class Expander:
         }
 
     @property
-    def place(self) -> Place:
+    def place(self) -> SourceLine:
         """Of the statement that is being read."""
         frame = self.frames[-1]
         return frame.context, frame.position - 1
@@ -243,7 +243,7 @@ class Expander:
 
     def _exit(self, _: Cursor) -> None:
         frame = self.frames[-1]
-        if frame.context.name in ("", ".include"):
+        if frame.context.is_whole_file:
             raise StatementError("this is not inside a macro")
         del self._conditions[frame.conditions :]
         self.frames.pop()
@@ -266,7 +266,7 @@ class Expander:
         file = self._files.open(self.find(cursor.string()))
         cursor.end()
         self._spend(len(file.statements), len(file.text))
-        self._push(file, 0, ".include", file.statements)
+        self._push(file, 0, INCLUDE, file.statements)
 
 
 def _negated(test: Callable[[Cursor], bool]) -> Callable[[Cursor], bool]:

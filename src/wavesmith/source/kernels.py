@@ -18,13 +18,13 @@ from wavesmith.source.expander import Directive, Expander
 from wavesmith.source.output import Output, Postponed, TracedSection
 from wavesmith.source.references import References
 from wavesmith.source.symbols import Symbols
-from wavesmith.source.text import Place, error_at
+from wavesmith.source.text import SourceLine, error_at
 
 
 class Block:
     """An `.amdhsa_kernel` that is being read. Macros and conditions work inside it."""
 
-    def __init__(self, name: str, place: Place) -> None:
+    def __init__(self, name: str, place: SourceLine) -> None:
         self.name, self.place = name, place
         self.expressions: dict[str, int | Deferred] = {}
         self.values: dict[str, int] = {}
@@ -45,7 +45,7 @@ class Kernels:
         self.version = version
         self.odd_flags = 0
         self.block: Block | None = None
-        self.places: dict[str, Place] = {}  # of the blocks, by kernel
+        self.places: dict[str, SourceLine] = {}  # of the blocks, by kernel
         self.waves: dict[str, int] = {}  # where a block states the size
         self.directives: dict[str, Directive] = {
             ".amdgcn_target": self._target,

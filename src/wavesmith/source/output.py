@@ -13,7 +13,7 @@ from wavesmith.objfile import image
 from wavesmith.objfile.image import Section
 from wavesmith.program import Origin
 from wavesmith.source.limits import MAX_BYTES
-from wavesmith.source.text import Place, origin_of
+from wavesmith.source.text import SourceLine, origin_of
 
 _MOST_SECTIONS = 30_000  # with a table of relocations for each, ELF can still count them
 _USUAL_FLAGS = {
@@ -33,7 +33,7 @@ class TracedSection(Section):
         super().__init__(name, kind, _USUAL_FLAGS.get(family, 0), 4 if name == ".text" else 1)
         self.is_dropped = name.startswith(".debug")
         self.offsets: list[int] = []
-        self.places: list[Place] = []
+        self.places: list[SourceLine] = []
         self.patches = 0  # statements that lowering has added
         # By offset: instructions that name v256 and up, the forms of portable conversions, and uses of a label.
         self.unlowered: dict[int, Instruction] = {}
@@ -52,7 +52,7 @@ class TracedSection(Section):
 
 
 class Postponed(NamedTuple):
-    place: Place
+    place: SourceLine
     run: Callable[[], None]
 
 
@@ -68,7 +68,7 @@ Patches = Mapping[tuple[str, int], Patch]  # by section and number of the statem
 
 
 class Output:
-    def __init__(self, place: Callable[[], Place], patches: Patches | None) -> None:
+    def __init__(self, place: Callable[[], SourceLine], patches: Patches | None) -> None:
         self._place, self.patches = place, patches
         self.sections: dict[str, TracedSection] = {}
         self.section = self._previous = self.named(".text")

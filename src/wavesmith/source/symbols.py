@@ -8,7 +8,7 @@ from wavesmith.errors import StatementError, quoted
 from wavesmith.expressions import Address, Deferred, Symbol
 from wavesmith.isa import registers
 from wavesmith.isa.targets import Target
-from wavesmith.source.text import Place
+from wavesmith.source.text import SourceLine
 
 VGPR_COUNT = ".amdgcn.next_free_vgpr"
 _COUNTED_FILES = {VGPR_COUNT: "v", ".amdgcn.next_free_sgpr": "s"}
@@ -19,12 +19,12 @@ class Symbols:
         self,
         target: Callable[[], Target],
         here: Callable[[], Address],
-        place: Callable[[], Place],
+        place: Callable[[], SourceLine],
         recount: Callable[[], None],
     ) -> None:
         """`recount` is called when the source sets a count of registers, so that what was counted no longer is."""
         self._target, self._here, self._place, self._recount = target, here, place, recount
-        self.vgpr_counts: list[tuple[Place, int]] = []  # each reading of VGPR_COUNT, with what it gave
+        self.vgpr_counts: list[tuple[SourceLine, int]] = []  # each reading of VGPR_COUNT, with what it gave
         self.named: dict[str, Symbol] = {}
         self.used_registers = 0  # since the symbols that count them were last brought up to date
         self._counts = dict.fromkeys(_COUNTED_FILES, 0)

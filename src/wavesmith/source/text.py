@@ -7,7 +7,7 @@ import re
 from functools import cached_property
 from typing import NamedTuple
 
-from wavesmith.errors import Error, SourceError, Use
+from wavesmith.errors import INCLUDE, Error, SourceError, Use
 from wavesmith.program import Origin
 from wavesmith.source.limits import MAX_SOURCE_BYTES
 
@@ -118,14 +118,19 @@ class Context(NamedTuple):
 
     file: SourceFile
     first: int  # the index in the file of its first line
-    use: Place | None = None
+    use: SourceLine | None = None
     name: str = ""
 
+    @property
+    def is_whole_file(self) -> bool:
+        """The main file or an included one, and not the body of a macro or a repetition."""
+        return self.use is None or self.name == INCLUDE
 
-Place = tuple[Context, int]  # with the index of a line in that context
+
+SourceLine = tuple[Context, int]  # with the index of a line in that context
 
 
-def origin_of(place: Place, offset: int = 0) -> Origin:
+def origin_of(place: SourceLine, offset: int = 0) -> Origin:
     context, index = place
     line, uses, inner = context.first + index, [], context
     while inner.use:
@@ -135,7 +140,7 @@ def origin_of(place: Place, offset: int = 0) -> Origin:
     return Origin(context.file.path, line + 1, context.file.lines[line], tuple(uses), offset)
 
 
-def error_at(place: Place, cause: str, rest: str = "") -> SourceError:
+def error_at(place: SourceLine, cause: str, rest: str = "") -> SourceError:
     """`rest` is the statement from the fault on, which is looked for in the line as written."""
     file, line, text, uses, _ = origin_of(place)
     statement = place[0].file.statements[line - 1].partition(HIDDEN_BITS)[0].rstrip()

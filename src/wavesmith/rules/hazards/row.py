@@ -10,7 +10,7 @@ from wavesmith.isa import registers, traits
 from wavesmith.isa.features import Feature
 from wavesmith.isa.layouts.rdna import ALU_COUNTERS
 from wavesmith.isa.targets import Processor
-from wavesmith.rules.rule import Rule
+from wavesmith.rules.rule import Filler, Rule
 
 Select = Callable[[Instruction], int]
 
@@ -71,11 +71,11 @@ class Clock(NamedTuple):
     unit: str
     advance: Callable[[Instruction], int]  # FAR for an instruction that ends every hazard
     counters: tuple[str, ...] = ()  # of s_wait_alu; without them, the remedy is padding
-    filler: str = "v_nop"
+    filler: Filler = Filler.VECTOR_NOP
 
 
 FAR = 100
-WAIT_STATES = Clock("wait state", lambda one: one.wait_states, (), "s_nop")
+WAIT_STATES = Clock("wait state", lambda one: one.wait_states, (), Filler.SCALAR_NOP)
 
 
 class Hazard(NamedTuple):

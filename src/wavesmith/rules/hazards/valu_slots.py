@@ -18,7 +18,7 @@ from wavesmith.rules.hazards.row import (
     writes,
 )
 from wavesmith.rules.hazards.scalar import LLVM
-from wavesmith.rules.rule import Doubt, Rule
+from wavesmith.rules.rule import Doubt, Filler, Rule
 
 CMPX_TO_PERMLANE = Rule(
     "hazard/cmpx-to-permlane",
@@ -135,7 +135,7 @@ def _sgpr_writes(instruction: Instruction) -> int:
 
 
 _VALUS = Clock("VALU", _valus)
-_REAL_VALUS = Clock("VALU", lambda one: 0 if one.traits & traits.VECTOR_NOP else _valus(one), filler="move")
+_REAL_VALUS = Clock("VALU", lambda one: 0 if one.traits & traits.VECTOR_NOP else _valus(one), filler=Filler.MOVE)
 _UNDRAINED_VALUS = Clock("VALU", until_valus_drain, ("va_vdst",))
 _VALUS_BEFORE_LOAD = _UNDRAINED_VALUS._replace(advance=lambda one: until_valus_drain(one))  # a scan of its own
 _UNREAD = Clock("VALU", _until_sources_are_read, ("vm_vsrc",))

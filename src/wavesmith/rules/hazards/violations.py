@@ -5,7 +5,7 @@ from __future__ import annotations
 from wavesmith.analysis.graph import Graph
 from wavesmith.isa import registers
 from wavesmith.rules.hazards.scan import Conflict
-from wavesmith.rules.rule import Insert, Pad, Remedy, Violation, wait_for
+from wavesmith.rules.rule import Filler, Insert, Pad, Remedy, Violation, wait_for
 
 _VERBS = {"reads": "read", "writes": "overwritten"}
 
@@ -56,7 +56,7 @@ def _remedy(graph: Graph, conflict: Conflict) -> Remedy:
     clock, consumer = conflict.hazard.clock, graph.program.instructions[conflict.position]
     if clock.counters:
         return wait_for(dict.fromkeys(clock.counters, 0), graph.program.target)
-    if clock.filler != "move":
+    if clock.filler is not Filler.MOVE:
         return Pad(conflict.needed - conflict.found, clock.filler)
     # Under a mode with other banks, a move from a register to itself would not be one.
     source = registers.describe(consumer.registers("src0"))
