@@ -15,7 +15,8 @@ from wavesmith.objfile.bundles import COMPRESSED, PLAIN, bundles_in, code_object
 from wavesmith.objfile.image import Image
 from wavesmith.objfile.reader import ElfFile, read_image
 
-STDIN = "<stdin>"
+STDIN_PATH = "-"
+STDIN = "<stdin>"  # its name in messages
 _SOURCE_SUFFIXES = (".s", ".asm", ".amdgcn")
 _BINARY_SUFFIXES = (".co", ".hsaco")
 _MAGICS = (elf.MAGIC, PLAIN, COMPRESSED)
@@ -37,7 +38,7 @@ class Input(NamedTuple):
 def open_input(path: str) -> Input:
     """`-` is standard input. A library can be large, so a file is mapped and not read."""
     try:
-        if path == "-":
+        if path == STDIN_PATH:
             return Input(STDIN, memoryview(sys.stdin.buffer.read()))
         with open(path, "rb") as file:
             is_large = os.fstat(file.fileno()).st_size > 1 << 20

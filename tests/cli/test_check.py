@@ -64,7 +64,7 @@ def test_sarif_has_the_producer_as_a_related_location():
 
 
 def test_repeats_are_grouped_and_errors_come_first():
-    output = check(f"{WARNING}.rept 5\n{ERROR}.endr\n").stdout
+    output = check(f"{WARNING}.rept 5\n{ERROR}.endr\n", "--strict").stdout
     assert output.count("error[") == output.count("warning[") == 1
     assert output.index("error[") < output.index("5 times") < output.index("warning[")
     assert "5 errors, 1 warning" in output

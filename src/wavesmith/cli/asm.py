@@ -4,14 +4,14 @@ from argparse import SUPPRESS, ArgumentParser, Namespace
 
 from wavesmith import jobs
 from wavesmith.cli import settings
-from wavesmith.cli.console import SUCCESS, tell, tell_caveat, write_files
+from wavesmith.cli.console import SUCCESS, destination, tell, tell_caveat, write_files
 from wavesmith.inputs import open_input
 from wavesmith.objfile.image import VERSIONS
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("input", metavar="IN", help="a source, or - for standard input")
-    parser.add_argument("-o", dest="output", required=True, metavar="OUT")
+    parser.add_argument("-o", dest="output", type=destination, required=True, metavar="OUT")
     parser.add_argument("-c", dest="relocatable", action="store_true", help="write a relocatable object for a linker")
     versions = ("--code-object-version", "--amdhsa-code-object-version")
     parser.add_argument(

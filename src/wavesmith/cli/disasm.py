@@ -12,7 +12,7 @@ from itertools import chain, count, islice
 
 from wavesmith import jobs
 from wavesmith.cli import settings
-from wavesmith.cli.console import BAD_INPUT, SUCCESS, tell, tell_caveat, write_files
+from wavesmith.cli.console import BAD_INPUT, SUCCESS, Stream, destination, tell, tell_caveat, write_files
 from wavesmith.cli.tasks import results_of
 from wavesmith.errors import Error, UnsupportedTargetError
 from wavesmith.inputs import Input
@@ -26,7 +26,9 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "input", metavar="FILE|DIR", help="a code object, bundle, library or folder, or - for standard input"
     )
-    parser.add_argument("-o", dest="output", default="-", metavar="OUT", help="default: standard output")
+    parser.add_argument(
+        "-o", dest="output", type=destination, default=Stream.STDOUT, metavar="OUT", help="default: standard output"
+    )
     settings.add_target(parser)
     settings.add_jobs(parser)
 
@@ -47,7 +49,9 @@ def run(arguments: Namespace) -> int:
 
     listings = results_of(disassemble, [root], arguments.jobs, tally)
     ahead = list(islice(listings, 2))
-    if output != "-" and (is_folder or len(ahead) > 1 or output.endswith(os.sep) or os.path.isdir(output)):
+    if output is not Stream.STDOUT and (
+        is_folder or len(ahead) > 1 or output.endswith(os.sep) or os.path.isdir(output)
+    ):
         _write_folder(output, chain(ahead, listings))
     else:
         for _, text in chain(ahead, listings):

@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from wavesmith.cli.console import SUCCESS
 from wavesmith.errors import Error
 from wavesmith.rules import RULES, Rule
+from wavesmith.rules.selection import names
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -25,7 +26,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _rule_named(name: str) -> Rule:
-    matches = [rule for rule in RULES.values() if name in (rule.name, rule.name.partition("/")[2])]
+    matches = [rule for rule in RULES.values() if names(name, rule)]
     if len(matches) == 1:
         return matches[0]
     from difflib import get_close_matches

@@ -9,9 +9,9 @@ from argparse import ArgumentParser, Namespace
 
 from wavesmith import jobs
 from wavesmith.cli import settings
-from wavesmith.cli.console import tell, tell_caveat, write_files
+from wavesmith.cli.console import Stream, destination, tell, tell_caveat, write_files
 from wavesmith.errors import Error
-from wavesmith.inputs import Input
+from wavesmith.inputs import STDIN, Input
 from wavesmith.passes.draft import Draft
 from wavesmith.source.text import SourceFile, encode
 
@@ -19,7 +19,9 @@ from wavesmith.source.text import SourceFile, encode
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("input", metavar="IN", help="a source, a code object, or - for standard input")
     ways = parser.add_mutually_exclusive_group()
-    ways.add_argument("-o", dest="output", default="-", metavar="OUT", help="default: standard output")
+    ways.add_argument(
+        "-o", dest="output", type=destination, default=Stream.STDOUT, metavar="OUT", help="default: standard output"
+    )
     ways.add_argument("--diff", action="store_true", help="show the change, and write nothing")
     ways.add_argument("--in-place", action="store_true", help="replace the file, and any included file that changes")
     settings.add_source_options(parser)
@@ -28,11 +30,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 def deliver(draft: Draft, source: Input, arguments: Namespace) -> None:
     changed = draft.changed_files()
     tell_caveat(draft.assembly.image.target)
+    wants_text = arguments.output is Stream.STDOUT or arguments.output.lower().endswith(".s")
     if arguments.diff:
-        write_files({"-": encode("".join(_diff(old, new) for old, new in changed))})
-    elif arguments.in_place and arguments.input == "-":
+        write_files({Stream.STDOUT: encode("".join(_diff(old, new) for old, new in changed))})
+    elif arguments.in_place and source.name == STDIN:
         raise Error("standard input cannot be changed in place")
-    elif source.is_binary and (arguments.in_place or not arguments.output.lower().endswith((".s", "-"))):
+    elif source.is_binary and (arguments.in_place or not wants_text):
         data = jobs.code_object_of(draft) if changed else bytes(source.data)
         write_files(
             {source.name if arguments.in_place else arguments.output: data} if changed or not arguments.in_place else {}

@@ -109,11 +109,22 @@ class Settings:
     def rules(self, warnings: bool = True) -> frozenset[str]:
         from wavesmith.rules import chosen_rules
 
-        select, ignore = (
-            ",".join(one).replace(",", " ").split() for one in (self._arguments.select, self._arguments.ignore)
-        )
-        stored_ignore = () if select else self._stored.get("ignore", ())
-        return chosen_rules(select or self._stored.get("select", ()), [*ignore, *stored_ignore], warnings)
+        stored_ignore = () if _listed(self._arguments.select) else self._stored.get("ignore", ())
+        return chosen_rules(self._select, [*_listed(self._arguments.ignore), *stored_ignore], warnings)
+
+    def only_counted(self) -> frozenset[str]:
+        """The rules whose findings the text report leaves out."""
+        from wavesmith.rules import unasked_routine_rules
+
+        return frozenset() if self.strict else unasked_routine_rules(self._select)
+
+    @property
+    def _select(self) -> list[str]:
+        return _listed(self._arguments.select) or list(self._stored.get("select", ()))
+
+
+def _listed(arguments: list[str]) -> list[str]:
+    return " ".join(arguments).replace(",", " ").split()
 
 
 def _definition(text: str) -> tuple[str, int]:

@@ -12,7 +12,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from wavesmith.cli.console import tell
 from wavesmith.errors import Error, UnsupportedTargetError
-from wavesmith.inputs import Input, files_in, open_input, parts_of
+from wavesmith.inputs import STDIN_PATH, Input, files_in, open_input, parts_of
 from wavesmith.report.tally import Tally
 
 Result = TypeVar("Result")
@@ -86,7 +86,7 @@ def results_of(work: Work[Result], paths: Iterable[str], jobs: int, tally: Tally
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     processes = min(jobs or (cores if sum(task.size for task in tasks) > _WORTH_PROCESSES else 1), len(tasks))
     outcomes: Iterable[Outcome[Result] | None] = map(attempt, tasks)
-    if processes > 1 and hasattr(os, "fork") and not any(task.path == "-" for task in tasks):
+    if processes > 1 and hasattr(os, "fork") and not any(task.path == STDIN_PATH for task in tasks):
         from wavesmith.cli.workers import in_parallel
 
         outcomes = in_parallel(attempt, tasks, processes)

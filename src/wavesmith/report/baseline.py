@@ -7,14 +7,24 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from wavesmith.errors import Error
 from wavesmith.report.finding import Finding, Site
 
 VERSION = 1
-_FIELDS = ("file", "rule", "target", "kernel", "instruction", "producer")
 _MOVES_WITH_CODE = re.compile(r"^(s_c?branch\w*|s_call\w*) .*|^(s_(?:add|sub)\w* .*)(?:0x[0-9a-f]+|lit.*)$")
-Key = tuple[str, ...]
+
+
+class Key(NamedTuple):
+    """An entry as it is stored, without its count. There, a missing kernel or producer is an empty text."""
+
+    file: str
+    rule: str
+    target: str
+    kernel: str
+    instruction: str
+    producer: str
 
 
 class Baseline:
@@ -38,7 +48,7 @@ class Baseline:
         names = self._names_of(finding.file)
         name = next((one for one in names if one in self._files), names[0])
         texts = (_text(site) for site in (finding, finding.producer))
-        return name, finding.rule, finding.target.partition(":")[0], finding.kernel or "", *texts
+        return Key(name, finding.rule, finding.target.partition(":")[0], finding.kernel or "", *texts)
 
     def new_among(self, findings: Iterable[Finding], used: Counter[Key]) -> list[Finding]:
         """Each entry hides as many findings as it counted. `used` keeps track of that."""
@@ -58,20 +68,20 @@ class Baseline:
                     f"{self.path}: the baseline has version {stored['version']!r}, and this wavesmith reads {VERSION}"
                 )
             for entry in stored["findings"]:
-                self.counts[tuple(str(entry[field]) for field in _FIELDS)] += int(entry["count"])
+                self.counts[Key(*(str(entry[field]) for field in Key._fields))] += int(entry["count"])
         except OSError as error:
             raise Error(f"{self.path}: {error.strerror}") from None
         except json.JSONDecodeError as error:
             raise Error(f"{self.path}:{error.lineno}: the baseline is not valid JSON: {error.msg}") from None
         except (KeyError, TypeError, ValueError, OverflowError, RecursionError):
             raise Error(f"{self.path}: this is not a baseline that --write-baseline wrote") from None
-        self._files = {key[0] for key in self.counts}
+        self._files = {key.file for key in self.counts}
         return self
 
 
 def baseline_text(counts: Mapping[Key, int]) -> str:
     """One sorted line an entry, so that its diffs can be reviewed."""
-    entries = (json.dumps(dict(zip(_FIELDS, key, strict=True)) | {"count": counts[key]}) for key in sorted(counts))
+    entries = (json.dumps(key._asdict() | {"count": counts[key]}) for key in sorted(counts))
     return f'{{"version": {VERSION}, "findings": [\n' + ",\n".join(entries) + "\n]}\n"
 
 

@@ -2,9 +2,16 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from wavesmith.errors import Use
+from wavesmith.errors import Use, abridged
+from wavesmith.report.excerpt import Excerpt, Gap, Quote
+from wavesmith.report.terminal import LEVEL_STYLES, Style
+
+_LONGEST_QUOTE = 160
+_INDIRECT = re.compile(r"(?:[\w.$]+: ?)*\.\w+ |.*\\|.*\[[^\]]*[A-Za-z_]")
 
 
 class Site(NamedTuple):
@@ -45,9 +52,7 @@ class Finding(NamedTuple):
     remedy: str | None
 
     def __str__(self) -> str:
-        from wavesmith.report.text import render
-
-        return render(self)
+        return excerpt_of(self).drawn()
 
 
 def place(site: Site | Finding) -> str:
@@ -55,10 +60,57 @@ def place(site: Site | Finding) -> str:
     return f"{site.address:#x}" if site.line is None else f"line {site.line}"
 
 
-def pattern_of(finding: Finding) -> tuple[object, ...]:
-    """Findings with one pattern are repeats: of one line in a macro, or of one pair of opcodes in unrolled code."""
-    if finding.uses and not finding.uses[0].is_include:
-        return finding.rule, finding.file, finding.line
-    producer, opcode = finding.producer, finding.instruction.partition(" ")[0]
-    cause = (producer.instruction.partition(" ")[0], finding.found) if producer else finding.message
-    return finding.rule, finding.file, finding.target, opcode, cause
+def label(site: Site | Finding) -> str:
+    """How a margin or a list refers to one."""
+    return f"{site.address:#x}" if site.line is None else str(site.line)
+
+
+def excerpt_of(finding: Finding, context: Sequence[Site] = ()) -> Excerpt:
+    """`context` holds neighbouring instructions, to be shown faintly."""
+    style = LEVEL_STYLES[finding.severity]
+
+    def quoted(site: Site | Finding) -> Quote:
+        shade = Style.FAINT if site in context else Style.PLAIN
+        return Quote(label(site), _quote(site), shade, site.note, style if site is finding else Style.NOTE)
+
+    rows = [row if isinstance(row, Gap) else quoted(row) for row in _rows(finding, context)]
+    remarks = [*abridged(finding.uses), *([f"fix: {finding.remedy}"] if finding.remedy else [])]
+    return Excerpt(f"{finding.severity}[{finding.rule}]", style, finding.message, _location(finding), rows, remarks)
+
+
+def _rows(finding: Finding, context: Sequence[Site]) -> Iterator[Site | Finding | Gap]:
+    producer = finding.producer
+    before = [site for site in context if site.address < finding.address]
+    if producer:
+        start = max((site.address for site in (producer, *finding.path) if site.address < finding.address), default=0)
+        is_shown = not finding.path and any(site.address == producer.address for site in before)
+        before = [site for site in before if site.address > start] if is_shown or not finding.path else []
+        yield producer
+        if producer.file != finding.file:
+            yield Gap(f"that line is in {producer.file}")
+        if before and not is_shown:
+            yield Gap()
+    yield from (Gap(f"through {branch.instruction.split()[0]} at {place(branch)}") for branch in finding.path)
+    yield from before
+    yield finding
+    yield from (site for site in context if site.address > finding.address)
+
+
+def _location(finding: Finding) -> str:
+    if finding.line is not None:
+        return f"{finding.file}:{finding.line}"
+    return (
+        f"{finding.file}:{finding.address:#x}"
+        + (f" in {finding.kernel}" if finding.kernel else "")
+        + f" ({finding.target})"
+    )
+
+
+def _quote(site: Site | Finding) -> str:
+    """The author's line, and what it comes to where it is data or has arguments or symbols."""
+    if site.source is None:
+        return site.instruction
+    text = " ".join(site.source.split())
+    text = text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 3] + "..."
+    is_indirect = _INDIRECT.match(re.split(";|//", text)[0]) and ".amdhsa" not in text
+    return f"{text}  => {site.instruction}" if is_indirect and not site.instruction.startswith(".") else text

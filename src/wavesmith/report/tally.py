@@ -4,19 +4,31 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from wavesmith.analysis.graph import Graph
 from wavesmith.report.finding import Finding
 
+if TYPE_CHECKING:
+    from wavesmith.rules import Severity
+
 
 class Tally:
     def __init__(self) -> None:
-        self.findings: Counter[tuple[str, str]] = Counter()  # by severity and rule
+        self.findings: Counter[tuple[Severity, str]] = Counter()  # by severity and rule
+        self.files: Counter[str] = Counter()  # that have a finding, by rule
+        self._last_files: dict[str, str] = {}
         self.instructions = self.baselined = 0
         self.checked = self.skipped = self.failed = 0  # files
 
-    def count(self, severity: str) -> int:
+    def record(self, file: str, findings: Counter[tuple[Severity, str]]) -> None:
+        """Those of one program. The programs of a file come one after another."""
+        self.findings.update(findings)
+        for _, rule in findings:
+            self.files[rule] += self._last_files.get(rule) != file
+            self._last_files[rule] = file
+
+    def count(self, severity: Severity) -> int:
         return sum(number for (one, _), number in self.findings.items() if one == severity)
 
 

@@ -1,9 +1,23 @@
 """Users' text on its way to a terminal, and colour."""
 
 import os
+from enum import Enum
 from typing import TextIO
 
-_COLOURS = {"error": "1;31", "warning": "1;33", "note": "1;36", "margin": "34", "bold": "1", "faint": "2"}
+
+class Style(Enum):
+    """The values are the parameters of ANSI's escape for colour."""
+
+    PLAIN = "0"
+    ERROR = "1;31"
+    WARNING = "1;33"
+    NOTE = "1;36"
+    MARGIN = "34"
+    BOLD = "1"
+    FAINT = "2"
+
+
+LEVEL_STYLES = {"error": Style.ERROR, "warning": Style.WARNING, "note": Style.NOTE}
 
 
 def printable(text: str) -> str:
@@ -17,6 +31,6 @@ def has_colour(stream: TextIO) -> bool:
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
-def painted(text: str, style: str, colour: bool) -> str:
+def painted(text: str, style: Style, colour: bool) -> str:
     """Printable, too."""
-    return f"\x1b[{_COLOURS[style]}m{printable(text)}\x1b[0m" if colour and style else printable(text)
+    return f"\x1b[{style.value}m{printable(text)}\x1b[0m" if colour and style is not Style.PLAIN else printable(text)

@@ -2,138 +2,113 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
-from typing import NamedTuple, TextIO
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
+from typing import TextIO
 
 from wavesmith.analysis.graph import Graph
-from wavesmith.errors import abridged
-from wavesmith.report.finding import Finding, Site, pattern_of, place
+from wavesmith.report.finding import Finding, excerpt_of
+from wavesmith.report.groups import PLACES_KEPT, Group, Groups, Kind, Scope, groups_in, scope_of
 from wavesmith.report.locate import nearby
+from wavesmith.report.shares import fair_shares
 from wavesmith.report.tally import Tally, counted
-from wavesmith.report.terminal import has_colour, painted
+from wavesmith.report.terminal import LEVEL_STYLES, has_colour, painted
 
-_LONGEST_QUOTE = 160
-_FARTHEST_NOTE = 100  # one long line does not push the other's note past this column
-_PLACES_SHOWN = 5
-_INDIRECT = re.compile(r"(?:[\w.$]+: ?)*\.\w+ |.*\\|.*\[[^\]]*[A-Za-z_]")
+_LIST_WIDTH = 100  # of a line of places, without the name of their file
 
 
-class Group(NamedTuple):
-    """The first finding of a pattern as text, how many there are, and where some of the others lie."""
+class _Report:
+    """The findings of the rules in `only_counted` show in the closing table alone."""
 
-    severity: str
-    text: str
-    times: int
-    places: list[str]
+    def __init__(self, stream: TextIO, only_counted: Collection[str]) -> None:
+        self._stream, self._colour, self._only_counted = stream, has_colour(stream), only_counted
+
+    def _shown(self, findings: Iterable[Finding]) -> Iterator[Finding]:
+        return (one for one in findings if one.rule not in self._only_counted)
+
+    def _close(self, tally: Tally, hints: list[str]) -> None:
+        width = max((len(rule) for _, rule in tally.findings), default=0)
+        for (severity, rule), number in sorted(
+            tally.findings.items(), key=lambda item: (item[0][0], item[0][1] in self._only_counted, -item[1], item[0])
+        ):
+            level = painted(f"{severity:7}", LEVEL_STYLES[severity], self._colour)
+            files = f"in {counted(tally.files[rule], 'file')}  " * (tally.checked > 1)
+            line = f"{number:>9,}  {level}  {rule:{width}}  {files}{'(routine)' * (rule in self._only_counted)}"
+            self._stream.write(line.rstrip() + "\n")
+        if any(rule in self._only_counted for _, rule in tally.findings):
+            hints = [*hints, "Routine warnings are only counted. `--select RULE` or `--strict` shows them."]
+        self._stream.writelines(f"{line}\n" for line in [*hints, *[summary(tally)] * bool(tally.checked)])
 
 
-class TextWriter:
-    def __init__(self, stream: TextIO) -> None:
-        self._stream, self._colour = stream, has_colour(stream)
-        self._groups: dict[tuple[object, ...], Group] = {}
+class UngroupedWriter(_Report):
+    """An entry for each finding, written as it comes."""
 
-    def digest(self, graph: Graph, findings: Iterable[Finding]) -> dict[tuple[object, ...], Group]:
-        repeats: dict[tuple[object, ...], list[Finding]] = {}
-        for finding in findings:
-            repeats.setdefault(pattern_of(finding), []).append(finding)
-        groups = {}
-        for pattern, same in repeats.items():
-            first = max(same, key=lambda one: (one.needed or 0) - one.found if one.found is not None else 0)
-            places = dict.fromkeys(_outermost(one) for one in same[: 4 * _PLACES_SHOWN])
-            places.pop(_outermost(first), None)
-            text = render(first, nearby(graph.program, first), self._colour)
-            groups[pattern] = Group(first.severity, text, len(same), list(places)[: _PLACES_SHOWN + 1])
-        return groups
+    def digest(self, graph: Graph, findings: Iterable[Finding]) -> list[str]:
+        return [excerpt_of(one, nearby(graph.program, one)).drawn(self._colour) for one in self._shown(findings)]
 
-    def add(self, digest: dict[tuple[object, ...], Group]) -> None:
-        for pattern, group in digest.items():
-            known = self._groups.get(pattern)
-            self._groups[pattern] = known._replace(times=known.times + group.times) if known else group
+    def add(self, digest: list[str]) -> None:
+        self._stream.writelines(f"{text}\n\n" for text in digest)
 
     def finish(self, tally: Tally) -> None:
-        for _, text, times, places in sorted(self._groups.values(), key=lambda group: group.severity):
-            if times > 1:
-                others = ", ".join(places[:_PLACES_SHOWN]) + ", ..." * (len(places) > _PLACES_SHOWN)
-                text += "\n" + painted(
-                    f"    = {times:,} times" + (f"; also at {others}" if others else ""), "note", self._colour
-                )
-            self._stream.write(text + "\n\n")
-        for (severity, rule), number in sorted(
-            tally.findings.items(), key=lambda item: (item[0][0], -item[1], item[0])
-        ):
-            self._stream.write(f"{number:>9,}  {painted(f'{severity:7}', severity, self._colour)}  {rule}\n")
-        if tally.checked:
-            self._stream.write(summary(tally) + "\n")
+        self._close(tally, [])
 
 
-def _outermost(finding: Finding) -> str:
-    uses = [use for use in finding.uses if not use.is_include]
-    return f"{uses[-1].file}:{uses[-1].line}" if uses else place(finding)
+class TextWriter(_Report):
+    """An entry for each group of like findings. Errors come first, and the entries of one rule stand together."""
+
+    def __init__(self, stream: TextIO, only_counted: Collection[str]) -> None:
+        super().__init__(stream, only_counted)
+        self._groups = Groups()
+
+    def digest(self, graph: Graph, findings: Iterable[Finding]) -> dict[Kind, Group]:
+        return groups_in(graph.program, self._shown(findings))
+
+    def add(self, digest: dict[Kind, Group]) -> None:
+        self._groups.add(digest)
+
+    def finish(self, tally: Tally) -> None:
+        groups = self._groups.by_kind
+        turns = {rule: turn for turn, rule in enumerate(dict.fromkeys(kind.rule for kind in groups))}
+        for kind, group in sorted(groups.items(), key=lambda item: (item[1].example.severity, turns[item[0].rule])):
+            excerpt = excerpt_of(group.example, group.context)
+            if group.findings > 1:
+                remark = f"{group.findings:,} times" + " with various causes" * (kind.cause is None)
+                remark += f" in {counted(group.files, 'file')}" * (tally.checked > 1)
+                remark += "; also at" * bool(group.spots)
+                excerpt = excerpt._replace(remarks=[*excerpt.remarks, remark], details=tuple(_other_places(group)))
+            self._stream.write(excerpt.drawn(self._colour) + "\n\n")
+        is_grouped = any(group.findings > 1 for group in groups.values())
+        self._close(tally, ["Like findings share an entry. `--no-group` shows each in full."] * is_grouped)
 
 
-def render(finding: Finding, context: Sequence[Site] = (), colour: bool = False) -> str:
-    paint = partial(painted, colour=colour)
-    rows = list(_rows(finding, context))
-    sites = [row for row in rows if not isinstance(row, str)]
-    gutter = max(3, *(len(_label(site)) for site in sites))
-    width = min(max(len(_quote(site)) for site in sites), _FARTHEST_NOTE)
-    lines = [
-        paint(f"{finding.severity}[{finding.rule}]", finding.severity) + paint(f": {finding.message}", "bold"),
-        paint("  --> ", "margin") + paint(_location(finding), ""),
-    ]
-    for row in rows:
-        if isinstance(row, str):
-            lines.append(paint(f"{'':{gutter}} :", "margin") + paint(f"   {row}".rstrip(), ""))
+def _other_places(group: Group) -> Iterator[str]:
+    shares = fair_shares(group.spots, PLACES_KEPT)
+    scopes = Counter(scope.file for scope in {scope_of(group.example), *group.spots})
+    for scope, spots in group.spots.items():
+        shown = sorted(islice(spots, shares[scope]), key=spots.__getitem__)
+        first, *rest = _wrapped(shown)
+        yield f"{_name(scope, scopes[scope.file] > 1)}: {first}"
+        yield from (f"  {line}" for line in rest)
+    if not group.is_whole or sum(map(len, group.spots.values())) > PLACES_KEPT:
+        yield "and more"
+
+
+def _name(scope: Scope, has_siblings: bool) -> str:
+    if not has_siblings or scope.target is None:
+        return scope.file
+    return scope.file + f" in {scope.kernel}" * bool(scope.kernel) + f" ({scope.target})"
+
+
+def _wrapped(spots: list[str]) -> list[str]:
+    lines = spots[:1]
+    for spot in spots[1:]:
+        if len(lines[-1]) + len(spot) > _LIST_WIDTH:
+            lines[-1] += ","
+            lines.append(spot)
         else:
-            quote = paint(f"{_quote(row):{width}}     " if row.note else _quote(row), "faint" * (row in context))
-            note = paint(row.note, finding.severity if row is finding else "note") if row.note else ""
-            lines.append(paint(f"{_label(row):>{gutter}} |   ", "margin") + quote + note)
-    remarks = [*abridged(finding.uses), *([f"fix: {finding.remedy}"] if finding.remedy else [])]
-    return "\n".join([*lines, *(paint(f"{'':{gutter}} = ", "margin") + paint(remark, "") for remark in remarks)])
-
-
-def _rows(finding: Finding, context: Sequence[Site]) -> Iterator[Site | Finding | str]:
-    producer = finding.producer
-    before = [site for site in context if site.address < finding.address]
-    if producer:
-        start = max((site.address for site in (producer, *finding.path) if site.address < finding.address), default=0)
-        is_shown = not finding.path and any(site.address == producer.address for site in before)
-        before = [site for site in before if site.address > start] if is_shown or not finding.path else []
-        yield producer
-        if producer.file != finding.file:
-            yield f"that line is in {producer.file}"
-        if before and not is_shown:
-            yield ""
-    yield from (f"through {branch.instruction.split()[0]} at {place(branch)}" for branch in finding.path)
-    yield from before
-    yield finding
-    yield from (site for site in context if site.address > finding.address)
-
-
-def _label(site: Site | Finding) -> str:
-    return f"{site.address:#x}" if site.line is None else str(site.line)
-
-
-def _location(finding: Finding) -> str:
-    if finding.line is not None:
-        return f"{finding.file}:{finding.line}"
-    return (
-        f"{finding.file}:{finding.address:#x}"
-        + (f" in {finding.kernel}" if finding.kernel else "")
-        + f" ({finding.target})"
-    )
-
-
-def _quote(site: Site | Finding) -> str:
-    """The author's line, and what it comes to where it is data or has arguments or symbols."""
-    if site.source is None:
-        return site.instruction
-    text = " ".join(site.source.split())
-    text = text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 3] + "..."
-    is_indirect = _INDIRECT.match(re.split(";|//", text)[0]) and ".amdhsa" not in text
-    return f"{text}  => {site.instruction}" if is_indirect and not site.instruction.startswith(".") else text
+            lines[-1] += f", {spot}"
+    return lines
 
 
 def summary(tally: Tally) -> str:

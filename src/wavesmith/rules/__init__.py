@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Container, Iterable
 from operator import attrgetter
 
 from wavesmith.analysis.graph import Graph
 from wavesmith.program import Program
 from wavesmith.rules import banks, encodings, hazards, kernels, waits
 from wavesmith.rules.rule import Insert, Pad, Remedy, Replace, Rule, Severity, Violation, Wait
-from wavesmith.rules.selection import any_selected, choose, is_silenced
+from wavesmith.rules.selection import any_selected, choose, is_silenced, names
 
 __all__ = [
     "RULES",
@@ -23,6 +23,7 @@ __all__ = [
     "Wait",
     "check_graph",
     "chosen_rules",
+    "unasked_routine_rules",
 ]
 
 _FAMILIES = (encodings, kernels, banks, waits, hazards)
@@ -31,6 +32,12 @@ RULES: dict[str, Rule] = {rule.name: rule for family in _FAMILIES for rule in fa
 
 def chosen_rules(select: Iterable[str] = (), ignore: Iterable[str] = (), warnings: bool = True) -> frozenset[str]:
     return frozenset(name for name in choose(RULES, select, ignore) if warnings or RULES[name].severity == "error")
+
+
+def unasked_routine_rules(select: Collection[str]) -> frozenset[str]:
+    """The routine warnings that `select` does not name one by one."""
+    routine = [rule for rule in RULES.values() if rule.routine]
+    return frozenset(rule.name for rule in routine if not any(names(pattern, rule) for pattern in select))
 
 
 def check_graph(graph: Graph, selected: Container[str]) -> list[Violation]:

@@ -1,0 +1,135 @@
+"""Like findings, gathered across files into a bounded number of groups, each of a bounded size."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from wavesmith.program import Program
+from wavesmith.report.finding import Finding, Site, label
+from wavesmith.report.locate import nearby
+
+KINDS_PER_RULE = 8  # further kinds share one group
+FILES_KEPT = 6
+PLACES_KEPT = 60  # of each file
+_REPETITIONS = (".rept", ".irp", ".irpc")
+_FIGURES = re.compile(r"0x[0-9a-f]+|\[[\d:]+\]|(?:(?<=\b[vsa])|\b)\d[\d,]*")
+
+
+class Kind(NamedTuple):
+    """What like findings share. The consumer is no part of it, since one missing wait has consumers of all sorts."""
+
+    rule: str
+    cause: str | None  # the producer's opcode or, with no producer, the gist of the message; None for a mixed group
+
+
+def kind_of(finding: Finding) -> Kind:
+    if finding.producer:
+        return Kind(finding.rule, finding.producer.instruction.partition(" ")[0])
+    message = finding.message.removeprefix(f"{finding.kernel} ").replace(f" {finding.kernel} ", " ")
+    return Kind(finding.rule, _FIGURES.sub("", message.replace(finding.target.partition(":")[0], "")))
+
+
+class Scope(NamedTuple):
+    """That within which a line or an address means one place: a source file, or a kernel of a binary."""
+
+    file: str
+    kernel: str | None = None
+    target: str | None = None
+
+
+def scope_of(finding: Finding) -> Scope:
+    return Scope(finding.file, finding.kernel, finding.target) if finding.line is None else Scope(finding.file)
+
+
+def spot_of(finding: Finding) -> str:
+    """Its line or address. A line of a macro comes with the outermost use."""
+    uses = [use for use in finding.uses if not use.is_include and use.name not in _REPETITIONS]
+    if not uses:
+        return label(finding)
+    use = uses[-1]
+    return f"{label(finding)} (from {use.line if use.file == finding.file else f'{use.file}:{use.line}'})"
+
+
+class Group:
+    def __init__(self, example: Finding, context: list[Site], file: str) -> None:
+        self.example, self.context = example, context
+        self._shown = scope_of(example), spot_of(example)
+        self.findings, self.files, self._last_file = 0, 1, file
+        # With their addresses, the most telling first. The example's own is left out.
+        self.spots: dict[Scope, dict[str, int]] = {}
+        self.is_whole = True  # no spot was dropped
+
+    def keep(self, scope: Scope, spot: str, address: int) -> None:
+        if (scope, spot) == self._shown:
+            return
+        spots = self.spots.get(scope)
+        if spots is None and len(self.spots) < FILES_KEPT:
+            spots = self.spots[scope] = {}
+        if spots is not None and (spot in spots or len(spots) < PLACES_KEPT):
+            spots.setdefault(spot, address)
+        else:
+            self.is_whole = False
+
+    def absorb(self, other: Group) -> None:
+        """`other` is from one program, which comes no earlier than ours."""
+        self.findings += other.findings
+        self.files += other._last_file != self._last_file
+        self._last_file = other._last_file
+        self.is_whole &= other.is_whole
+        self.keep(*other._shown, other.example.address)
+        for scope, spots in other.spots.items():
+            for spot, address in spots.items():
+                self.keep(scope, spot, address)
+
+
+def groups_in(program: Program, findings: Iterable[Finding]) -> dict[Kind, Group]:
+    alike: dict[Kind, list[Finding]] = {}
+    for finding in findings:
+        alike.setdefault(kind_of(finding), []).append(finding)
+    groups = {}
+    for kind, members in alike.items():
+        example = max(members, key=_shortfall)
+        group = groups[kind] = Group(example, nearby(program, example), program.file)
+        group.findings = len(members)
+        for finding in _distinct_first(members):
+            group.keep(scope_of(finding), spot_of(finding), finding.address)
+    return groups
+
+
+def _shortfall(finding: Finding) -> int:
+    return 0 if finding.found is None else (finding.needed or 0) - finding.found
+
+
+def _distinct_first(findings: list[Finding]) -> list[Finding]:
+    """So that the echoes of one fault, in later uses of a load or of a macro, do not crowd out another fault."""
+    consumers: set[tuple[str, str]] = set()
+    producers: set[tuple[str, str]] = set()
+    distinct: list[Finding] = []
+    echoes: list[Finding] = []
+    for finding in findings:
+        consumer, producer = ((one.file, label(one)) for one in (finding, finding.producer or finding))
+        (echoes if consumer in consumers or producer in producers else distinct).append(finding)
+        consumers.add(consumer)
+        producers.add(producer)
+    return distinct + echoes
+
+
+class Groups:
+    """Those of a whole run. Programs are added in the order of their files."""
+
+    def __init__(self) -> None:
+        self.by_kind: dict[Kind, Group] = {}
+        self._kinds: Counter[str] = Counter()  # by rule
+
+    def add(self, groups: dict[Kind, Group]) -> None:
+        for own, group in groups.items():
+            has_room = own in self.by_kind or self._kinds[own.rule] < KINDS_PER_RULE
+            kind = own if has_room else Kind(own.rule, None)
+            if kind in self.by_kind:
+                self.by_kind[kind].absorb(group)
+            else:
+                self.by_kind[kind] = group
+                self._kinds[kind.rule] += 1
