@@ -18,7 +18,7 @@ PACKAGE = Path("src/wavesmith")
 HOT = """
     isa/layouts/schema isa/opcodes isa/registers isa/traits expressions
     codec/codec codec/constraints codec/decoder codec/image_addresses codec/instruction codec/modifiers codec/opcode
-    codec/operands codec/parser codec/register_names codec/tokens
+    codec/catalogue codec/operands codec/parser codec/register_names codec/tokens
     objfile/image objfile/programs objfile/reader objfile/writer
     source/assembler source/cursor source/descriptors source/expander source/metadata source/output source/symbols
     analysis/banks analysis/dataflow analysis/graph analysis/memo analysis/modes

@@ -11,7 +11,7 @@ from tools.isa_tables.partial import MODEL, conversion_rows
 from tools.isa_tables.rows import rows_at
 from tools.isa_tables.semantics import with_semantics
 from tools.isa_tables.waves import with_wave64_widths
-from wavesmith.codec.opcode import Opcodes
+from wavesmith.codec.catalogue import Opcodes
 from wavesmith.isa.features import Feature
 from wavesmith.isa.opcodes import Row, without_suffix
 from wavesmith.isa.targets import PROCESSORS, Processor, target_named

@@ -9,9 +9,9 @@ from functools import cache
 from tools.isa_tables import hints
 from tools.isa_tables.llvm import Answer, Inquiry
 from tools.isa_tables.specimen import Specimen
+from wavesmith.codec.catalogue import Opcodes
 from wavesmith.codec.constants import TYPES
-from wavesmith.codec.opcode import Opcodes
-from wavesmith.codec.operands import CLEAR_SHIFT, Slot
+from wavesmith.codec.operands import CLEAR_SHIFT, Slot, SlotUse
 from wavesmith.codec.styles import OPERAND_STYLES
 from wavesmith.codec.tokens import Value
 from wavesmith.errors import StatementError
@@ -189,7 +189,7 @@ class OperandProbe:
         doubtful = ["constant bus" in answer.complaint for answer in answers]
 
         def agreement(name: str) -> int:
-            slot = self.opcodes.slot(self.specimen.format, specs[name], "")
+            slot = self.opcodes.slot(self.specimen.format, specs[name], SlotUse())
             ours = [_printed(slot, token, type(token.value)) for token in tokens]
             return shown(slot) + sum(
                 one == other or skip for one, other, skip in zip(ours, printed, doubtful, strict=True)

@@ -10,7 +10,8 @@ from tools.isa_tables.llvm import Answer, Inquiry
 from tools.isa_tables.modifiers import probe_modifiers
 from tools.isa_tables.operands import OperandProbe, register_in
 from tools.isa_tables.specimen import Specimen
-from wavesmith.codec.opcode import Opcodes
+from wavesmith.codec.catalogue import Opcodes
+from wavesmith.codec.operands import SlotUse
 from wavesmith.isa.layouts.schema import VECTOR_BASE, Format
 from wavesmith.isa.opcodes import Row
 
@@ -150,7 +151,7 @@ def _describe(opcodes: Opcodes, found: Specimen, selectors: int) -> Inquiry[list
         own = (yield from _settled(specimen, specimen.bits & ~mask | bits)) or specimen
         sharers = [at for at, (other, _, _) in located.items() if format.places[other].accumulator & place.accumulator]
         specs.append((yield from OperandProbe(opcodes, own, key, index, sharers).spec()))
-        slot = opcodes.slot(format, specs[-1], "")
+        slot = opcodes.slot(format, specs[-1], SlotUse())
         taken |= slot.own_mask
         halves |= slot.half_mask
         sizing |= slot.mask & ~slot.own_mask

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from functools import cache
 
+from wavesmith.codec.catalogue import Opcodes
 from wavesmith.codec.decoder import Decoder
 from wavesmith.codec.instruction import Instruction
-from wavesmith.codec.opcode import Opcodes
 from wavesmith.codec.parser import Parser
 from wavesmith.errors import StatementError
 from wavesmith.isa import traits

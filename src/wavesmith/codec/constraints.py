@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Final
 
+from wavesmith.codec.opcode import ON_BUS, Constraint, Opcode
+from wavesmith.codec.operands import Operand
 from wavesmith.isa import registers, traits
 from wavesmith.isa.features import Feature
 from wavesmith.isa.layouts.schema import SRC0, SRC1, SRC2
+from wavesmith.isa.operand_kinds import OperandKind
 from wavesmith.isa.targets import Target
 
-if TYPE_CHECKING:
-    from wavesmith.codec.instruction import Instruction
-    from wavesmith.codec.opcode import Opcode
-
-Constraint = Callable[["Instruction"], str | None]
-ON_BUS = registers.VCC | registers.M0
+_Operands = tuple[Operand, ...]
+_VGPR: Final = OperandKind.VGPR  # a member is slow to look up
 
 
 def bus_limit(opcode: Opcode, target: Target) -> int:
@@ -26,45 +24,50 @@ def bus_limit(opcode: Opcode, target: Target) -> int:
     return limit if opcode.traits & traits.VALU and scalars > limit else 0
 
 
-def constant_bus(limit: int, instruction: Instruction) -> str | None:
+def constant_bus(opcode: Opcode, operands: _Operands) -> str | None:
     """Scalar registers and literals reach the vector unit over one bus. The same one twice takes one trip."""
     trips: set[object] = set()
-    for operand in instruction.operands:
+    for operand in operands:
         if operand.takes_bus:
-            trips.add(operand.text.strip("-|") if operand.kind == "h" else operand.registers)
-    if implicit := instruction.opcode.reads & ON_BUS:
+            trips.add(operand.text.strip("-|") if operand.kind is OperandKind.APERTURE else operand.registers)
+    if implicit := opcode.reads & ON_BUS:
         trips.add(implicit)
-    if len(trips) > limit and instruction.traits & traits.LANE_WRITE:
+    if len(trips) > opcode.bus_limit and opcode.traits & traits.LANE_WRITE:
         trips.discard(registers.M0)  # as a lane number, M0 goes another way
-    return "invalid operand (violates constant bus restrictions)" if len(trips) > limit else None
+    return "invalid operand (violates constant bus restrictions)" if len(trips) > opcode.bus_limit else None
 
 
-def _accumulator_overlap(instruction: Instruction) -> str | None:
-    result, addend = instruction.registers("vdst"), instruction.registers("src2")
+def _registers(opcode: Opcode, operands: _Operands, name: str) -> int:
+    position = opcode.positions.get(name)
+    return 0 if position is None else operands[position].registers
+
+
+def _accumulator_overlap(opcode: Opcode, bits: int, operands: _Operands) -> str | None:
+    result, addend = _registers(opcode, operands, "vdst"), _registers(opcode, operands, "src2")
     if result & addend and result != addend and result.bit_count() > 4:
         return "source 2 operand must not partially overlap with dst"
     return None
 
 
-def _one_channel(instruction: Instruction) -> str | None:
-    channels = instruction.field("dmask").bit_count()
+def _one_channel(opcode: Opcode, bits: int, operands: _Operands) -> str | None:
+    channels = opcode.field(bits, "dmask").bit_count()
     return None if channels == 1 else "invalid image_gather dmask: only one bit must be set"
 
 
-def _atomic_channels(instruction: Instruction) -> str | None:
-    return None if instruction.field("dmask") in (1, 3, 15) else "invalid atomic image dmask"
+def _atomic_channels(opcode: Opcode, bits: int, operands: _Operands) -> str | None:
+    return None if opcode.field(bits, "dmask") in (1, 3, 15) else "invalid atomic image dmask"
 
 
-def _dual_banks(may_share: bool, instruction: Instruction) -> str | None:
+def _dual_banks(may_share: bool, opcode: Opcode, bits: int, operands: _Operands) -> str | None:
     """The halves read the register file in one cycle, so each pair of their sources must lie in two of its banks."""
-    is_long = instruction.size == 12 and "src2" in instruction.opcode.format.places
-    if instruction.registers("vdst") & instruction.registers("vdst_y"):
+    is_long = opcode.format.size == 12
+    if _registers(opcode, operands, "vdst") & _registers(opcode, operands, "vdst_y"):
         return "the two destinations must be distinct"
     ports: dict[int, list[int]] = {SRC0: [], SRC1: [], SRC2: []}
-    for slot, operand in zip(instruction.opcode.slots, instruction.operands, strict=True):
-        if operand.kind == "v" and operand.reads:
+    for slot, operand in zip(opcode.slots, operands, strict=True):
+        if operand.kind is _VGPR and operand.reads:
             ports[SRC2 if operand.writes else slot.port].append(operand.registers)
-    if may_share and len(instruction.operands) == 4:  # of two moves, the second uses the port of src2
+    if may_share and len(operands) == 4:  # of two moves, the second uses the port of src2
         return None
     for port, masks in ports.items():
         banks = 2 if port == SRC2 and not is_long else 4
@@ -75,15 +78,17 @@ def _dual_banks(may_share: bool, instruction: Instruction) -> str | None:
     return None
 
 
-def _scaled_offset(instruction: Instruction) -> str | None:
-    address = instruction.operand("vaddr")
-    is_wrong = instruction.field("scale_offset") and address and address.width != 1
+def _scaled_offset(opcode: Opcode, bits: int, operands: _Operands) -> str | None:
+    address = opcode.positions.get("vaddr")
+    is_wrong = opcode.field(bits, "scale_offset") and address is not None and operands[address].width != 1
     return "scale_offset needs a 32-bit offset in a VGPR" if is_wrong else None
 
 
-def _buffer_offset(sign: int, instruction: Instruction) -> str | None:
+def _buffer_offset(sign: int, opcode: Opcode, bits: int, operands: _Operands) -> str | None:
     """It shares its field with signed offsets, and may not use the highest bit."""
-    is_negative = instruction.bits & sign and instruction.registers("sbase", "srsrc").bit_count() == 4
+    is_negative = (
+        bits & sign and (_registers(opcode, operands, "sbase") | _registers(opcode, operands, "srsrc")).bit_count() == 4
+    )
     return "the offset into a buffer must not be negative" if is_negative else None
 
 
@@ -97,16 +102,18 @@ def _sign_of_offset(opcode: Opcode) -> int:
 def constraints_for(opcode: Opcode, target: Target) -> tuple[Constraint, ...]:
     has = opcode.traits
     if has & traits.DUAL and target.wave != 32:
-        return (lambda _: "a dual instruction needs wave32",)
+        return (lambda bits, operands: "a dual instruction needs wave32",)
     if has & (traits.SMEM | traits.BUFFER) and (sign := _sign_of_offset(opcode)):
-        return (partial(_buffer_offset, sign), _scaled_offset)
+        return (partial(_buffer_offset, sign, opcode), partial(_scaled_offset, opcode))
     if has & traits.IMAGE:
-        return (_atomic_channels,) if has & traits.ATOMIC else (_one_channel,) if has & traits.GATHER else ()
+        channels = _atomic_channels if has & traits.ATOMIC else _one_channel
+        return (partial(channels, opcode),) if has & (traits.ATOMIC | traits.GATHER) else ()
     if not has & traits.VALU:
-        return (_scaled_offset,) if has & traits.VMEM and "scale_offset" in opcode.modifiers.masks else ()
+        may_scale = has & traits.VMEM and "scale_offset" in opcode.modifiers.masks
+        return (partial(_scaled_offset, opcode),) if may_scale else ()
     constraints: list[Constraint] = []
     if has & traits.MFMA and not has & traits.SPARSE and "scale_a" not in opcode.positions:
-        constraints.append(_accumulator_overlap)
+        constraints.append(partial(_accumulator_overlap, opcode))
     if has & traits.DUAL:
-        constraints.append(partial(_dual_banks, target.has(Feature.DUAL_SHARES_SOURCES)))
+        constraints.append(partial(_dual_banks, target.has(Feature.DUAL_SHARES_SOURCES), opcode))
     return tuple(constraints)

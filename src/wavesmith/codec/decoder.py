@@ -5,8 +5,9 @@ from __future__ import annotations
 import struct
 from typing import Final
 
+from wavesmith.codec.catalogue import Opcodes
 from wavesmith.codec.instruction import Instruction
-from wavesmith.codec.opcode import DATA_BYTE, DATA_WORD, Opcode, Opcodes
+from wavesmith.codec.opcode import DATA_BYTE, DATA_WORD, Opcode
 from wavesmith.codec.operands import UndecodableError
 
 _MEMORY: Final = 150_000  # instructions

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from wavesmith.codec.operands import Operand, Slot, UndecodableError
+from wavesmith.codec.operands import Operand, Slot, SlotUse, UndecodableError
 from wavesmith.codec.register_names import RegisterNames, Registers
 from wavesmith.codec.tokens import Call, Value
 from wavesmith.errors import StatementError
 from wavesmith.isa.layouts.schema import Format
+from wavesmith.isa.operand_kinds import OperandKind
 
 _COORDINATES, _GRADIENTS = (1, 2, 3, 3, 2, 3, 3, 4), (2, 4, 6, 4, 2, 4, 4, 4)  # by `dim`
 _LONGEST_ODD_TUPLE = 12  # the next has 16 registers
@@ -22,13 +23,13 @@ class ImageAddressSlot(Slot):
 
     width_varies = True
 
-    def __init__(self, key: str, role: str, parts: list[str], format: Format, names: RegisterNames) -> None:
+    def __init__(self, key: str, use: SlotUse, parts: list[str], format: Format, names: RegisterNames) -> None:
         place = format.places[key]
         self._fields, self._parts, self._names = (place.field, *place.more), parts, names
         self._dimension, self._a16 = format.modifiers["dim"].field, format.modifiers["a16"].field
         self._is_optional_list = format.name.endswith("NSA")
         own = sum(field.mask for field in self._fields)
-        super().__init__(key, own | self._dimension.mask | self._a16.mask, role, optional=False)
+        super().__init__(key, own | self._dimension.mask | self._a16.mask, use, optional=False)
         self.own_mask = own
 
     def _widths(self, bits: int) -> list[int]:
@@ -53,7 +54,7 @@ class ImageAddressSlot(Slot):
         mask, texts = 0, ", ".join(one.text for one in members)
         for one in members:
             mask |= one.mask
-        operand = Operand(self, f"[{texts}]" if len(members) > 1 else texts, "v", mask)
+        operand = Operand(self, f"[{texts}]" if len(members) > 1 else texts, OperandKind.VGPR, mask)
         operand.lossy = True
         return self.remember(bits, operand)
 
@@ -63,7 +64,7 @@ class ImageAddressSlot(Slot):
         if (
             isinstance(token, Call)
             or not members
-            or any(one.kind != "v" for one in members)
+            or any(one.kind is not OperandKind.VGPR for one in members)
             or token.neg
             or token.abs
             or token.sext

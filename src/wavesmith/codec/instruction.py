@@ -11,9 +11,11 @@ from wavesmith.codec.opcode import Opcode
 from wavesmith.codec.operands import Operand
 from wavesmith.isa import traits
 from wavesmith.isa.layouts.schema import MODE_SHIFT
+from wavesmith.isa.operand_kinds import OperandKind
 
 LONGEST_NOP: Final = 16  # the hardware reads four bits of s_nop's operand
 _PRESERVE, WHOLE_REGISTER = 2, 6  # as dst_unused, and as dst_sel
+_VGPR: Final = OperandKind.VGPR  # a member is slow to look up
 _ENCODING: Final = (1 << MODE_SHIFT) - 1
 
 
@@ -38,10 +40,10 @@ class Instruction:
     )  # fmt: skip
 
     def __init__(self, opcode: Opcode, bits: int, size: int) -> None:
-        self.opcode = opcode
-        self.bits = bits
-        self.size = size
-        self.traits = opcode.traits
+        self.opcode: Final = opcode
+        self.bits: Final = bits
+        self.size: Final = size
+        self.traits: Final = opcode.traits
         self._text = ""
         self._reads = self._touches = -1  # until they are asked for, which a listing never does
         self.notes: Note | None = None
@@ -59,16 +61,16 @@ class Instruction:
                 scalars += 1
             if operand.fault is not None:
                 fault = f"{operand.name}: {operand.fault}"
-        self.operands: tuple[Operand, ...] = tuple(operands)
+        self.operands: Final[tuple[Operand, ...]] = tuple(operands)
         modifiers = opcode.modifiers
         text = modifiers.texts.get(bits & modifiers.mask)
         self._modifiers = modifiers.show(bits) if text is None else text
-        self.writes = writes
+        self.writes: Final = writes
         if 0 < opcode.bus_limit < scalars and not fault:
-            fault = constant_bus(opcode.bus_limit, self)
+            fault = constant_bus(opcode, self.operands)
         for constraint in opcode.constraints:
-            fault = fault or constraint(self)
-        self.fault = fault
+            fault = fault or constraint(bits, self.operands)
+        self.fault: Final = fault
 
     @property
     def reads(self) -> int:
@@ -107,7 +109,7 @@ class Instruction:
         """The bits of the mode that matter to it."""
         mask = 0
         for slot, operand in zip(self.opcode.slots, self.operands, strict=True):
-            mask |= slot.mode_mask if operand.kind == "v" else 0
+            mask |= slot.mode_mask if operand.kind is _VGPR else 0
         return mask
 
     def in_mode(self, mode: int) -> Instruction:
@@ -129,8 +131,7 @@ class Instruction:
 
     def field(self, name: str) -> int:
         """The bits of a modifier, or 0 where the opcode lacks it."""
-        modifier = self.opcode.format.modifiers.get(name)
-        return modifier.field.get(self.bits & self.opcode.modifiers.masks.get(name, 0)) if modifier else 0
+        return self.opcode.field(self.bits, name)
 
     @property
     def modifiers(self) -> str:

@@ -1,34 +1,31 @@
-"""Opcodes, built from their rows on first use."""
+"""One encoding of one operation, with the slots of its operands."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import Final
 
-from wavesmith.codec.constraints import ON_BUS, bus_limit, constraints_for
-from wavesmith.codec.image_addresses import ImageAddressSlot
-from wavesmith.codec.modifiers import Modifiers, syntax_for
-from wavesmith.codec.operands import FixedSlot, ImmediateSlot, Slot, ValueSlot
-from wavesmith.codec.register_names import RegisterNames
+from wavesmith.codec.modifiers import Modifiers
+from wavesmith.codec.operands import Operand, Slot
 from wavesmith.isa import operations, registers, traits
-from wavesmith.isa.layouts import layout_of
 from wavesmith.isa.layouts.schema import Field, Format
-from wavesmith.isa.opcodes import Row, Table, table_of, without_suffix
+from wavesmith.isa.opcodes import Row, without_suffix
 from wavesmith.isa.targets import Target
 
-if TYPE_CHECKING:
-    from wavesmith.codec.constraints import Constraint
-
-
-_HIGH_HALVES = registers.named("vcc_hi") | registers.named("exec_hi")
+# Says why an instruction with these bits and operands is illegal, if it is.
+Constraint = Callable[[int, tuple[Operand, ...]], str | None]
+ON_BUS: Final = registers.VCC | registers.M0
 
 
 class Opcode:
-    """One encoding of one operation. `name` is the mnemonic as printed, and `base` lacks the encoding's suffix."""
+    """`name` is the mnemonic as printed, and `base` lacks the encoding's suffix."""
 
-    def __init__(self, row: Row, format: Format, slots: Iterable[Slot], modifiers: Modifiers) -> None:
-        self.name = row.mnemonic
+    def __init__(
+        self, row: Row, format: Format, slots: Iterable[Slot], modifiers: Modifiers, target: Target | None
+    ) -> None:
+        self.name: Final = row.mnemonic
+        self.target = target  # None for data
         self.base = without_suffix(row.mnemonic)
         self.format = format
         self.slots = tuple(slots)
@@ -67,6 +64,11 @@ class Opcode:
                 return self.size + size
         return self.size
 
+    def field(self, bits: int, name: str) -> int:
+        """The value of a modifier in an instruction's bits, or 0 where the opcode lacks it."""
+        modifier = self.format.modifiers.get(name)
+        return modifier.field.get(bits & self.modifiers.masks.get(name, 0)) if modifier else 0
+
     def __str__(self) -> str:
         return self.name
 
@@ -82,70 +84,7 @@ def _implicit(names: str) -> int:
 
 def _data_opcode(directive: str, size: int) -> Opcode:
     row = Row(directive, "", "DATA", "0", "", "", "", "", "unknown", "", "", "")
-    return Opcode(row, Format("DATA", size, {}, Field(), {}), (), Modifiers([], 0))
+    return Opcode(row, Format("DATA", size, {}, Field(), {}), (), Modifiers([], 0), None)
 
 
 DATA_WORD, DATA_BYTE = _data_opcode(".long", 4), _data_opcode(".byte", 1)
-
-
-class Opcodes:
-    """The opcodes of one target, by their index in its table."""
-
-    def __init__(self, target: Target) -> None:
-        self.target = target
-        self.layout = layout_of(target.processor)
-        self.register_names = RegisterNames(self.layout)
-        # Opcodes that have a part in common get the same object for it.
-        self._built: dict[int, Opcode] = {}
-        self._slots = cache(self._make_slots)
-        self.slot = cache(self._make_slot)
-        self._modifiers = cache(self._make_modifiers)
-        self._setting = cache(syntax_for)
-
-    @property
-    def table(self) -> Table:
-        return table_of(self.target.processor)
-
-    def at(self, row: int) -> Opcode:
-        if (opcode := self._built.get(row)) is None:
-            opcode = self._built[row] = self.build(self.table.row(row))
-            has_namesake = row > 0 and self.table.lines[row - 1].startswith(f"{opcode.name}\t")
-            opcode.is_second_choice = has_namesake and bool(opcode.traits & traits.VALU)
-        return opcode
-
-    def build(self, row: Row) -> Opcode:
-        format = self.layout.formats[row.format]
-        slots = self._slots(format, row.operands, row.reads, row.writes)
-        opcode = Opcode(row, format, slots, self._modifiers(format, row.modifiers, row.defaults))
-        if self.target.wave == 32:  # a lane mask is the low half of its pair
-            opcode.reads &= ~_HIGH_HALVES
-            opcode.writes &= ~_HIGH_HALVES
-        opcode.constraints = constraints_for(opcode, self.target)
-        opcode.bus_limit = bus_limit(opcode, self.target)
-        return opcode
-
-    def _make_slots(self, format: Format, operands: str, reads: str, writes: str) -> list[Slot]:
-        slots, specs = [], operands.split()
-        for spec in specs:
-            name = spec.partition("(")[0].partition(".")[0]
-            role = "r" * (name in reads.split()) + "w" * (name in writes.split()) + "l" * (spec is specs[-1])
-            slots.append(self.slot(format, spec, role))
-        return slots
-
-    def _make_slot(self, format: Format, spec: str, role: str) -> Slot:
-        optional = spec.endswith("?")
-        key, _, inner = spec.rstrip("?)").partition("(")
-        if inner.startswith("="):
-            name = "vcc_lo" if inner == "=vcc" and self.target.wave == 32 else inner[1:]
-            return FixedSlot(key, role, optional, self.register_names.named.get(name))
-        if inner.startswith("@"):
-            return ImageAddressSlot(key, role, inner[1:].split(","), format, self.register_names)
-        if inner.startswith("#"):
-            return ImmediateSlot(key, role, optional, format.places[key], self.layout, inner[1:])
-        return ValueSlot(key, role, inner.split(","), format, self.target, self.register_names)
-
-    def _make_modifiers(self, format: Format, specs: str, defaults: str) -> Modifiers:
-        settings = [
-            (self._setting(self.layout, format, spec.rstrip("!")), spec.endswith("!")) for spec in specs.split()
-        ]
-        return Modifiers(settings, int(defaults or "0", 16))

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Final, NamedTuple
 
 from wavesmith.codec.constants import INLINE_CODES, TYPES, WIDE_TYPES
-from wavesmith.codec.register_names import ANY_WIDTH, CLASSES, RegisterNames, Registers
+from wavesmith.codec.register_names import ANY_WIDTH, KIND_NAMES, RegisterNames, Registers
 from wavesmith.codec.styles import STYLES
 from wavesmith.codec.tokens import Call, Value
 from wavesmith.errors import StatementError
 from wavesmith.expressions import Deferred
 from wavesmith.isa.features import Feature
 from wavesmith.isa.layouts.schema import LITERAL, MODE_SHIFT, SRC2, VECTOR_BASE, WIDE_LITERAL, Format, Layout, Place
+from wavesmith.isa.operand_kinds import VECTOR_KINDS, Half, OperandKind
 from wavesmith.isa.registers import FILE_BASES
 from wavesmith.isa.targets import Target
 
@@ -20,6 +22,11 @@ CACHE_LIMIT = 4096
 # bits that it needs clear, this far up. Once all are joined with `|`, a conflict is a bit that is in both halves.
 CLEAR_SHIFT = 192
 NAMES_HALVES = 1 << MODE_SHIFT + 8  # no part of the instruction: its 16-bit operands all have .l or .h, or none has
+_OFF_BUS = VECTOR_KINDS | {OperandKind.NONE, OperandKind.INLINE, OperandKind.NULL, OperandKind.LDS_DIRECT}
+_NEVER_SCALAR = VECTOR_KINDS | {OperandKind.INLINE, OperandKind.NULL}
+_USUAL_KINDS = (OperandKind.VGPR, OperandKind.AGPR, OperandKind.SGPR, OperandKind.INLINE)
+_LITERAL: Final = OperandKind.LITERAL  # a member is slow to look up, and literals are decoded anew each time
+_LITERAL_KINDS = {LITERAL: OperandKind.LITERAL, WIDE_LITERAL: OperandKind.WIDE_LITERAL}  # by operand code
 
 
 def exactly(mask: int, bits: int) -> int:
@@ -49,18 +56,20 @@ class Operand:
         "writes",
     )
 
-    def __init__(self, slot: Slot, text: str, kind: str = "", registers: int = 0, value: int | None = None) -> None:
-        self.name = slot.name
-        self.text = text
-        self.kind = kind  # a key of CLASSES, or empty for an immediate and for `off`
-        self.takes_bus = kind not in "vaind" and not slot.name.endswith("dst")
-        self.registers = registers
+    def __init__(
+        self, slot: Slot, text: str, kind: OperandKind = OperandKind.NONE, registers: int = 0, value: int | None = None
+    ) -> None:
+        self.name: Final = slot.name
+        self.text: Final = text
+        self.kind: Final = kind
+        self.takes_bus = kind not in _OFF_BUS and not slot.name.endswith("dst")
+        self.registers: Final = registers
         self.width = registers.bit_count()
-        self.reads = registers if slot.is_read else 0
-        self.writes = registers if slot.is_written else 0
-        self.value = value  # of a constant or an immediate
+        self.reads: Final = registers if slot.is_read else 0
+        self.writes: Final = registers if slot.is_written else 0
+        self.value: Final = value  # of a constant or an immediate
         self.fault: str | None = None
-        self.half = ""  # `.l` or `.h` where it is one half of a VGPR
+        self.half: Half | None = None
         self.has_barred_modifier = False
         self.lossy = False  # the text may stand for other bits than these
 
@@ -73,6 +82,14 @@ class Operand:
 
     def __repr__(self) -> str:
         return f"<Operand {self.name}: {self.text}>"
+
+
+class SlotUse(NamedTuple):
+    """What an opcode does with an operand, and whether another follows it."""
+
+    is_read: bool = False
+    is_written: bool = False
+    is_last: bool = False
 
 
 class Slot:
@@ -88,11 +105,11 @@ class Slot:
     port: int = -1  # its field of the mode, whether or not the target has one
     mode_mask: int = 0  # the bits of the mode that it depends on
 
-    def __init__(self, key: str, mask: int, role: str, optional: bool) -> None:
+    def __init__(self, key: str, mask: int, use: SlotUse, optional: bool) -> None:
         self.name = key.partition(".")[0]
         self.mask = mask  # all the bits that `decode` looks at
         self.own_mask = mask  # those that this operand sets
-        self.is_read, self.is_written, self.is_last = "r" in role, "w" in role, "l" in role
+        self.is_read, self.is_written, self.is_last = use.is_read, use.is_written, use.is_last
         self.optional = optional
         self.known: dict[int, Operand] = {}  # by the bits under `mask`
         self.by_word: dict[str, int] = {}  # the parser's memory of `encode`
@@ -119,8 +136,8 @@ class Slot:
 class FixedSlot(Slot):
     """An operand that is written but not encoded, such as the `vcc` of a one-word compare."""
 
-    def __init__(self, key: str, role: str, optional: bool, registers: Registers | None) -> None:
-        super().__init__(key, 0, role, optional)
+    def __init__(self, key: str, use: SlotUse, optional: bool, registers: Registers | None) -> None:
+        super().__init__(key, 0, use, optional)
         self._registers, self.may_be_scalar = registers, not key.endswith("dst")
         self.known[0] = (
             Operand(self, registers.text, registers.kind, registers.mask) if registers else Operand(self, "off")
@@ -136,8 +153,8 @@ class FixedSlot(Slot):
 
 
 class ImmediateSlot(Slot):
-    def __init__(self, key: str, role: str, optional: bool, place: Place, layout: Layout, style: str) -> None:
-        super().__init__(key, place.field.mask, role, optional)
+    def __init__(self, key: str, use: SlotUse, optional: bool, place: Place, layout: Layout, style: str) -> None:
+        super().__init__(key, place.field.mask, use, optional)
         self._field = place.field
         self._style = STYLES[style](layout, place.field.width)
         self.takes_calls, self.takes_words = bool(self._style.calls), bool(self._style.words)
@@ -146,7 +163,8 @@ class ImmediateSlot(Slot):
 
     def decode(self, bits: int) -> Operand:
         value = self._field.get(bits)
-        operand = Operand(self, self._style.show(value), "l" * self.may_be_scalar, self._style.registers(value), value)
+        kind = OperandKind.LITERAL if self.may_be_scalar else OperandKind.NONE
+        operand = Operand(self, self._style.show(value), kind, self._style.registers(value), value)
         operand.lossy = self._style.lossy
         return self.remember(bits, operand)
 
@@ -155,30 +173,35 @@ class ImmediateSlot(Slot):
 
 
 class ValueSlot(Slot):
-    """Registers or a constant. The spec is classes, width, and then any of a type and the flags below."""
+    """Registers or a constant. The spec is kinds, width, and then any of a type and the flags below."""
 
     def __init__(
-        self, key: str, role: str, spec: list[str], format: Format, target: Target, names: RegisterNames
+        self, key: str, use: SlotUse, spec: list[str], format: Format, target: Target, names: RegisterNames
     ) -> None:
-        classes, width, *flags = spec
+        letters, width, *flags = spec
+        kinds = tuple([OperandKind(letter) for letter in letters])
         place = self._place = format.places[key]
-        self._names, self._classes = names, classes
+        self._names, self._kinds = names, kinds
         self._literals = {LITERAL: format.places["literal"].field, WIDE_LITERAL: format.places["literal.wide"].field}
-        self._type = (WIDE_TYPES if "L" in classes else TYPES)[next((flag for flag in flags if flag in TYPES), "b32")]
+        self._type = (WIDE_TYPES if OperandKind.WIDE_LITERAL in kinds else TYPES)[
+            next((flag for flag in flags if flag in TYPES), "b32")
+        ]
         self._neg, self._abs, self._sext = (getattr(place, name) * (name in flags) for name in ("neg", "abs", "sext"))
         # Bits of source modifiers that the opcode does not allow, though the format has them.
         self.is_bare = "bare" in flags
         self._barred = (place.neg | place.abs | place.sext) & ~(self._neg | self._abs | self._sext) * self.is_bare
         self._modifier_mask = self._neg | self._abs | self._sext | self._barred
-        self._accumulator = place.accumulator * ("v" in classes and "a" in classes)
-        self._vector_file = "a" if "a" in classes and "v" not in classes else "v"
+        self._accumulator = place.accumulator * (OperandKind.VGPR in kinds and OperandKind.AGPR in kinds)
+        only_agprs = OperandKind.AGPR in kinds and OperandKind.VGPR not in kinds
+        self._vector_file = OperandKind.AGPR if only_agprs else OperandKind.VGPR
+        self._literal_codes = [code for code, kind in _LITERAL_KINDS.items() if kind in kinds]
         self._aligns = target.has(Feature.ALIGNED_VECTOR_TUPLES) and "odd" not in flags
         self._aligns_singles = "even" in flags
         width, _, rule = width.partition("/")
         self._widths = [int(one) for one in width.split("~")[-(target.wave == 64)].split("|")]
         self._half = place.half * ("half" in flags)
         self._parity = place.parity
-        self.may_be_scalar = bool(set(classes) - set("vain")) and not key.partition(".")[0].endswith("dst")
+        self.may_be_scalar = bool(set(kinds) - _NEVER_SCALAR) and not key.partition(".")[0].endswith("dst")
         self.port = SRC2 if "addend" in flags else -1 if place.bank is None else place.bank
         has_banks = target.has(Feature.VGPR_BANKS) and self.port >= 0
         # A long instruction reads its tied operand as src2, so that field must name the same bank.
@@ -188,13 +211,12 @@ class ValueSlot(Slot):
         self._rule = next((one for one in place.rules if one.name == rule), None)
         own = place.field.mask | self._accumulator | place.scalar | place.present | self._neg | self._abs | self._sext
         others = self._half | self._parity | self.mode_mask << MODE_SHIFT | (self._rule.mask if self._rule else 0)
-        super().__init__(key, own | self._barred | others, role, optional=False)
+        super().__init__(key, own | self._barred | others, use, optional=False)
         self.own_mask = own | self._barred
         self.width_varies = self._rule is not None
         self.half_mask = self._half
-        sizes = {"l": (LITERAL, 4), "L": (WIDE_LITERAL, 8)}
         self.literal_tests = tuple(
-            (place.field.mask, place.field.put(code), size) for kind, (code, size) in sizes.items() if kind in classes
+            (place.field.mask, place.field.put(code), 4 if code == LITERAL else 8) for code in self._literal_codes
         )
 
     def decode(self, bits: int) -> Operand:
@@ -204,39 +226,44 @@ class ValueSlot(Slot):
         code = (field << place.shift) + (0 if bits & place.scalar else place.base)
         if not width or field == place.absent_code or place.present & ~bits:
             implied = self._names.named.get(place.implied)
-            operand = Operand(self, implied.text, implied.kind, implied.mask) if implied else Operand(self, "off")
+            operand = self._named(implied, bits) if implied else Operand(self, self._spelt("off", bits))
             operand.lossy = field not in (0, place.absent_code)
-        elif (code == LITERAL and "l" in self._classes) or (code == WIDE_LITERAL and "L" in self._classes):
+        elif code in self._literal_codes:
             literal = self._literals[code].get(bits)
-            operand = Operand(self, self._type.show_literal(literal, code), "l", value=literal)
+            text = self._spelt(self._type.show_literal(literal, code), bits, is_number=True)
+            operand = Operand(self, text, _LITERAL, value=literal)
             operand.lossy = literal >> self._type.bits != 0 or self._has_idle_bits(bits)
-            return self._modified(operand, bits)  # not remembered, since the literal lies outside `mask`
+            return self._checked(operand, bits)  # not remembered, since the literal lies outside `mask`
         elif code in INLINE_CODES:
-            operand = Operand(self, self._type.show_inline(code), "i", value=self._type.inline_value(code))
-            operand.lossy = operand.text.startswith("0x") or self._has_idle_bits(bits)
+            text, value = self._type.show_inline(code), self._type.inline_value(code)
+            operand = Operand(self, self._spelt(text, bits, is_number=True), OperandKind.INLINE, value=value)
+            operand.lossy = text.startswith("0x") or self._has_idle_bits(bits)
         else:
             operand = self._decode_registers(code, width, bits)
-        if operand.kind and operand.kind not in self._classes and field != place.absent_code:
-            operand.fault = self._wrong_class(operand.kind)
-        return self.remember(bits, self._modified(operand, bits))
+        if operand.kind and operand.kind not in self._kinds and field != place.absent_code:
+            operand.fault = self._wrong_kind(operand.kind)
+        return self.remember(bits, self._checked(operand, bits))
 
     def _decode_registers(self, code: int, width: int, bits: int) -> Operand:
         if code >= VECTOR_BASE:
             return self._decode_vector(code - VECTOR_BASE, width, bits)
         if (found := self._names.scalar(code, width)) is None:
             raise UndecodableError
-        operand = Operand(self, found.text, found.kind, found.mask)
+        operand = self._named(found, bits)
         operand.fault = self._misplaced(found)
         is_implied = self._place.present != 0 and found == self._names.named.get(self._place.implied)
         operand.lossy = is_implied or self._has_idle_bits(bits)
         return operand
+
+    def _named(self, found: Registers, bits: int) -> Operand:
+        return Operand(self, self._spelt(found.text, bits), found.kind, found.mask)
 
     def _has_idle_bits(self, bits: int) -> bool:
         """Of an operand that is no vector register, whose text cannot show them."""
         return bool(bits & (self._accumulator | self._half & ~self._place.field.mask))
 
     def _decode_vector(self, number: int, width: int, bits: int) -> Operand:
-        file, place = "a" if bits & self._accumulator else self._vector_file, self._place
+        file, place = OperandKind.AGPR if bits & self._accumulator else self._vector_file, self._place
         number &= 127 if self._half & place.field.mask else 255
         number |= bool(place.shift and self._parity & ~bits)
         bank = bits >> MODE_SHIFT + 2 * self.port & 3 if self.mode_mask else 0
@@ -244,40 +271,42 @@ class ValueSlot(Slot):
         real = self._names.numbered(file, number + 256 * bank, width) if bank else written
         if written is None:
             raise UndecodableError
-        half = (".h" if bits & self._half else ".l") if self._half else ""
-        text = written.text + half + (f" /*{real.text}{half}*/" if bank and real else "")
-        operand = Operand(self, text, file, (real or written).mask)
+        half = (Half.HIGH if bits & self._half else Half.LOW) if self._half else None
+        suffix = "" if half is None else half.value
+        text = written.text + suffix + (f" /*{real.text}{suffix}*/" if bank and real else "")
+        operand = Operand(self, self._spelt(text, bits), file, (real or written).mask)
         operand.half, operand.fault = half, self._misplaced(real) if real else "register index is out of range"
         return operand
 
-    def _modified(self, operand: Operand, bits: int) -> Operand:
+    def _spelt(self, text: str, bits: int, is_number: bool = False) -> str:
+        """With its source modifiers."""
         if not bits & self._modifier_mask:
-            return operand
+            return text
         if bits & self._abs:
-            operand.text = f"|{operand.text}|"
+            text = f"|{text}|"
         if bits & self._neg:
-            is_bare_number = operand.value is not None and not bits & self._abs
-            operand.text = f"neg({operand.text})" if is_bare_number else f"-{operand.text}"
-        if bits & self._sext:
-            operand.text = f"sext({operand.text})"
+            text = f"neg({text})" if is_number and not bits & self._abs else f"-{text}"
+        return f"sext({text})" if bits & self._sext else text
+
+    def _checked(self, operand: Operand, bits: int) -> Operand:
         if bits & self._barred:
             operand.has_barred_modifier = True
             operand.fault = "it has the bit of a source modifier set, and this instruction takes no sext, abs or neg"
         return operand
 
-    def _wrong_class(self, kind: str) -> str:
-        if kind == "l" and "i" in self._classes:
+    def _wrong_kind(self, kind: OperandKind) -> str:
+        if kind is OperandKind.LITERAL and OperandKind.INLINE in self._kinds:
             return "literal operands are not supported here"
-        wanted = [CLASSES[one] for one in "vasi" if one in self._classes] or [CLASSES[one] for one in self._classes]
-        return f"invalid operand: expected {' or '.join(wanted)}, not {CLASSES[kind]}"
+        wanted = [KIND_NAMES[one] for one in [one for one in _USUAL_KINDS if one in self._kinds] or self._kinds]
+        return f"invalid operand: expected {' or '.join(wanted)}, not {KIND_NAMES[kind]}"
 
     def _misplaced(self, found: Registers) -> str | None:
-        if found.kind in "va":
+        if found.kind in VECTOR_KINDS:
             if found.code + found.width > self._vgprs:
                 return "register index is out of range"
             if found.code & 1 and (self._aligns_singles or (self._aligns and found.width > 1)):
                 return f"invalid register alignment: {found.text} must start at an even register"
-        elif found.kind == "s" and found.code % found.alignment:
+        elif found.kind is OperandKind.SGPR and found.code % found.alignment:
             return f"invalid register alignment: {found.text} must start at a multiple of {found.alignment}"
         return None
 
@@ -298,17 +327,17 @@ class ValueSlot(Slot):
         folds = self._type.is_float and bool(self.literal_tests) and not self._neg and not token.sext
         if isinstance(value, Deferred):
             (code, literal), folds = (
-                (WIDE_LITERAL if "L" in self._classes and token.literal != 32 else LITERAL, 0),
+                (WIDE_LITERAL if OperandKind.WIDE_LITERAL in self._kinds and token.literal != 32 else LITERAL, 0),
                 False,
             )
         else:
             code, literal = self._type.encode(
                 value, forced=token.literal, neg=folds and token.neg, abs=folds and token.abs
             )
-        if (kind := {LITERAL: "l", WIDE_LITERAL: "L"}.get(code, "i")) not in self._classes:
-            raise StatementError(self._wrong_class(kind))
+        if (kind := _LITERAL_KINDS.get(code, OperandKind.INLINE)) not in self._kinds:
+            raise StatementError(self._wrong_kind(kind))
         bits = self._place.field.put(code) | self._place.scalar | (0 if folds else self._modifier_bits(token))
-        if kind == "i":
+        if kind is OperandKind.INLINE:
             return bits
         field = self._literals[WIDE_LITERAL]
         return bits | exactly(field.mask, field.put(literal))
@@ -325,15 +354,15 @@ class ValueSlot(Slot):
         place = self._place
         if found.text == place.implied:
             return 0
-        if found.kind not in self._classes or found.code == place.absent_code:
-            raise StatementError(self._wrong_class(found.kind))
+        if found.kind not in self._kinds or found.code == place.absent_code:
+            raise StatementError(self._wrong_kind(found.kind))
         if found.width not in self._widths and not self._rule and found.kind not in ANY_WIDTH:
             raise StatementError(wrong_width(self._widths[0], found.width))
         if fault := self._misplaced(found):
             raise StatementError(fault)
-        if found.half and not (self._half and found.kind == "v"):
+        if found.half and not (self._half and found.kind is OperandKind.VGPR):
             raise StatementError("invalid operand: this one is no half of a register")
-        if found.kind in "va":
+        if found.kind in VECTOR_KINDS:
             return self._encode_vector(found) | place.present
         return place.field.put(found.code >> place.shift) | place.scalar | place.present
 
@@ -343,9 +372,9 @@ class ValueSlot(Slot):
             raise StatementError("invalid operand: in this encoding a 16-bit operand lies in v0 to v127")
         bits = place.field.put(VECTOR_BASE + number - place.base >> place.shift)
         if self._accumulator:
-            bits |= exactly(self._accumulator, self._accumulator * (found.kind == "a"))
+            bits |= exactly(self._accumulator, self._accumulator * (found.kind is OperandKind.AGPR))
         if self._half:
-            bits |= exactly(self._half, self._half * (found.half == ".h")) if found.half else 0
+            bits |= exactly(self._half, self._half * (found.half is Half.HIGH)) if found.half else 0
             bits |= exactly(NAMES_HALVES, NAMES_HALVES * bool(found.half))
         if self._parity:
             bits |= exactly(self._parity, self._parity * (number & 1 ^ place.shift))

@@ -12,10 +12,11 @@ from functools import cache
 from typing import NamedTuple
 
 from wavesmith.codec.buffer_formats import DEFAULT_DATA_FORMAT, SplitFormat
+from wavesmith.codec.catalogue import Opcodes
 from wavesmith.codec.immediates import in_range
 from wavesmith.codec.instruction import Instruction
 from wavesmith.codec.modifiers import Modifiers
-from wavesmith.codec.opcode import Opcode, Opcodes
+from wavesmith.codec.opcode import Opcode
 from wavesmith.codec.operands import CACHE_LIMIT, CLEAR_SHIFT, NAMES_HALVES, ImmediateSlot, Slot, UndecodableError
 from wavesmith.codec.scheduling import VERSION_BITS, VERSIONS
 from wavesmith.codec.styles import STYLES

@@ -6,28 +6,42 @@ from typing import NamedTuple
 
 from wavesmith.isa import registers
 from wavesmith.isa.layouts.schema import Layout
+from wavesmith.isa.operand_kinds import Half, OperandKind
 
 _FIRST_TTMP, _TTMPS = 108, 16
 _WIDEST = 32  # registers in an operand
+_KINDS = {"v": OperandKind.VGPR, "a": OperandKind.AGPR, "s": OperandKind.SGPR}  # by register file
 FILES = {"v": "v", "s": "s", "a": "a", "acc": "a", "ttmp": "ttmp"}
-# What each class of operand is called in messages. The opcode tables use the letters.
-CLASSES = {
-    "v": "a VGPR", "a": "an AGPR", "s": "an SGPR", "c": "a special scalar register", "m": "m0", "e": "exec",
-    "x": "exec_hi", "n": "null", "h": "an aperture register", "z": "a status source", "d": "src_lds_direct",
-    "i": "an inline constant", "l": "a literal", "L": "a 64-bit literal",
-}  # fmt: skip
-ANY_WIDTH = "nhz"  # classes whose names do not say how wide they are
+# What each kind of operand is called in messages.
+KIND_NAMES = {
+    OperandKind.VGPR: "a VGPR",
+    OperandKind.AGPR: "an AGPR",
+    OperandKind.SGPR: "an SGPR",
+    OperandKind.SPECIAL: "a special scalar register",
+    OperandKind.M0: "m0",
+    OperandKind.EXEC: "exec",
+    OperandKind.EXEC_HI: "exec_hi",
+    OperandKind.NULL: "null",
+    OperandKind.APERTURE: "an aperture register",
+    OperandKind.STATUS: "a status source",
+    OperandKind.LDS_DIRECT: "src_lds_direct",
+    OperandKind.INLINE: "an inline constant",
+    OperandKind.LITERAL: "a literal",
+    OperandKind.WIDE_LITERAL: "a 64-bit literal",
+}
+# The kinds whose names do not say how wide they are.
+ANY_WIDTH = frozenset({OperandKind.NULL, OperandKind.APERTURE, OperandKind.STATUS})
 
 
 class Registers(NamedTuple):
     """One register, or a tuple of them."""
 
-    kind: str  # a key of CLASSES
+    kind: OperandKind
     code: int  # the number of a vector register, or the operand code of a scalar one
     width: int
     text: str
     mask: int  # see `isa.registers`
-    half: str = ""  # `.l` or `.h`
+    half: Half | None = None
 
     @property
     def alignment(self) -> int:
@@ -59,7 +73,7 @@ class RegisterNames:
             return None
         text = f"{file}{first}" if width == 1 else f"{file}[{first}:{first + width - 1}]"
         mask = registers.span(file, first, width)
-        kind, code = ("s", _FIRST_TTMP + first) if file == "ttmp" else (file, first)
+        kind, code = (OperandKind.SGPR, _FIRST_TTMP + first) if file == "ttmp" else (_KINDS[file], first)
         found = Registers(kind, code, width, text, mask)
         if width <= _WIDEST:
             self._numbered[file, first, width] = found

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-from wavesmith.codec import Codec, Instruction
+from wavesmith.codec.codec import Codec
+from wavesmith.codec.instruction import Instruction
 from wavesmith.errors import StatementError
 from wavesmith.isa import traits
 from wavesmith.isa.extracts import SELECTS, BitField, select_for

@@ -1,16 +1,19 @@
 """The ways to write a number, by the names that layouts and opcode tables use."""
 
-from wavesmith.codec import graphics, immediates, scheduling
 from wavesmith.codec.buffer_formats import SplitFormat, UnifiedFormat
+from wavesmith.codec.graphics import Attribute, ExportTarget
+from wavesmith.codec.immediates import STYLES as NUMBER_STYLES
+from wavesmith.codec.immediates import Style
+from wavesmith.codec.scheduling import AluCounters, Delay, Version
 from wavesmith.codec.swizzles import Lanes, Swizzle
 
-OPERAND_STYLES: dict[str, type[immediates.Style]] = {
-    **immediates.STYLES,
-    "alu_counters": scheduling.AluCounters,
-    "delay": scheduling.Delay,
-    "version": scheduling.Version,
-    "export": graphics.ExportTarget,
-    "attribute": graphics.Attribute,
+OPERAND_STYLES: dict[str, type[Style]] = {
+    **NUMBER_STYLES,
+    "alu_counters": AluCounters,
+    "delay": Delay,
+    "version": Version,
+    "export": ExportTarget,
+    "attribute": Attribute,
 }
 STYLES = {
     **OPERAND_STYLES,

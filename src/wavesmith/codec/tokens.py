@@ -18,6 +18,7 @@ from wavesmith.expressions import (
     parse_primary,
     skip_blanks,
 )
+from wavesmith.isa.operand_kinds import VECTOR_KINDS, Half
 from wavesmith.isa.targets import Target
 
 
@@ -207,7 +208,7 @@ class Scanner:
             raise StatementError("the first register index must not exceed the second", at)
         if (found := self._registers.numbered(FILES[file], first, last - first + 1)) is None:
             raise StatementError("register index is out of range", at)
-        return found._replace(half=half) if half else found, end
+        return found._replace(half=Half(half)) if half else found, end
 
     def _register_list(self, text: str, start: int, scope: Scope) -> tuple[Value, int] | None:
         members: list[Registers] = []
@@ -222,7 +223,8 @@ class Scanner:
             at = skip_blanks(text, found[1])
         first, count = members[0], len(members)
         names = self._registers
-        whole = names.numbered(first.kind, first.code, count) if first.kind in "va" else names.scalar(first.code, count)
+        is_vector = first.kind in VECTOR_KINDS
+        whole = names.numbered(first.kind, first.code, count) if is_vector else names.scalar(first.code, count)
         in_order = all(one.width == 1 and one.code == first.code + index for index, one in enumerate(members))
         is_tuple = whole and in_order and whole.mask == sum(one.mask for one in members)
         value = first if count == 1 else whole if is_tuple else None

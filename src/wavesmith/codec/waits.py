@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
+from wavesmith.codec.codec import Codec
 from wavesmith.codec.instruction import Instruction
 from wavesmith.isa.layouts.schema import Layout
-
-if TYPE_CHECKING:
-    from wavesmith.codec import Codec
 
 
 def counter_limits(layout: Layout) -> dict[str, int]:

@@ -14,6 +14,7 @@ from wavesmith.analysis.memo import Memo
 from wavesmith.codec import Codec, Instruction, codec_for
 from wavesmith.isa import traits
 from wavesmith.isa.features import Feature
+from wavesmith.isa.operand_kinds import OperandKind
 from wavesmith.listing.data import data_lines
 from wavesmith.listing.labels import Labels
 from wavesmith.objfile.programs import Stretch, addresses_of, program_of
@@ -71,7 +72,10 @@ class Code:
     def _replace_constant(self, position: int, text: str) -> None:
         instruction = self._instructions[position]
         if self._lines[position] == f"\t{instruction}":
-            operands = [text if one.kind == "l" or one.name == "simm16" else one.text for one in instruction.operands]
+            operands = [
+                text if one.kind is OperandKind.LITERAL or one.name == "simm16" else one.text
+                for one in instruction.operands
+            ]
             self._lines[position] = f"\t{instruction.spelt(operands)}"
 
     def _name_address(self, found: PcOffset) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from wavesmith.analysis import graph_of
 from wavesmith.analysis.graph import Graph
 from wavesmith.options import Options
-from wavesmith.passes.edits import Edit, Edits, LinePart, edited, refusal
+from wavesmith.passes.edits import Deleted, Edit, Edits, LinePart, edited, refusal
 from wavesmith.passes.offsets import Moves, corrections, schedule_corrections
 from wavesmith.program import Origin
 from wavesmith.source.assembler import assemble
@@ -93,7 +93,7 @@ class Draft:
             for at, (_, role) in enumerate(lines)
             if role is not LinePart.OWN
         }
-        deleted = {(path, line - 1) for (path, line), edit in edits.items() if edit.statement == ""}
+        deleted = {(path, line - 1) for (path, line), edit in edits.items() if edit.statement is Deleted.STATEMENT}
         return draft, Moves(self.assembly, draft.assembly, inserted, deleted)
 
     def _describe(self, edit: Edit) -> str:
@@ -102,7 +102,9 @@ class Draft:
 
         old = " ".join(self.statement(edit.origin).split())
         parts = [f"inserted {listed(edit.before)}"] if edit.before else []
-        if edit.statement is not None:
-            parts.append(f"changed `{old}` to {listed([edit.statement])}" if edit.statement else f"removed `{old}`")
+        if edit.statement is Deleted.STATEMENT:
+            parts.append(f"removed `{old}`")
+        elif edit.statement is not None:
+            parts.append(f"changed `{old}` to {listed([edit.statement])}")
         parts += [f"inserted {listed(edit.after)} after it"] if edit.after else []
         return ", ".join(parts) + (f" ({', '.join(edit.reasons)})" if edit.reasons else "")

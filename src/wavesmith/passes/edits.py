@@ -22,12 +22,21 @@ class LinePart(Enum):
     AFTER = auto()
 
 
+class Deleted(Enum):
+    """In place of a statement's new text, where it goes. Its labels and comments stay."""
+
+    STATEMENT = auto()
+
+
+NewStatement = str | Deleted
+
+
 class Edit:
     def __init__(self, origin: Origin) -> None:
         self.origin = origin
         self.before: list[str] = []
         self.after: list[str] = []
-        self.statement: str | None = None  # to replace the line's own, which an empty one deletes
+        self.statement: NewStatement | None = None  # to replace the line's own
         self.reasons: list[str] = []
 
 
@@ -66,9 +75,10 @@ def _edited_line(file: SourceFile, line: str, edit: Edit) -> list[tuple[str, Lin
         raise refusal(edit.origin, "this line cannot be rewritten, since a comment runs on from it")
     head, statement, tail = line[: span[0]], line[span[0] : span[1]], line[span[1] :]
     indent = re.sub(r"[^\t]", " ", head)
-    own = (statement if edit.statement is None else edit.statement) + tail
+    new = statement if edit.statement is None else edit.statement
+    own = tail if isinstance(new, Deleted) else new + tail
     lines = [(text, LinePart.BEFORE) for text in edit.before]
-    if edit.statement != "" or head.strip() or tail.strip():
+    if new is not Deleted.STATEMENT or head.strip() or tail.strip():
         lines.append((own.lstrip(), LinePart.OWN))
     lines += [(text, LinePart.AFTER) for text in edit.after]
     return [((indent if index else head) + text, role) for index, (text, role) in enumerate(lines)]

@@ -13,6 +13,7 @@ from wavesmith.codec import Codec, Instruction, Operand, codec_for
 from wavesmith.codec.sdwa import SdwaForm
 from wavesmith.isa import extracts, registers, traits
 from wavesmith.isa.extracts import BitField
+from wavesmith.isa.operand_kinds import OperandKind
 
 _REACH = 256  # instructions between a value's making and its last use
 _NOT_FOLDED = traits.DPP | traits.INDEXED
@@ -46,7 +47,11 @@ def _extract_in(instruction: Instruction) -> _Extract | None:
     if (found := extracts.extracted_field(instruction.opcode.base, _constants(instruction))) is None:
         return None
     source = instruction.operands[1 + found[0]]
-    return _Extract(instruction.operands[0].writes, source, found[1]) if source.kind in ("v", "s") else None
+    return (
+        _Extract(instruction.operands[0].writes, source, found[1])
+        if source.kind in (OperandKind.VGPR, OperandKind.SGPR)
+        else None
+    )
 
 
 def _form_of(instruction: Instruction, codec: Codec) -> SdwaForm | None:
@@ -110,7 +115,7 @@ class Finder:
             if one.opcode.base == extracts.LEFT_SHIFT
             and _is_plain(one)
             and one.operands[1].value in extracts.DESTINATION_SELECTS
-            and one.operands[2].kind == "v"
+            and one.operands[2].kind is OperandKind.VGPR
         }
         for position, block in self._places(shifts):
             if producer := self._producer(position, block):

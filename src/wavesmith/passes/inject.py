@@ -35,12 +35,12 @@ def _patches(assembly: Assembly, graph: Graph) -> Iterator[tuple[tuple[str, int]
         section, offset = assembly.place_of(program.addresses[position])
         index, origin = section.statement_at(offset), section.origin_at(offset)
         if origin.offset or (
-            (step.after or step.statement) and section.size_at(index) > program.instructions[position].size
+            (step.after or isinstance(step.statement, str))
+            and section.size_at(index) > program.instructions[position].size
         ):
             raise refusal(origin, "a bank switch has to go inside this line's data; split the line")
-        before, own, after = (
-            b"".join(one.code for one in parsed(lines)) for lines in (step.before, [step.statement or ""], step.after)
-        )
+        new = [step.statement] if isinstance(step.statement, str) else []
+        before, own, after = (b"".join(one.code for one in parsed(lines)) for lines in (step.before, new, step.after))
         yield (section.name, index), Patch(before, None if step.statement is None else own, after)
 
 

@@ -9,8 +9,9 @@ from wavesmith.analysis.graph import Graph
 from wavesmith.codec import Instruction
 from wavesmith.codec.conversions import parts_of
 from wavesmith.errors import Error, Use
+from wavesmith.isa.operand_kinds import OperandKind
 from wavesmith.passes.draft import Draft
-from wavesmith.passes.edits import Edits, FileLine, refusal
+from wavesmith.passes.edits import Deleted, Edits, FileLine, NewStatement, refusal
 from wavesmith.passes.switches import Step, plan
 from wavesmith.program import Origin
 from wavesmith.source.symbols import VGPR_COUNT
@@ -22,7 +23,7 @@ _COUNT_SET = re.compile(rf"(?:(?:\.set\s+|\.equ\s+)?{re.escape(VGPR_COUNT)})?")
 _REPEATS = (".rept", ".rep", ".irp", ".irpc")
 
 # The lines to put before a line, its new statement, and the lines to put after it.
-_Need = tuple[tuple[str, ...], str | None, tuple[str, ...]]
+_Need = tuple[tuple[str, ...], NewStatement | None, tuple[str, ...]]
 
 
 def lower(draft: Draft) -> Draft:
@@ -85,7 +86,7 @@ def _needs(draft: Draft, graph: Graph) -> Iterator[tuple[Origin, _Need]]:
             statement = (
                 section.conversions[offset].format(operands) if is_plain else str(program.instructions[position])
             )
-        if address in program.unlowered:
+        if address in program.unlowered and statement is not Deleted.STATEMENT:
             statement = _in_banks(statement or draft.statement(origin), program.instructions[position])
             if statement is None and offset in section.symbolic:
                 raise refusal(origin, "to be lowered, a line with a label must spell its VGPRs as vN or v[...]")
@@ -95,7 +96,7 @@ def _needs(draft: Draft, graph: Graph) -> Iterator[tuple[Origin, _Need]]:
 
 def _in_banks(statement: str, instruction: Instruction) -> str | None:
     """With the low eight bits of each VGPR's number. None if the registers are not all there to see."""
-    vectors = [operand for operand in instruction.operands if operand.kind == "v"]
+    vectors = [operand for operand in instruction.operands if operand.kind is OperandKind.VGPR]
     if sum(not found[0].startswith("/") for found in _VGPRS.finditer(statement)) != len(vectors):
         return None
 
@@ -132,7 +133,7 @@ def _written_out(draft: Draft, mixed: list[Origin]) -> Draft:
     for use in filter(None, bodies):
         file = draft.files.open(use.file)
         for line in range(use.line, _last_line(file.statements, use) + 1):
-            edits.at(Origin(use.file, line, file.lines[line - 1])).statement = ""
+            edits.at(Origin(use.file, line, file.lines[line - 1])).statement = Deleted.STATEMENT
         edits.at(Origin(use.file, use.line, use.text), "its uses need different lowering").before = bodies[use]
     try:
         written = draft.rewritten(edits)

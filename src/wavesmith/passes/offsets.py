@@ -11,7 +11,7 @@ from wavesmith.analysis.addresses import pc_offsets
 from wavesmith.analysis.graph import Graph
 from wavesmith.codec import Instruction
 from wavesmith.isa import traits
-from wavesmith.passes.edits import LinePart, refusal
+from wavesmith.passes.edits import Deleted, LinePart, NewStatement, refusal
 from wavesmith.passes.schedule import rescheduled
 from wavesmith.program import Origin, Program
 from wavesmith.source.assembly import Assembly
@@ -101,9 +101,9 @@ def corrections(
     return found
 
 
-def schedule_corrections(old: list[Graph], new: list[Graph], moves: Moves) -> list[tuple[Origin, str]]:
+def schedule_corrections(old: list[Graph], new: list[Graph], moves: Moves) -> list[tuple[Origin, NewStatement]]:
     """Those to s_clause and s_delay_alu. Where the uses of a macro's line disagree it goes, as it is only a hint."""
-    needs: dict[_Line, tuple[Origin, set[str | None]]] = {}
+    needs: dict[_Line, tuple[Origin, set[NewStatement | None]]] = {}
     for before, after in zip(old, new, strict=True):
         changed = dict(rescheduled(before, cache(partial(_inserted, before.program, after.program, moves))))
         for position in before.positions_with(traits.CLAUSE | traits.DELAY) if changed else ():
@@ -112,9 +112,8 @@ def schedule_corrections(old: list[Graph], new: list[Graph], moves: Moves) -> li
             if position in changed and re.match(r"\s*\.", origin.text):
                 raise refusal(origin, "this counts instructions and is written as data, so nothing can go after it")
             needs.setdefault(origin[:2], (origin, set()))[1].add(changed.get(position))
-    return [
-        (origin, "" if len(texts) > 1 else texts.pop() or "") for origin, texts in needs.values() if texts != {None}
-    ]
+    agreed = ((origin, Deleted.STATEMENT if len(texts) > 1 else texts.pop()) for origin, texts in needs.values())
+    return [(origin, statement) for origin, statement in agreed if statement is not None]
 
 
 def _inserted(old: Program, new: Program, moves: Moves, position: int) -> list[Instruction]:

@@ -11,7 +11,7 @@ from wavesmith.codec import Instruction
 from wavesmith.errors import SourceError
 from wavesmith.isa.features import Feature
 from wavesmith.passes.draft import Draft
-from wavesmith.passes.edits import Edits
+from wavesmith.passes.edits import Deleted, Edits, NewStatement
 from wavesmith.passes.folds import Finder, Fold
 from wavesmith.program import Origin
 from wavesmith.rules import Violation, check_graph, chosen_rules
@@ -20,7 +20,7 @@ _REASON = "SDWA fold"
 _OPERAND = re.compile(r"(?:[^,\s\[(]|\[[^\]]*\]|\([^)]*\))+")
 _REGISTER = re.compile(r"(?<=[(|-])[vs]\d+\b|^[vs]\d+\b")
 _NEARBY = 32  # no row of a hazard table is longer
-_Rewrite = dict[int, tuple[Origin, str]]  # by line: its new statement
+_Rewrite = dict[int, tuple[Origin, NewStatement]]  # by line: its new statement
 _Fault = tuple[object, ...]
 
 
@@ -58,7 +58,7 @@ class _Round:
         uses = Counter(
             _origin(graph, at)[:2] for graph in self._draft.graphs for at in range(len(graph.program.instructions))
         )
-        votes: dict[tuple[tuple[int, str], ...], list[_Rewrite]] = {}
+        votes: dict[tuple[tuple[int, NewStatement], ...], list[_Rewrite]] = {}
         for graph, fold in self._folds:
             if rewrite := self._rewrite(graph, fold):
                 votes.setdefault(tuple((line, text) for line, (_, text) in rewrite.items()), []).append(rewrite)
@@ -79,7 +79,7 @@ class _Round:
         ):
             return None
         removed = origins[fold.removed]
-        rewrite = {removed.line: (removed, "")}
+        rewrite: _Rewrite = {removed.line: (removed, Deleted.STATEMENT)}
         for at, new in fold.rewritten.items():
             # Symbols may have changed in between, and another use of a macro has other arguments.
             between = self._draft.main.statements[
@@ -138,11 +138,11 @@ class _Round:
             rewrites = kept
         return None
 
-    def _steps(self, line: int, statement: str) -> list[int]:
+    def _steps(self, line: int, statement: NewStatement) -> list[int]:
         """From a changed line to the one that shows the change. For a removed line, that is the next statement."""
         statements = self._draft.main.statements
         following = (step for step in range(1, len(statements) - line + 1) if statements[line + step - 1].strip())
-        return [0] if statement else [next(following, 0)]
+        return [next(following, 0)] if statement is Deleted.STATEMENT else [0]
 
     def _either_half(self, rewrites: list[_Rewrite], known: Counter[_Fault]) -> Draft | None:
         """The next round takes up the rest."""

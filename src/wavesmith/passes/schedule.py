@@ -6,6 +6,7 @@ from wavesmith.analysis.graph import Graph
 from wavesmith.codec import Instruction, codec_for
 from wavesmith.codec.scheduling import DELAY_FIELDS, SKIPS
 from wavesmith.isa import traits
+from wavesmith.passes.edits import Deleted, NewStatement
 
 # By position: the instructions that go between it and the one before.
 Inserted = Callable[[int], Sequence[Instruction]]
@@ -24,15 +25,15 @@ def anchor_of(graph: Graph, position: int) -> int:
     return position
 
 
-def rescheduled(graph: Graph, inserted: Inserted) -> Iterator[tuple[int, str]]:
-    """The statements that have to change. An empty one is to be deleted."""
+def rescheduled(graph: Graph, inserted: Inserted) -> Iterator[tuple[int, NewStatement]]:
+    """The statements that have to change."""
     instructions, codec = graph.program.instructions, codec_for(graph.program.target)
     for position in graph.positions_with(traits.CLAUSE | traits.DELAY):
         old = instructions[position]
         operand = (_clause if old.traits & traits.CLAUSE else _delay)(instructions, position, inserted)
         if operand != old.immediate:
             new = codec.decode((old.bits ^ old.immediate | (operand or 0)).to_bytes(old.size, "little"))[0]
-            yield position, "" if operand is None else str(new)
+            yield position, Deleted.STATEMENT if operand is None else str(new)
 
 
 def _clause(instructions: Sequence[Instruction], position: int, inserted: Inserted) -> int | None:

@@ -10,6 +10,7 @@ from wavesmith.analysis.graph import CONTROL, Graph
 from wavesmith.analysis.hardware_registers import MODE, write_to
 from wavesmith.analysis.modes import Modes
 from wavesmith.isa import traits
+from wavesmith.passes.edits import NewStatement
 from wavesmith.passes.schedule import anchor_of
 
 _ALL = 0xFF
@@ -20,7 +21,7 @@ class Step:
 
     def __init__(self) -> None:
         self.before: list[str] = []
-        self.statement: str | None = None
+        self.statement: NewStatement | None = None
         self.after: list[str] = []
 
 

@@ -9,6 +9,7 @@ from wavesmith.analysis.hardware_registers import MODE, write_to
 from wavesmith.analysis.modes import Modes
 from wavesmith.isa import registers, traits
 from wavesmith.isa.features import Feature
+from wavesmith.isa.operand_kinds import OperandKind
 from wavesmith.rules.rule import Doubt, Insert, Replace, Rule, Violation
 
 _LLVM = "LLVM 22's pass that lowers the encoding of VGPRs"
@@ -113,7 +114,7 @@ def _comments(graph: Graph) -> Iterator[Violation]:
         origin, instruction = program.origin(position), program.instructions[position]
         if origin is None or "/*" not in origin.text:
             continue
-        actual = [one.first_vgpr for one in instruction.operands if one.kind == "v"]
+        actual = [one.first_vgpr for one in instruction.operands if one.kind is OperandKind.VGPR]
         tokens = _COMMENTED.findall(re.split(";|//", origin.text)[0])
         is_aligned, index = sum(bool(written) for _, written in tokens) == len(actual), -1
         for claimed, written in tokens:

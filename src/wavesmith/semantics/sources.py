@@ -9,6 +9,7 @@ from typing import Final, NamedTuple
 from wavesmith.codec import Instruction, Operand
 from wavesmith.codec.constants import signed
 from wavesmith.isa import registers
+from wavesmith.isa.operand_kinds import OperandKind
 from wavesmith.isa.operations import Argument, BitField
 from wavesmith.semantics.arithmetic import INTEGERS, ONES, Arithmetic, Word
 from wavesmith.semantics.bitwise import field, is_zero
@@ -53,13 +54,17 @@ def sources_of(instruction: Instruction, argument: Argument) -> list[Source] | N
         value = _constant(instruction, operand, operand.value, argument.part)
         return [Source(Kind.CONSTANT, value & ONES), Source(Kind.CONSTANT, value >> 32 & ONES)][:count]
     zero = Source(Kind.CONSTANT, 0)
-    if operand.kind == "n":
+    if operand.kind is OperandKind.NULL:
         return [zero] * count
     if operand.registers == registers.SCC:
         return [*_registers(registers.SCC), zero][:count]
     if operand.registers in _SUMMARIES:
         return [Source(Kind.PAIR_IS_ZERO, next(registers.members(_SUMMARIES[operand.registers]))), zero][:count]
-    return None if operand.kind in ("h", "z", "d") else _registers(operand.registers)
+    return (
+        None
+        if operand.kind in (OperandKind.APERTURE, OperandKind.STATUS, OperandKind.LDS_DIRECT)
+        else _registers(operand.registers)
+    )
 
 
 def _registers(mask: int) -> list[Source]:
@@ -68,7 +73,7 @@ def _registers(mask: int) -> list[Source]:
 
 def _constant(instruction: Instruction, operand: Operand, value: int, part: BitField) -> int:
     """A literal of 32 bits has its sign extended only for a signed operand. An inline constant always has."""
-    is_short = operand.kind == "l" and instruction.size <= _WITH_SHORT_LITERAL
+    is_short = operand.kind is OperandKind.LITERAL and instruction.size <= _WITH_SHORT_LITERAL
     return signed(value, 32) if is_short and part.is_signed else value
 
 

@@ -9,6 +9,7 @@ from wavesmith.isa.layouts import common, rdna
 from wavesmith.isa.layouts.common import choice, number, vgpr
 from wavesmith.isa.layouts.rdna import ENCODING, NULL, TOP_BYTE
 from wavesmith.isa.layouts.schema import DST, SRC0, SRC1, Field, Format, Layout, Modifier, Place, bit, flag
+from wavesmith.isa.operand_kinds import OperandKind
 from wavesmith.isa.targets import Processor
 
 _WAVE_REGISTERS = {
@@ -30,7 +31,10 @@ def describe(processor: Processor) -> Layout:
     registers, messages = dict(rdna.REGISTERS), rdna.MESSAGES | {135: "RTN_GET_SE_AID_ID"}
     hardware = {code: f"WAVE_{name}" for code, name in _WAVE_REGISTERS.items()} | _OTHER_REGISTERS
     if Feature.CLUSTERS in processor.features:
-        registers |= {"src_flat_scratch_base_lo": (230, "h"), "src_flat_scratch_base_hi": (231, "z")}
+        registers |= {
+            "src_flat_scratch_base_lo": (230, OperandKind.APERTURE),
+            "src_flat_scratch_base_hi": (231, OperandKind.STATUS),
+        }
         del registers["src_lds_direct"]
         messages |= {10: "SAVEWAVE_HAS_TDM", 136: "RTN_GET_CLUSTER_BARRIER_STATE"}
         hardware |= {28: "IB_STS2", 33: "XNACK_STATE_PRIV", 34: "XNACK_MASK"}

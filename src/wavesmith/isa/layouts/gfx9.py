@@ -8,6 +8,7 @@ from wavesmith.isa.features import Feature
 from wavesmith.isa.layouts import common
 from wavesmith.isa.layouts.common import array, number, vgpr
 from wavesmith.isa.layouts.schema import Field, Format, Layout, Modifier, Place, WidthRule, bit, flag
+from wavesmith.isa.operand_kinds import OperandKind
 from wavesmith.isa.targets import Processor
 
 _ENCODING = Field(26, 31)
@@ -15,14 +16,24 @@ _NO_SADDR = 0x7F
 _SDWA, _DPP = 0xF9, 0xFA
 
 _REGISTERS = {
-    "flat_scratch_lo": (102, "c"), "flat_scratch_hi": (103, "c"),
-    "xnack_mask_lo": (104, "c"), "xnack_mask_hi": (105, "c"),
-    "vcc_lo": (106, "c"), "vcc_hi": (107, "c"),
-    "m0": (124, "m"), "exec_lo": (126, "e"), "exec_hi": (127, "x"),
-    "src_shared_base": (235, "h"), "src_shared_limit": (236, "h"),
-    "src_private_base": (237, "h"), "src_private_limit": (238, "h"),
-    "src_pops_exiting_wave_id": (239, "z"), "src_vccz": (251, "z"), "src_execz": (252, "z"), "src_scc": (253, "z"),
-}  # fmt: skip
+    "flat_scratch_lo": (102, OperandKind.SPECIAL),
+    "flat_scratch_hi": (103, OperandKind.SPECIAL),
+    "xnack_mask_lo": (104, OperandKind.SPECIAL),
+    "xnack_mask_hi": (105, OperandKind.SPECIAL),
+    "vcc_lo": (106, OperandKind.SPECIAL),
+    "vcc_hi": (107, OperandKind.SPECIAL),
+    "m0": (124, OperandKind.M0),
+    "exec_lo": (126, OperandKind.EXEC),
+    "exec_hi": (127, OperandKind.EXEC_HI),
+    "src_shared_base": (235, OperandKind.APERTURE),
+    "src_shared_limit": (236, OperandKind.APERTURE),
+    "src_private_base": (237, OperandKind.APERTURE),
+    "src_private_limit": (238, OperandKind.APERTURE),
+    "src_pops_exiting_wave_id": (239, OperandKind.STATUS),
+    "src_vccz": (251, OperandKind.STATUS),
+    "src_execz": (252, OperandKind.STATUS),
+    "src_scc": (253, OperandKind.STATUS),
+}
 _HARDWARE_REGISTERS = {
     1: "MODE", 2: "STATUS", 3: "TRAPSTS", 4: "HW_ID", 5: "GPR_ALLOC", 6: "LDS_ALLOC", 7: "IB_STS",
     15: "SH_MEM_BASES", 16: "TBA_LO", 17: "TBA_HI", 18: "TMA_LO", 19: "TMA_HI",

@@ -20,18 +20,26 @@ from wavesmith.isa.layouts.schema import (
     bit,
     flag,
 )
+from wavesmith.isa.operand_kinds import OperandKind
 
 ENCODING, TOP_BYTE = Field(26, 31), Field(24, 31)
 NULL = 124
 _DPP16, _DPP8 = 0xFA, 0xE8  # the second has `fi` in its two low bits
 
 REGISTERS = {
-    "vcc_lo": (106, "c"), "vcc_hi": (107, "c"), "null": (NULL, "n"), "m0": (125, "m"),
-    "exec_lo": (126, "e"), "exec_hi": (127, "x"),
-    "src_shared_base": (235, "h"), "src_shared_limit": (236, "h"),
-    "src_private_base": (237, "h"), "src_private_limit": (238, "h"), "src_scc": (253, "z"),
-    "src_lds_direct": (254, "d"),  # the manuals have dropped it, and llvm-mc still takes it in VOPD
-}  # fmt: skip
+    "vcc_lo": (106, OperandKind.SPECIAL),
+    "vcc_hi": (107, OperandKind.SPECIAL),
+    "null": (NULL, OperandKind.NULL),
+    "m0": (125, OperandKind.M0),
+    "exec_lo": (126, OperandKind.EXEC),
+    "exec_hi": (127, OperandKind.EXEC_HI),
+    "src_shared_base": (235, OperandKind.APERTURE),
+    "src_shared_limit": (236, OperandKind.APERTURE),
+    "src_private_base": (237, OperandKind.APERTURE),
+    "src_private_limit": (238, OperandKind.APERTURE),
+    "src_scc": (253, OperandKind.STATUS),
+    "src_lds_direct": (254, OperandKind.LDS_DIRECT),  # the manuals have dropped it, and llvm-mc still takes it in VOPD
+}
 MESSAGES = {
     1: "INTERRUPT", 2: "HS_TESSFACTOR", 3: "DEALLOC_VGPRS", 9: "GS_ALLOC_REQ", 128: "RTN_GET_DOORBELL",
     129: "RTN_GET_DDID", 130: "RTN_GET_TMA", 131: "RTN_GET_REALTIME", 132: "RTN_SAVE_WAVE", 133: "RTN_GET_TBA",

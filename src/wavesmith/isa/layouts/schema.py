@@ -7,6 +7,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 
+from wavesmith.isa.operand_kinds import OperandKind
+
 # Operand codes are the same wherever an operand sits: scalars and constants lie below VECTOR_BASE.
 VECTOR_BASE = 256
 LITERAL, WIDE_LITERAL = 255, 254
@@ -154,7 +156,7 @@ class Layout:
         self,
         formats: tuple[Format, ...],
         sgprs: int,
-        registers: Mapping[str, tuple[int, str]],
+        registers: Mapping[str, tuple[int, OperandKind]],
         counters: Mapping[str, Field],
         waits: Mapping[str, Mapping[str, Field]],
         hardware_registers: Mapping[int, str],
@@ -163,7 +165,7 @@ class Layout:
     ) -> None:
         self.formats = {format.name: format for format in formats}  # where two match, the first one counts
         self.sgprs = sgprs
-        self.registers = registers  # code and class of those with a name; `x_lo` and `x_hi` make the pair `x`
+        self.registers = registers  # code and kind of those with a name; `x_lo` and `x_hi` make the pair `x`
         self.register_aliases = {name[4:]: name for name in registers if name.startswith("src_")}
         self.counters = counters  # the fields of s_waitcnt
         # By mnemonic, the counters that an instruction waits for. For each counter, the plainest comes first.

@@ -1,0 +1,80 @@
+"""The opcodes of a target, built from their rows on first use."""
+
+from __future__ import annotations
+
+from functools import cache
+
+from wavesmith.codec.constraints import bus_limit, constraints_for
+from wavesmith.codec.image_addresses import ImageAddressSlot
+from wavesmith.codec.modifiers import Modifiers, syntax_for
+from wavesmith.codec.opcode import Opcode
+from wavesmith.codec.operands import FixedSlot, ImmediateSlot, Slot, SlotUse, ValueSlot
+from wavesmith.codec.register_names import RegisterNames
+from wavesmith.isa import registers, traits
+from wavesmith.isa.layouts import layout_of
+from wavesmith.isa.layouts.schema import Format
+from wavesmith.isa.opcodes import Row, Table, table_of
+from wavesmith.isa.targets import Target
+
+_HIGH_HALVES = registers.named("vcc_hi") | registers.named("exec_hi")
+
+
+class Opcodes:
+    """The opcodes of one target, by their index in its table."""
+
+    def __init__(self, target: Target) -> None:
+        self.target = target
+        self.layout = layout_of(target.processor)
+        self.register_names = RegisterNames(self.layout)
+        # Opcodes that have a part in common get the same object for it.
+        self._built: dict[int, Opcode] = {}
+        self._slots = cache(self._make_slots)
+        self.slot = cache(self._make_slot)
+        self._modifiers = cache(self._make_modifiers)
+        self._syntax = cache(syntax_for)
+
+    @property
+    def table(self) -> Table:
+        return table_of(self.target.processor)
+
+    def at(self, row: int) -> Opcode:
+        if (opcode := self._built.get(row)) is None:
+            opcode = self._built[row] = self.build(self.table.row(row))
+            has_namesake = row > 0 and self.table.lines[row - 1].startswith(f"{opcode.name}\t")
+            opcode.is_second_choice = has_namesake and bool(opcode.traits & traits.VALU)
+        return opcode
+
+    def build(self, row: Row) -> Opcode:
+        format = self.layout.formats[row.format]
+        slots = self._slots(format, row.operands, row.reads, row.writes)
+        opcode = Opcode(row, format, slots, self._modifiers(format, row.modifiers, row.defaults), self.target)
+        if self.target.wave == 32:  # a lane mask is the low half of its pair
+            opcode.reads &= ~_HIGH_HALVES
+            opcode.writes &= ~_HIGH_HALVES
+        opcode.constraints = constraints_for(opcode, self.target)
+        opcode.bus_limit = bus_limit(opcode, self.target)
+        return opcode
+
+    def _make_slots(self, format: Format, operands: str, reads: str, writes: str) -> list[Slot]:
+        slots, specs = [], operands.split()
+        for spec in specs:
+            name = spec.partition("(")[0].partition(".")[0]
+            use = SlotUse(name in reads.split(), name in writes.split(), spec is specs[-1])
+            slots.append(self.slot(format, spec, use))
+        return slots
+
+    def _make_slot(self, format: Format, spec: str, use: SlotUse) -> Slot:
+        optional = spec.endswith("?")
+        key, _, inner = spec.rstrip("?)").partition("(")
+        if inner.startswith("="):
+            name = "vcc_lo" if inner == "=vcc" and self.target.wave == 32 else inner[1:]
+            return FixedSlot(key, use, optional, self.register_names.named.get(name))
+        if inner.startswith("@"):
+            return ImageAddressSlot(key, use, inner[1:].split(","), format, self.register_names)
+        if inner.startswith("#"):
+            return ImmediateSlot(key, use, optional, format.places[key], self.layout, inner[1:])
+        return ValueSlot(key, use, inner.split(","), format, self.target, self.register_names)
+
+    def _make_modifiers(self, format: Format, specs: str, defaults: str) -> Modifiers:
+        settings = [(self._syntax(self.layout, format, spec.rstrip("!")), spec.endswith("!")) for spec in specs.split()]
+        return Modifiers(settings, int(defaults or "0", 16))
