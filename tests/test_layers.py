@@ -1,8 +1,9 @@
-"""Each layer imports only from those before it, and start-up loads no more than it needs."""
+"""Each layer imports only from those before it, there is no circle, and start-up loads no more than it needs."""
 
 import ast
 import subprocess
 import sys
+from graphlib import CycleError, TopologicalSorter
 
 import pytest
 from support import ROOT
@@ -30,19 +31,38 @@ LAYERS = [
 RANK = {name: rank for rank, group in enumerate(LAYERS) for name in group}
 
 
-def imported_layers(path):
+def imported_names(path):
+    """Those within functions and for type checking too."""
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import):
-            names = [alias.name for alias in node.names]
+            yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             assert node.level == 0, f"{path}: imports are absolute"
-            names = [f"{node.module}.{alias.name}" for alias in node.names]
-        else:
-            continue
-        for package, _, rest in (name.partition(".") for name in names):
-            if package == "wavesmith":
-                layer = rest.partition(".")[0]
-                yield layer if layer in RANK else "__init__"
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def imported_layers(path):
+    for package, _, rest in (name.partition(".") for name in imported_names(path)):
+        if package == "wavesmith":
+            layer = rest.partition(".")[0]
+            yield layer if layer in RANK else "__init__"
+
+
+def import_circle(package):
+    """The modules of one circle, or None."""
+    modules = {
+        ".".join(path.relative_to(package.parent).with_suffix("").parts).removesuffix(".__init__"): path
+        for path in package.rglob("*.py")
+    }
+    imports = {
+        module: {name if name in modules else name.rpartition(".")[0] for name in imported_names(path)}
+        for module, path in modules.items()
+    }
+    try:
+        TopologicalSorter(imports).prepare()
+    except CycleError as error:
+        return set(error.args[1])
+    return None
 
 
 def layer_of(path):
@@ -61,6 +81,20 @@ def test_imports_point_to_earlier_layers():
         if imported != layer_of(path) and RANK[imported] >= RANK[layer_of(path)]
     ]
     assert wrong == []
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    assert import_circle(PACKAGE) is None
+
+
+def test_a_circle_through_a_function_is_seen(tmp_path):
+    (package := tmp_path / "kit").mkdir()
+    (package / "__init__.py").write_text("from kit import first")
+    (package / "first.py").write_text("from kit.second import name")
+    (package / "second.py").write_text("name = 1")
+    assert import_circle(package) is None
+    (package / "second.py").write_text("def name():\n    import kit.first")
+    assert import_circle(package) == {"kit.first", "kit.second"}
 
 
 def modules_loaded_by(code):
