@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from typing import Literal
 
 from wavesmith.codec.constants import TYPES, fits, signed
 from wavesmith.codec.tokens import Call, Value
@@ -67,7 +68,7 @@ class Style:
         return self.number(first.value)
 
 
-def _plain(show: Callable[[int], str], sign: str = "either") -> type[Style]:
+def _plain(show: Callable[[int], str], sign: Literal["signed", "unsigned", "either"] = "either") -> type[Style]:
     class Plain(Style):
         def __init__(self, layout: Layout, width: int) -> None:
             super().__init__(layout, width)

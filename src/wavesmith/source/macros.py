@@ -23,7 +23,8 @@ _REFERENCE, _ALTERNATE_REFERENCE = re.compile(_ESCAPE), re.compile(rf"{_ESCAPE}(
 class Parameter(NamedTuple):
     name: str
     default: str = ""
-    qualifier: str = ""  # req or vararg
+    is_required: bool = False
+    takes_rest: bool = False  # of the line, as `vararg` asks
 
 
 class Body:
@@ -36,7 +37,7 @@ class Body:
 
     def _template(self, alternate: bool, counts_macros: bool) -> tuple[str, list[int]]:
         """For `str.format` with the arguments, then `\\@`, then `\\+`. Also which of those each field takes."""
-        numbers = {name: number for number, (name, _, _) in enumerate(self.parameters)}
+        numbers = {name: number for number, (name, *_) in enumerate(self.parameters)}
         numbers |= {"@": len(numbers), "+": len(numbers) + 1} if counts_macros else {"+": len(numbers) + 1}
         fields = []
 
@@ -54,7 +55,7 @@ class Body:
 def read_parameters(cursor: Cursor) -> list[Parameter]:
     parameters: list[Parameter] = []
     while cursor.takes(",") or not cursor.is_done:
-        if parameters and parameters[-1].qualifier == "vararg":
+        if parameters and parameters[-1].takes_rest:
             raise cursor.fail("a vararg parameter must be the last one")
         name = cursor.name()
         qualifier = cursor.name() if cursor.takes(":") else ""
@@ -62,7 +63,8 @@ def read_parameters(cursor: Cursor) -> list[Parameter]:
             raise cursor.fail(f"{quoted(qualifier)} is no qualifier; there are req and vararg")
         if any(name == one.name for one in parameters):
             raise cursor.fail(f"the macro has two parameters named {quoted(name)}")
-        parameters.append(Parameter(name, read_argument(cursor, False) if cursor.takes("=") else "", qualifier))
+        default = read_argument(cursor, False) if cursor.takes("=") else ""
+        parameters.append(Parameter(name, default, qualifier == "req", qualifier == "vararg"))
     return parameters
 
 
@@ -113,10 +115,10 @@ def read_arguments(cursor: Cursor, name: str, parameters: list[Parameter], alter
             raise cursor.fail("an argument without a name cannot follow one that has a name")
         elif position >= len(parameters):
             raise cursor.fail(f"too many arguments: the macro {quoted(name)} takes {len(parameters)}")
-        values[index] = cursor.rest() if parameters[index].qualifier == "vararg" else read_argument(cursor, alternate)
+        values[index] = cursor.rest() if parameters[index].takes_rest else read_argument(cursor, alternate)
         cursor.takes(",")
         position += 1
     for value, parameter in zip(values, parameters, strict=True):
-        if not value and parameter.qualifier == "req":
+        if not value and parameter.is_required:
             raise StatementError(f"the macro {quoted(name)} needs a value for {quoted(parameter.name)}")
     return [value or parameter.default for value, parameter in zip(values, parameters, strict=True)]

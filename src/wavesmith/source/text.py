@@ -13,6 +13,7 @@ from wavesmith.source.limits import MAX_SOURCE_BYTES
 
 # In a statement, this stands before the hexadecimal number that a `wavesmith: bits[...]` comment gave.
 HIDDEN_BITS = "\0"
+_RUNS_ON = "\1"  # ends each line that a comment runs out of
 _LINE_END = re.compile(r"\r\n?")
 _STRING = r""""(?:[^"\\\n]|\\.)*"|'[";/]'"""
 _COMMENT = re.compile(rf"""(?=["';/])(?:({_STRING})|(?:;|//)[^\n]*|/\*(?s:.*?)(?:\*/|\Z))""")
@@ -51,7 +52,7 @@ class SourceFile:
         bare = self._bare_lines[line - 1]
         labels = _LABELS.match(bare)
         assert labels
-        return None if bare.endswith("\1") else (labels.end(), len(bare.partition(HIDDEN_BITS)[0].rstrip()))
+        return None if bare.endswith(_RUNS_ON) else (labels.end(), len(bare.partition(HIDDEN_BITS)[0].rstrip()))
 
     def _without_comment(self, found: re.Match[str]) -> str:
         text = found[0]
@@ -61,22 +62,22 @@ class SourceFile:
             if len(text) < 4 or not text.endswith("*/"):
                 line = found.string.count("\n", 0, found.start())
                 raise SourceError(self.path, line + 1, 1, "this /* comment does not end", self.lines[line])
-            return "\1\n" * text.count("\n") + " " * len(text.rpartition("\n")[2])
+            return f"{_RUNS_ON}\n" * text.count("\n") + " " * len(text.rpartition("\n")[2])
         bits = _BITS.search(text)
         return HIDDEN_BITS + bits[1] if bits else ""
 
 
 def _join_around_comments(statements: list[str]) -> None:
-    """A comment over several lines is a blank within one statement. Each line that it runs out of ends in \\1."""
+    """A comment over several lines is a blank within one statement."""
     for index in reversed(range(len(statements) - 1)):
-        if statements[index].endswith("\1"):
+        if statements[index].endswith(_RUNS_ON):
             statements[index] = statements[index][:-1].rstrip()
             if statements[index]:
-                last = next((at for at in range(index + 1, len(statements)) if statements[at] != "\1"), index)
+                last = next((at for at in range(index + 1, len(statements)) if statements[at] != _RUNS_ON), index)
                 statements[index], statements[last] = f"{statements[index]} {statements[last]}".strip(), ""
             else:
-                statements[index] = "\1"
-    statements[:] = ["" if statement == "\1" else statement for statement in statements]
+                statements[index] = _RUNS_ON
+    statements[:] = ["" if statement == _RUNS_ON else statement for statement in statements]
 
 
 def decode(data: bytes) -> str:
