@@ -15,6 +15,9 @@ EXTRACTS = [
     "v_and_b32 {t}, 0xff, {a}",
     "v_and_b32 {t}, 0xffff, {a}",
     "v_lshrrev_b16 {t}, 8, {a}",
+    "v_and_b32 {t}, 0xffffff, {a}",
+    "v_and_b32 {t}, 0xff00, {a}",
+    "v_ashrrev_i16 {t}, 8, {a}",
     "v_lshrrev_b32_e64 {t}, 16, s0",
     "v_add_u32 {t}, {a}, {b}",
 ]
@@ -27,12 +30,15 @@ USERS = [
     "v_add_u32_sdwa {t}, {t}, {b} dst_sel:WORD_1 dst_unused:UNUSED_PRESERVE",
     "v_lshlrev_b32 {d}, 16, {t}",
     "v_lshlrev_b32 {d}, 24, {t}",
+    "v_lshlrev_b16 {d}, 8, {t}",
     "v_cvt_f32_fp8 {d}, {t}",
     "v_cvt_pk_f32_fp8 v[2:3], {t}",
 ]
 OTHERS = [
     "s_mov_b64 exec, {mask}",
     "s_mov_b64 exec, 15",
+    "s_mov_b64 exec, -1",
+    "s_or_saveexec_b64 s[10:11], -1",
     "s_mov_b32 s0, {mask}",
     "v_mov_b32 {a}, {b}",
     "v_mov_b32 {t}, 7",
@@ -107,6 +113,21 @@ def test_a_fold_keeps_the_names_of_its_author():
     assert len(optimized) == 4
     assert optimized[1].startswith("v_add_u32_sdwa v0, v[x], v2 ")
     assert optimized[1].endswith("src0_sel:WORD_1 src1_sel:DWORD ; sum")
+
+
+@pytest.mark.parametrize(
+    ("change", "is_folded"),
+    [
+        ("s_mov_b64 exec, -1", True),
+        ("s_or_saveexec_b64 s[2:3], -1", True),
+        ("s_mov_b32 exec_lo, -1", False),
+        ("s_mov_b64 exec, 0xffffffff", False),
+    ],
+)
+def test_a_write_in_all_lanes_ends_a_temporary(change, is_folded):
+    fold = "v_lshrrev_b32 v9, 16, v1 | v_add_u32 v0, v9, v2 | ds_write_b32 v3, v0"
+    source = lines(f"{fold} | {change} | v_mov_b32 v9, 0 | s_mov_b64 exec, s[4:5] | ds_write_b32 v3, v9 | s_endpgm")
+    assert (wavesmith.optimize(source, "gfx942") != source) == is_folded
 
 
 @pytest.mark.parametrize(

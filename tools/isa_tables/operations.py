@@ -12,7 +12,7 @@ import re
 from wavesmith.isa.opcodes import Row
 from wavesmith.isa.operations import Gap
 
-_TWO, _SWAPPED = "src0:{t} src1:{t}", "src1:{t} src0:{t}"
+_TWO, _SWAPPED, _THREE = "src0:{t} src1:{t}", "src1:{t} src0:{t}", "src0:{t} src1:{t} src2:{t}"
 _RELATIONS = {
     "eq": ("equal{w}", False), "lg": ("not_equal{w}", False), "lt": ("less{s}", False),
     "ge": ("not_less{s}", False), "gt": ("less{s}", True), "le": ("not_less{s}", True),
@@ -92,6 +92,46 @@ _SCALAR = {
     r"|version": Gap.NONE.value,
 }
 
+_VECTOR = {
+    r"nop": Gap.NONE.value,
+    r"mov_b\d+|accvgpr_(mov|read|write)_b32": "move{w} src0:{t}",
+    r"cndmask_b\d+": f"select src2:mask {_SWAPPED}",
+    r"add_(co_|nc_)?[iu]\d+": f"add{{s}}{{w}} {_TWO}",
+    r"sub_(co_|nc_)?[iu]\d+": f"subtract{{s}}{{w}} {_TWO}",
+    r"subrev_(co_|nc_)?u\d+": f"subtract {_SWAPPED}",
+    r"(addc_co|add_co_ci)_u32": f"add_with_carry {_TWO} src2:mask",
+    r"(subb_co|sub_co_ci)_u32": f"subtract_with_borrow {_TWO} src2:mask",
+    r"(subbrev_co|subrev_co_ci)_u32": f"subtract_with_borrow {_SWAPPED} src2:mask",
+    r"mul_(lo_u\d+|[iu]32_[iu]24|u64)": f"multiply{{w}} {_TWO}",
+    r"mul_hi_[iu]32(_[iu]24)?": f"multiply_high{{s}} {_TWO}",
+    r"mad_u32|mad_[iu]32_[iu]24": f"multiply_add {_TWO} src2:u32",
+    r"mad_(co_|nc_)?([iu]64)_[iu]32": f"multiply_add{{s}}64 {_TWO} src2:{{2}}",
+    r"(min|max)_[iu](16|32)": f"{{1}}{{s}} {_TWO}",
+    r"not_b\d+": "not src0:{t}",
+    r"(and|or|xor|xnor)_b\d+": f"{{1}} {_TWO}",
+    r"lshlrev_b16": "shift_left src1:{t} src0:u4",
+    r"(lshrrev_b|ashrrev_i)16": "shift_right{s} src1:{t} src0:u4",
+    r"lshlrev_b\d+": "shift_left{w} src1:{t} src0:u32",
+    r"(lshrrev_b|ashrrev_i)\d+": "shift_right{s}{w} src1:{t} src0:u32",
+    r"bfe_[iu]32": "extract{s} src0:{t} src1:u32 src2:u5",
+    r"bfm_b32": f"field_mask {_TWO}",
+    r"bfi_b32": f"merge {_THREE}",
+    r"bfrev_b32": "reverse_bits src0:b32",
+    r"ffbl_b32|ctz_i32_b32": "lowest_one src0:b32",
+    r"ffbh_u32|clz_i32_u32": "leading_zeros src0:u32",
+    r"(ffbh|cls)_i32": "leading_signs src0:i32",
+    r"bcnt_u32_b32": f"count_ones_add {_TWO}",
+    r"mbcnt_lo_u32_b32": "count_low_lanes_add src0:b32 lane src1:u32",
+    r"mbcnt_hi_u32_b32": "count_high_lanes_add src0:b32 lane src1:u32",
+    r"lshl_add_u32": f"shift_left_add {_THREE}",
+    r"lshl_add_u64": "shift_left_add64 src0:u64 src1:u3 src2:u64",
+    r"lshl_or_b32": f"shift_left_or {_THREE}",
+    r"add_lshl_u32": f"add_shift_left {_THREE}",
+    r"(add|or|xor)3_[bu]32": f"{{1}}_{{1}} {_THREE}",
+    r"and_or_b32": f"and_or {_THREE}",
+    r"xad_u32": f"xor_add {_THREE}",
+}
+
 
 def _look_up(patterns: dict[str, str], name: str) -> str | None:
     kind = name.rpartition("_")[2]
@@ -107,4 +147,10 @@ def operation_of(row: Row, name: str, traits: list[str]) -> str:
         if (operation := _look_up(_SCALAR, name)) is None:
             raise ValueError(f"{row.mnemonic} has no operation: add it to tools/isa_tables/operations.py")
         return operation
-    return Gap.UNDEFINED.value if "valu" in traits else Gap.OPAQUE.value
+    if "valu" not in traits:
+        return Gap.OPAQUE.value
+    # Only where an operand's own text shows the half is op_sel understood.
+    hides_halves = "op_sel" in row.modifiers and "half" not in row.operands
+    if hides_halves or (operation := _look_up(_VECTOR, name)) is None:
+        return Gap.UNDEFINED.value
+    return operation.replace(" ", ":b16 ", 1) if name.endswith("16") else operation

@@ -33,7 +33,6 @@ _TRAITS = {
     r"s_get_?pc": "get_pc",
     r"s_add_(co_|nc_)?[iu](32|64)": "add",
     r"s_sub_(co_|nc_)?[iu](32|64)": "subtract",
-    r"s_sext_i32_i16": "sign_extend",
     r"s_\w+_saveexec": "saves_exec",
     r"s_setreg": "setreg",
     r"s_getreg": "getreg",

@@ -9,22 +9,13 @@ from wavesmith.analysis.graph import Block, Graph
 from wavesmith.analysis.memo import Memo
 from wavesmith.codec import Instruction
 from wavesmith.isa import traits
-from wavesmith.isa.registers import EXEC, VECTOR
+from wavesmith.isa.registers import EXEC, VECTOR, named
+from wavesmith.semantics.arithmetic import ONES
+from wavesmith.semantics.tracing import set_to
+from wavesmith.semantics.writes import overwritten_by
 
 _CROSS_LANE = traits.DPP | traits.LANE_READ | traits.PERMLANE | traits.MFMA | traits.WMMA | traits.NO_LDS
 _READS_ANY = traits.INDEXED | traits.UNKNOWN | traits.TRAP
-_PARTIAL = (
-    traits.KEEPS_REST | traits.LOW_HALF | traits.HIGH_HALF | traits.BYTE_RESULT | traits.SCALED_RESULT
-    | traits.DPP | traits.LANE_WRITE | traits.PERMLANE | traits.IMAGE
-)  # fmt: skip
-
-
-def overwritten_by(instruction: Instruction) -> int:
-    """The vector registers of which no bit survives in any active lane."""
-    selects_half = "op_sel" in instruction.opcode.modifiers.masks and not instruction.traits & traits.PACKED
-    if instruction.traits & _PARTIAL or selects_half or instruction.field("tfe"):
-        return 0
-    return sum({operand.writes & VECTOR for operand in instruction.operands if not operand.half})
 
 
 class _Effect(NamedTuple):
@@ -32,19 +23,18 @@ class _Effect(NamedTuple):
     reads_inactive: int
     kills: int
     changes_lanes: bool
-    enables_all: bool
+    enabled: int  # the halves of EXEC that it fills
 
 
 def _effect_of(instruction: Instruction) -> _Effect:
-    kind, source = instruction.traits, instruction.operand("src0")
+    kind = instruction.traits
     reads = VECTOR if kind & _READS_ANY else instruction.reads & VECTOR
-    is_move = instruction.opcode.base == "s_mov_b64" and instruction.writes & EXEC == EXEC
     return _Effect(
         reads,
         reads if kind & (_CROSS_LANE | _READS_ANY) else 0,
         overwritten_by(instruction),
         bool(instruction.writes & EXEC or kind & (traits.SET_VSKIP | traits.SETREG)),
-        is_move and source is not None and source.text == "-1",
+        set_to(instruction, ONES) & EXEC if instruction.writes & EXEC else 0,
     )
 
 
@@ -60,6 +50,7 @@ class Liveness:
 
     def __init__(self, graph: Graph, is_safe: bool = True) -> None:
         self._graph, self._is_safe = graph, is_safe
+        self._all_lanes = EXEC if graph.program.target.wave == 64 else named("exec_lo")
         self._effects = _EFFECTS.of(graph.program.instructions)
         self._escapes = {*graph.unknown_jumps, *graph.stray_branches, *graph.branches_to_end}
         self._states = solve(graph, self, backward=True)
@@ -83,7 +74,7 @@ class Liveness:
         active, inactive = [VECTOR, VECTOR] if self._is_safe and self._leaves_known_code(block) else state
         for effect in reversed(self._effects[block.start : block.end]):
             if effect.changes_lanes and self._is_safe:
-                active = inactive = active if effect.enables_all else active | inactive
+                active = inactive = active | inactive if self._all_lanes & ~effect.enabled else active
             if record is not None:
                 record.append(active)
             active &= ~effect.kills

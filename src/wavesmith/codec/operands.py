@@ -126,6 +126,10 @@ class Slot:
         fits = found == wanted or isinstance(token.value, int | float)
         return None if fits else wrong_width(wanted, found) + ", given the rest of the line"
 
+    def source_modifiers(self, bits: int) -> tuple[bool, bool, bool]:
+        """Whether it has sext, abs and neg."""
+        return False, False, False
+
     def remember(self, bits: int, operand: Operand) -> Operand:
         if len(self.known) > CACHE_LIMIT:
             self.known.clear()
@@ -277,6 +281,9 @@ class ValueSlot(Slot):
         operand = Operand(self, self._spelt(text, bits), file, (real or written).mask)
         operand.half, operand.fault = half, self._misplaced(real) if real else "register index is out of range"
         return operand
+
+    def source_modifiers(self, bits: int) -> tuple[bool, bool, bool]:
+        return bool(bits & self._sext), bool(bits & self._abs), bool(bits & self._neg)
 
     def _spelt(self, text: str, bits: int, is_number: bool = False) -> str:
         """With its source modifiers."""

@@ -8,7 +8,7 @@ from wavesmith.codec.codec import Codec
 from wavesmith.codec.instruction import Instruction
 from wavesmith.errors import StatementError
 from wavesmith.isa import traits
-from wavesmith.isa.extracts import SELECTS, BitField, select_for
+from wavesmith.isa.bit_fields import SELECTS, BitField, select_for
 
 _SELECT = re.compile(r" (\w+_sel|dst_unused):(\w+)")
 _SIGN_EXTENDED = re.compile(r"sext\((.*)\)")

@@ -8,12 +8,15 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from wavesmith.analysis.graph import Block, Graph
-from wavesmith.analysis.liveness import Liveness, overwritten_by
+from wavesmith.analysis.liveness import Liveness
+from wavesmith.analysis.memo import Memo
 from wavesmith.codec import Codec, Instruction, Operand, codec_for
 from wavesmith.codec.sdwa import SdwaForm
-from wavesmith.isa import extracts, registers, traits
-from wavesmith.isa.extracts import BitField
+from wavesmith.isa import registers, traits
+from wavesmith.isa.bit_fields import BitField, select_for
 from wavesmith.isa.operand_kinds import OperandKind
+from wavesmith.semantics.tracing import FieldMove, field_move
+from wavesmith.semantics.writes import overwritten_by
 
 _REACH = 256  # instructions between a value's making and its last use
 _NOT_FOLDED = traits.DPP | traits.INDEXED
@@ -33,25 +36,22 @@ class _Extract(NamedTuple):
     field: BitField
 
 
-def _constants(instruction: Instruction) -> list[int | None]:
-    return [operand.value for operand in instruction.operands[1:]]
-
-
-def _is_plain(instruction: Instruction) -> bool:
-    return not (instruction.fault or instruction.modifiers or instruction.traits & (traits.SDWA | _NOT_FOLDED))
-
-
-def _extract_in(instruction: Instruction) -> _Extract | None:
-    if instruction.opcode.base not in extracts.EXTRACTS or not _is_plain(instruction):
+def _move_in(instruction: Instruction) -> FieldMove | None:
+    """Of a part of a register, into a VGPR."""
+    if instruction.modifiers or instruction.traits & (traits.SDWA | _NOT_FOLDED):
         return None
-    if (found := extracts.extracted_field(instruction.opcode.base, _constants(instruction))) is None:
-        return None
-    source = instruction.operands[1 + found[0]]
-    return (
-        _Extract(instruction.operands[0].writes, source, found[1])
-        if source.kind in (OperandKind.VGPR, OperandKind.SGPR)
-        else None
-    )
+    move = field_move(instruction) if instruction.writes & registers.VGPRS else None
+    return move if move and move.field.width < 32 and move.source.kind in (OperandKind.VGPR, OperandKind.SGPR) else None
+
+
+_MOVES = Memo(_move_in)
+
+
+def _destination_select(move: FieldMove) -> str | None:
+    """The one that puts a result where the move would."""
+    offset, width, is_signed = move.field
+    is_fit = move.shift and not offset and not is_signed and move.source.kind is OperandKind.VGPR
+    return select_for(BitField(move.shift, width)) if is_fit else None
 
 
 def _form_of(instruction: Instruction, codec: Codec) -> SdwaForm | None:
@@ -103,23 +103,23 @@ class Finder:
         self._live: dict[Block, list[int]] = {}
 
     def into_sources(self) -> Iterator[Fold]:
-        found = {one: extract for one in self._graph.distinct if (extract := _extract_in(one))}
+        found = {
+            one: _Extract(one.writes, move.source, move.field) for one, move in self._moves.items() if not move.shift
+        }
         for position, block in self._places(set(found)):
             if users := self._users(position, block, found[self._instructions[position]]):
                 yield Fold(position, users)
 
     def into_destinations(self) -> Iterator[Fold]:
-        shifts = {
-            one
-            for one in self._graph.distinct
-            if one.opcode.base == extracts.LEFT_SHIFT
-            and _is_plain(one)
-            and one.operands[1].value in extracts.DESTINATION_SELECTS
-            and one.operands[2].kind is OperandKind.VGPR
-        }
-        for position, block in self._places(shifts):
-            if producer := self._producer(position, block):
+        selects = {one: select for one, move in self._moves.items() if (select := _destination_select(move))}
+        for position, block in self._places(set(selects)):
+            if producer := self._producer(position, block, selects[self._instructions[position]]):
                 yield Fold(position, producer)
+
+    @cached_property
+    def _moves(self) -> dict[Instruction, FieldMove]:
+        distinct = list(self._graph.distinct)
+        return {one: move for one, move in zip(distinct, _MOVES.of(distinct), strict=True) if move}
 
     def _users(self, position: int, block: Block, extract: _Extract) -> dict[int, Instruction] | None:
         """All that read the temporary, each reading the source instead."""
@@ -142,15 +142,15 @@ class Finder:
             is_source_intact &= not instruction.writes & extract.source.registers
         return None
 
-    def _producer(self, position: int, block: Block) -> dict[int, Instruction] | None:
+    def _producer(self, position: int, block: Block, select: str) -> dict[int, Instruction] | None:
         """The instruction that makes the shift's operand, writing the shift's result instead."""
-        destination, amount, temporary = self._instructions[position].operands
+        shift = self._instructions[position]
+        destination, temporary = shift.operands[0], self._moves[shift].source
         for at in range(position - 1, max(block.start, position - _REACH) - 1, -1):
             instruction = self._instructions[at]
             if instruction.traits & _BARRIERS or instruction.writes & registers.EXEC:
                 return None
             if instruction.writes & temporary.registers:
-                select = extracts.DESTINATION_SELECTS[amount.value or 0]
                 is_whole = overwritten_by(instruction) == temporary.registers
                 producer = _with_destination(instruction, destination, select, self._codec) if is_whole else None
                 is_same = temporary.registers == destination.registers

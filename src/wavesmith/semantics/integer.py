@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from wavesmith.semantics import functions
 from wavesmith.semantics.arithmetic import Arithmetic, Word
-from wavesmith.semantics.bitwise import is_nonzero
+from wavesmith.semantics.bitwise import field_mask64, is_nonzero, shift_left64
 
 
 def carry(a: Arithmetic[Word], total: Word, x: Word, y: Word) -> Word:
@@ -61,6 +61,31 @@ def subtract64(a: Arithmetic[Word], x: Word, x_high: Word, y: Word, y_high: Word
 def multiply64(a: Arithmetic[Word], x: Word, x_high: Word, y: Word, y_high: Word) -> tuple[Word, Word]:
     crossed = a.add(a.multiply(x, y_high), a.multiply(x_high, y))
     return a.multiply(x, y), a.add(a.apply(functions.high_product, x, y), crossed)
+
+
+def shift_left_add64(
+    a: Arithmetic[Word], x: Word, x_high: Word, count: Word, y: Word, y_high: Word
+) -> tuple[Word, Word]:
+    return add64(a, *shift_left64(a, x, x_high, count), y, y_high)
+
+
+def multiply_add64(a: Arithmetic[Word], x: Word, y: Word, z: Word, z_high: Word) -> tuple[Word, Word]:
+    return add64(a, a.multiply(x, y), a.apply(functions.high_product, x, y), z, z_high)
+
+
+def multiply_add_signed64(a: Arithmetic[Word], x: Word, y: Word, z: Word, z_high: Word) -> tuple[Word, Word]:
+    return add64(a, a.multiply(x, y), a.apply(functions.high_product_signed, x, y), z, z_high)
+
+
+def count_low_lanes_add(a: Arithmetic[Word], mask: Word, lane: Word, addend: Word) -> Word:
+    """Counts the mask's lanes that come before this one. It stands for lanes 0 to 31 here, and for the rest below."""
+    earlier = field_mask64(a, lane, a.constant(0))[0]
+    return a.add(a.apply(functions.count_ones, a.and_(mask, earlier)), addend)
+
+
+def count_high_lanes_add(a: Arithmetic[Word], mask: Word, lane: Word, addend: Word) -> Word:
+    earlier = field_mask64(a, lane, a.constant(0))[1]
+    return a.add(a.apply(functions.count_ones, a.and_(mask, earlier)), addend)
 
 
 def absolute(a: Arithmetic[Word], x: Word) -> Word:

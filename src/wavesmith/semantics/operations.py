@@ -114,6 +114,7 @@ DEFINITIONS: dict[str, Definition] = {
     "extract_signed64": _wide(bitwise.extract_signed64),
     "field_mask": Definition(bitwise.field_mask),
     "field_mask64": _wide(bitwise.field_mask64),
+    "merge": Definition(lambda a, mask, x, y: a.or_(a.and_(mask, x), a.and_(not_(a, mask), y))),
     "pack": Definition(bitwise.pack),
     # Single bits.
     "set_bit": Definition(bitwise.set_bit),
@@ -133,4 +134,18 @@ DEFINITIONS: dict[str, Definition] = {
     "leading_signs": _applied(functions.leading_signs),
     # Two in one.
     "shift_left_add": Definition(_then(bitwise.shift_left, _ADD), integer.shifted_carry),
+    "shift_left_or": Definition(_then(bitwise.shift_left, _LOGIC["or"])),
+    "add_shift_left": Definition(_then(_ADD, bitwise.shift_left)),
+    "add_add": Definition(_then(_ADD, _ADD)),
+    "multiply_add": Definition(_then(_MULTIPLY, _ADD)),
+    "and_or": Definition(_then(_LOGIC["and"], _LOGIC["or"])),
+    "or_or": Definition(_then(_LOGIC["or"], _LOGIC["or"])),
+    "xor_xor": Definition(_then(_LOGIC["xor"], _LOGIC["xor"])),
+    "xor_add": Definition(_then(_LOGIC["xor"], _ADD)),
+    "count_ones_add": Definition(lambda a, x, y: a.add(a.apply(functions.count_ones, x), y)),
+    "count_low_lanes_add": Definition(integer.count_low_lanes_add),
+    "count_high_lanes_add": Definition(integer.count_high_lanes_add),
+    "shift_left_add64": _wide(integer.shift_left_add64),
+    "multiply_add64": _wide(integer.multiply_add64),
+    "multiply_add_signed64": _wide(integer.multiply_add_signed64),
 }

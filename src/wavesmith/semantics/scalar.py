@@ -44,7 +44,7 @@ def _plan(instruction: Instruction) -> _Plan | None:
         return _Plan(definition, sources, [(_SCC, 0)], [], False)  # a compare
     named = list(registers.members(written.writes))
     lanes = list(registers.members(instruction.opcode.writes & registers.EXEC))
-    if lanes and written.writes & registers.EXEC:  # the manuals do not agree on which write comes last
+    if lanes and written.writes & registers.EXEC:  # two writes to one register
         return None
     copies = list(zip(named, lanes, strict=False)) if instruction.traits & traits.SAVES_EXEC else []
     results = [(bit, word) for group in ([] if copies else named, lanes) for word, bit in enumerate(group)]

@@ -9,13 +9,15 @@ from typing import Final, NamedTuple
 from wavesmith.codec import Instruction, Operand
 from wavesmith.codec.constants import signed
 from wavesmith.isa import registers
+from wavesmith.isa.bit_fields import BitField
 from wavesmith.isa.operand_kinds import OperandKind
-from wavesmith.isa.operations import Argument, BitField
+from wavesmith.isa.operations import Argument
 from wavesmith.semantics.arithmetic import INTEGERS, ONES, Arithmetic, Word
 from wavesmith.semantics.bitwise import field, is_zero
 
+LANE: Final = registers.PSEUDO.bit_length() - 1  # is read like a register, and holds the lane's number
 _SUMMARIES: Final = {registers.VCCZ: registers.VCC, registers.EXECZ: registers.EXEC}
-_WITH_SHORT_LITERAL: Final = 8  # bytes in a scalar instruction
+_SHORT_LITERAL: Final = 4  # bytes
 
 
 class Kind(Enum):
@@ -45,6 +47,8 @@ def sources_of(instruction: Instruction, argument: Argument) -> list[Source] | N
     name, count = argument.name, 2 if argument.part.width == 64 else 1
     if name.isdigit():
         return [Source(Kind.CONSTANT, int(name))]
+    if name == "lane":
+        return [Source(Kind.REGISTER, LANE)]
     if name == "pc":
         return [Source(Kind.PC, 0), Source(Kind.PC, 1)]
     if (operand := instruction.operand(name)) is None:
@@ -73,7 +77,7 @@ def _registers(mask: int) -> list[Source]:
 
 def _constant(instruction: Instruction, operand: Operand, value: int, part: BitField) -> int:
     """A literal of 32 bits has its sign extended only for a signed operand. An inline constant always has."""
-    is_short = operand.kind is OperandKind.LITERAL and instruction.size <= _WITH_SHORT_LITERAL
+    is_short = operand.kind is OperandKind.LITERAL and instruction.size - instruction.opcode.size == _SHORT_LITERAL
     return signed(value, 32) if is_short and part.is_signed else value
 
 
