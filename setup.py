@@ -21,10 +21,12 @@ HOT = """
     codec/catalogue codec/operands codec/parser codec/register_names codec/tokens
     objfile/image objfile/programs objfile/reader objfile/writer
     source/assembler source/cursor source/descriptors source/expander source/metadata source/output source/symbols
-    analysis/banks analysis/dataflow analysis/graph analysis/memo analysis/modes
+    analysis/banks analysis/calls analysis/dataflow analysis/dominators analysis/graph analysis/memo analysis/modes
+    analysis/timing analysis/paths/cases analysis/paths/trail analysis/paths/walk
+    analysis/values/contents analysis/values/writes
     rules/encodings rules/hazards/clauses rules/hazards/matrix rules/hazards/profiles rules/hazards/row
     rules/hazards/scalar rules/hazards/scan rules/hazards/vector rules/hazards/violations
-    rules/waits/effects rules/waits/paths rules/waits/scan
+    rules/waits/effects rules/waits/flights rules/waits/paths rules/waits/scan
     listing/code listing/labels listing/writer report/locate
 """
 

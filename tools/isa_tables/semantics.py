@@ -31,8 +31,6 @@ _TRAITS = {
     r"s_nop$": "nop",
     r"v_nop$": "vector_nop",
     r"s_get_?pc": "get_pc",
-    r"s_add_(co_|nc_)?[iu](32|64)": "add",
-    r"s_sub_(co_|nc_)?[iu](32|64)": "subtract",
     r"s_\w+_saveexec": "saves_exec",
     r"s_setreg": "setreg",
     r"s_getreg": "getreg",

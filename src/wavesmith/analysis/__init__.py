@@ -1,17 +1,18 @@
 """What holds at each place in a program: its control-flow graph, and the driver that runs analyses over it."""
 
-from wavesmith.analysis.banks import resolve_banks
+from wavesmith.analysis.banks import with_banks
 from wavesmith.analysis.graph import Graph
+from wavesmith.analysis.jumps import with_jumps_followed
 from wavesmith.codec import Instruction
 from wavesmith.isa.features import Feature
 from wavesmith.program import Program
 
 
 def graph_of(program: Program) -> Graph:
-    """On a target with register banks, this also gives the program's instructions their real registers."""
-    graph = Graph(program)
-    if program.target.has(Feature.VGPR_BANKS):
-        resolve_banks(graph)
+    """On a target with register banks, the graph has a program of its own, with the real registers."""
+    graph = with_jumps_followed(program)
+    if program.target.has(Feature.VGPR_BANKS) and (real := with_banks(graph)).instructions != program.instructions:
+        return Graph(real, graph.jumps)
     return graph
 
 

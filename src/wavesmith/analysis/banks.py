@@ -1,12 +1,11 @@
 """The mode that s_set_vgpr_msb sets, and the registers that instructions use under it."""
 
-from bisect import bisect_left
-
 from wavesmith.analysis.graph import Graph
 from wavesmith.analysis.hardware_registers import MODE, write_to
 from wavesmith.analysis.modes import Modes
 from wavesmith.codec import Instruction
 from wavesmith.isa import traits
+from wavesmith.program import Program
 
 BANKS_IN_MODE = 12  # the lowest of their eight bits in the MODE register, where the field of dst comes first
 
@@ -41,15 +40,14 @@ def switch(old: int, new: int) -> str:
     return f"s_set_vgpr_msb {operand if operand <= 64 else hex(operand)} ; msbs: {describe_mode(new)}"
 
 
-def resolve_banks(graph: Graph) -> None:
-    """Where paths disagree, which is a finding, the highest mode is taken."""
+def with_banks(graph: Graph) -> Program:
+    """The program with its real registers. Where paths disagree, which is a finding, the highest mode is taken."""
     program = graph.program
-    instructions = program.instructions
-    for start, end, modes in list(bank_modes(graph).runs()):
+    instructions = list(program.instructions)
+    for start, end, modes in bank_modes(graph).runs():
         if mode := max(modes):
             instructions[start:end] = [one.in_mode(mode) for one in instructions[start:end]]
     for address, instruction in program.unlowered.items():
-        position = bisect_left(program.addresses, address)
-        if program.addresses[position : position + 1] == [address]:
+        if (position := graph.position_at(address)) is not None:
             instructions[position] = instruction
-    graph.distinct = set(instructions)
+    return program._replace(instructions=instructions)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from heapq import heappop, heappush
 from typing import Protocol, TypeVar
 
-from wavesmith.analysis.graph import Block, Graph
+from wavesmith.analysis.graph import Block
 
 State = TypeVar("State")
 
@@ -24,21 +25,66 @@ class Analysis(Protocol[State]):
         """
 
 
-def solve(graph: Graph, analysis: Analysis[State], backward: bool = False) -> dict[Block, State]:
+class Flow(Protocol):
+    """A graph, or another view of its blocks."""
+
+    @property
+    def blocks(self) -> Sequence[Block]: ...
+
+    @property
+    def predecessors(self) -> dict[Block, list[Block]]: ...
+
+
+class Worklist:
+    """The blocks that have yet to be run, in sweeps over the code.
+
+    A change that flows backwards waits for the next sweep, so that many branches to one loop head cost one run.
+    """
+
+    def __init__(self, blocks: Sequence[Block]) -> None:
+        self._blocks = blocks
+        self._ranks = {block: rank for rank, block in enumerate(blocks)}
+        self._queue: list[tuple[int, int]] = []
+        self._queued: set[Block] = set()
+        self._sweep, self._rank = 0, -1
+
+    def add(self, block: Block) -> None:
+        if block not in self._queued:
+            self._queued.add(block)
+            rank = self._ranks[block]
+            heappush(self._queue, (self._sweep + (rank <= self._rank), rank))
+
+    def take(self) -> Block | None:
+        if not self._queue:
+            return None
+        self._sweep, self._rank = heappop(self._queue)
+        block = self._blocks[self._rank]
+        self._queued.remove(block)
+        return block
+
+
+def solve(flow: Flow, analysis: Analysis[State], backward: bool = False) -> dict[Block, State]:
     """The state before each block, or after it going backward, over all paths. A block's last run is on that state."""
-    blocks = graph.blocks[::-1] if backward else graph.blocks
-    ranks = {block: rank for rank, block in enumerate(blocks)}
+    blocks = flow.blocks[::-1] if backward else flow.blocks
     states = {block: analysis.clean() for block in blocks}
-    # A change that flows backwards waits for the next sweep, so that many branches to one loop head cost one run.
-    queue = [(0, rank) for rank in range(len(blocks))]
-    queued = set(blocks)
-    while queue:
-        sweep, rank = heappop(queue)
-        block = blocks[rank]
-        queued.remove(block)
-        after = analysis.run(block, states[block])
-        for successor in graph.predecessors[block] if backward else block.successors:
-            if analysis.join(states[successor], after) and successor not in queued:
-                queued.add(successor)
-                heappush(queue, (sweep + (ranks[successor] <= rank), ranks[successor]))
+    work = Worklist(blocks)
+    for block in blocks:
+        work.add(block)
+    while (current := work.take()) is not None:
+        after = analysis.run(current, states[current])
+        for successor in flow.predecessors[current] if backward else current.successors:
+            if analysis.join(states[successor], after):
+                work.add(successor)
     return states
+
+
+class Union:
+    """The start of an analysis whose state is one set of registers, or of anything else that has a bit each."""
+
+    def clean(self) -> list[int]:
+        return [0]
+
+    def join(self, state: list[int], incoming: list[int]) -> bool:
+        before = state[0]
+        state[0] |= incoming[0]
+        return state[0] != before

@@ -3,19 +3,27 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
-from itertools import compress, count, islice, pairwise
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from itertools import compress, count, pairwise
 from operator import attrgetter
-from typing import Final
+from typing import Any, Final, NamedTuple, TypeVar
 
-from wavesmith.analysis.jumps import computed_address
 from wavesmith.codec import Instruction
 from wavesmith.isa import registers, traits
 from wavesmith.program import Program
 
 CONTROL: Final = traits.JUMP | traits.BRANCH | traits.CALL | traits.INDIRECT | traits.END
-_NEARBY_BLOCKS, _NEARBY_INSTRUCTIONS = 32, 256
-_ABI_RETURN_ADDRESS = registers.span("s", 30, 2)
+ABI_RETURN_ADDRESS: Final = registers.span("s", 30, 2)
+_NEARBY_INSTRUCTIONS: Final = 256
+Derived = TypeVar("Derived")
+
+
+class Jump(NamedTuple):
+    """Where a jump or call through a register goes."""
+
+    destinations: tuple[int, ...] = ()
+    is_known: bool = False  # it goes nowhere else
+    is_return: bool = False
 
 
 class Block:
@@ -24,45 +32,66 @@ class Block:
     Empty blocks carry returns: one gathers those of a function, and leads to one for each call of it.
     """
 
-    __slots__ = ("after_call", "end", "start", "successors")
+    __slots__ = ("after_call", "comeback", "end", "start", "successors")
 
     def __init__(self, start: int, end: int) -> None:
         self.start = start
         self.end = end
         self.successors: list[Block] = []
         self.after_call: int | None = None  # the call that comes back here, if the graph follows it
+        self.comeback: Block | None = None  # the reverse: where the call that ends this block comes back
+
+    @property
+    def gathers_returns(self) -> bool:
+        return self.start == self.end and self.after_call is None
 
 
 class Graph:
-    """`blocks` has all the code but padding, each block before its successors wherever loops allow."""
+    """`blocks` has all the code but padding, each block before its successors wherever loops allow.
 
-    def __init__(self, program: Program) -> None:
-        self.program = program
-        self.unknown_jumps: list[int] = []  # jumps and calls to an address that the code does not show
-        self.stray_branches: list[int] = []  # branches to an address at which no instruction starts
-        self.branches_to_end: set[int] = set()  # to just past the last instruction
-        self.followed_calls: set[int] = set()
-        self.distinct = set(program.instructions)
-        self.traits = 0  # of all the instructions together
+    Rules and passes share a graph, so nothing changes it or its blocks once it is built.
+    """
+
+    def __init__(self, program: Program, jumps: Mapping[int, Jump]) -> None:
+        self.program: Final = program
+        self.jumps: Final = jumps
+        self.distinct: Final = frozenset(program.instructions)
+        kinds = 0
         for instruction in self.distinct:
-            self.traits |= instruction.traits
-        self.destinations: dict[int, int] = {}
+            kinds |= instruction.traits
+        self.traits: Final = kinds  # of all the instructions together
+        self._derived: dict[object, Any] = {}
         self._predecessors: dict[Block, list[Block]] = {}
-        self._block_at: dict[int, Block] = {}
-        self._cut()
-        self._link()
-        self._link_returns()
-        self.blocks = self._order()
+        self._section_starts = {0, *program.starts}
+        self._destinations: dict[int, tuple[int, ...]] = {}
+        self._unknown: set[int] = set()
+        self._stray: set[int] = set()
+        self._to_end: set[int] = set()
+        self.cuts: Final = self._cut()
+        self._block_at = {start: Block(start, end) for start, end in pairwise(self.cuts)}
+        for block in self._block_at.values():
+            block.successors = self._local_successors(block)
+        self._link_calls()
+        self.blocks: Final = tuple(self._order())
         lasts = {block.end - 1 for block in self.blocks if block.start < block.end}
-        self.unknown_jumps = [position for position in self.unknown_jumps if position in lasts]
-        self.stray_branches = [position for position in self.stray_branches if position in lasts]
+        self.destinations: Final[Mapping[int, tuple[int, ...]]] = self._destinations
+        self.unknown_jumps: Final = frozenset(self._unknown & lasts)  # and calls: the code does not show where to
+        self.stray_branches: Final = tuple(sorted(self._stray & lasts))  # to an address at which no instruction starts
+        self.branches_to_end: Final = frozenset(self._to_end)  # to just past the last instruction
+
+    def derived(self, make: Callable[[Graph], Derived]) -> Derived:
+        """An analysis that several rules share, made when the first of them asks."""
+        if make not in self._derived:
+            self._derived[make] = make(self)
+        made: Derived = self._derived[make]
+        return made
 
     def positions_with(self, wanted: int) -> list[int]:
         """Of the instructions that have one of the traits."""
         instructions = self.program.instructions if self.traits & wanted else []
         return [position for position, one in enumerate(instructions) if one.traits & wanted]
 
-    def positions_of(self, chosen: set[Instruction]) -> list[int]:
+    def positions_of(self, chosen: Collection[Instruction]) -> list[int]:
         return list(compress(count(), map(chosen.__contains__, self.program.instructions))) if chosen else []
 
     def onward(self, position: int) -> Iterator[tuple[int, Instruction]]:
@@ -98,70 +127,48 @@ class Graph:
         pending = list(blocks)
         while pending:
             block = pending.pop()
-            after_call = [self._following(block)] if block.end - 1 in self.followed_calls else []
+            after_call = [self._following(block)] if block.comeback else []
             for successor in [*block.successors, *after_call]:
                 if successor and successor.start < successor.end and successor not in blocks:
                     blocks[successor] = None
                     pending.append(successor)
         return list(blocks)
 
-    def registers_in(self, blocks: list[Block]) -> int:
+    def registers_in(self, blocks: Collection[Block]) -> int:
         """All that they read or write."""
         distinct = self.distinct
         if sum([block.end - block.start for block in blocks]) < len(self.program.instructions):
-            distinct = set()
-            for block in blocks:
-                distinct.update(self.program.instructions[block.start : block.end])
+            code = self.program.instructions
+            distinct = frozenset([one for block in blocks for one in code[block.start : block.end]])
         mask = 0
         for instruction in distinct:
             mask |= instruction.touches
         return mask
 
-    def branches_between(self, first: int, second: int) -> tuple[int, ...]:
-        """Those on a short path from one position to another, if there is one nearby."""
-        start, goal = self.block_of(first), self.block_of(second)
-        if start is goal and first < second:
-            return ()
-        paths: list[tuple[Block, tuple[int, ...]]] = [(start, ())]
-        seen = set()
-        for block, branches in islice(paths, _NEARBY_BLOCKS):
-            if block.start < block.end and self.program.instructions[block.end - 1].traits & CONTROL:
-                branches += (block.end - 1,)
-            if goal in block.successors:
-                return branches
-            paths += [(one, branches) for one in block.successors[:_NEARBY_BLOCKS] if one not in seen]
-            seen.update(block.successors[:_NEARBY_BLOCKS])
-        return ()
-
-    def _cut(self) -> None:
-        """Find the destination of each branch, and cut the code into blocks."""
+    def _cut(self) -> tuple[int, ...]:
+        """Find the destinations of each branch, and give the positions between which the blocks lie."""
         program = self.program
         instructions, addresses = program.instructions, program.addresses
-        controls = self.positions_with(CONTROL)
-        self._section_starts = {0, *program.starts}
-        starts = {*self._section_starts, *(entry.position for entry in program.entries), *(at + 1 for at in controls)}
-        for position in controls:
+        cuts = {*self._section_starts, *(entry.position for entry in program.entries), len(instructions)}
+        for position in self.positions_with(CONTROL):
             instruction = instructions[position]
             if (offset := instruction.branch_offset) is not None:
                 address = addresses[position] + instruction.size + offset
-                if (destination := self._position_at(address)) is not None:
-                    self.destinations[position] = destination
-                elif self._ends_section(address):
-                    self.branches_to_end.add(position)
+                if (destination := self.position_at(address)) is not None:
+                    self._destinations[position] = (destination,)
                 else:
-                    self.stray_branches.append(position)
-        known_starts = sorted(starts.union(self.destinations.values()))
-        for position in controls:
-            if instructions[position].traits & traits.INDIRECT:
-                computed = computed_address(program, known_starts[bisect_right(known_starts, position) - 1], position)
-                if computed is not None and (destination := self._position_at(computed)) is not None:
-                    self.destinations[position] = destination
-                else:
-                    self.unknown_jumps.append(position)
-        self.cuts = cuts = sorted(starts.union(self.destinations.values(), [len(instructions)]))
-        self._block_at = {start: Block(start, end) for start, end in pairwise(cuts)}
+                    (self._to_end if self._ends_section(address) else self._stray).add(position)
+            elif instruction.traits & traits.INDIRECT:
+                jump = self.jumps.get(position, Jump())
+                if jump.destinations:
+                    self._destinations[position] = jump.destinations
+                if not jump.is_known:
+                    self._unknown.add(position)
+            cuts.add(position + 1)
+            cuts.update(self._destinations.get(position, ()))
+        return tuple(sorted(cuts))
 
-    def _position_at(self, address: int) -> int | None:
+    def position_at(self, address: int) -> int | None:
         addresses = self.program.addresses
         position = bisect_left(addresses, address)
         return position if position < len(addresses) and addresses[position] == address else None
@@ -176,27 +183,21 @@ class Graph:
     def _local_successors(self, block: Block) -> list[Block]:
         """Within one function, where a call leads to the next instruction."""
         kind = self.program.instructions[block.end - 1].traits
-        successors = []
-        if not kind & traits.CALL and (destination := self.destinations.get(block.end - 1)) is not None:
-            successors.append(self._block_at[destination])
+        destinations = () if kind & traits.CALL else self._destinations.get(block.end - 1, ())
+        successors = [self._block_at[destination] for destination in destinations]
         if (not kind & CONTROL or kind & (traits.BRANCH | traits.CALL)) and (following := self._following(block)):
             successors.append(following)
         return successors
 
-    def _link(self) -> None:
-        for block in self._block_at.values():
-            block.successors = self._local_successors(block)
-
-    def _link_returns(self) -> None:
-        """Lead each call into its function, and the function's returns back to its calls."""
+    def _link_calls(self) -> None:
+        """Lead each call into its functions, and their returns back to it."""
         instructions = self.program.instructions
-        calls = [at for at in self.destinations if instructions[at].traits & traits.CALL]
-        links = {entry.position: _ABI_RETURN_ADDRESS for entry in self.program.entries if not entry.is_kernel}
+        calls = [at for at in self._destinations if instructions[at].traits & traits.CALL]
+        links = {entry.position: ABI_RETURN_ADDRESS for entry in self.program.entries if not entry.is_kernel}
         for call in calls:
-            callee = self.destinations[call]
-            links[callee] = links.get(callee, 0) | instructions[call].registers("sdst")
+            for callee in self._destinations[call]:
+                links[callee] = links.get(callee, 0) | instructions[call].registers("sdst")
         exits = {start: Block(start, start) for start in links}
-        unknown = set(self.unknown_jumps)
         owners = {self._block_at[start]: start for start in links if start in self._block_at}
         for first, start in list(owners.items()):
             pending = [first]
@@ -208,27 +209,31 @@ class Graph:
                         pending.append(successor)
                     elif owners[successor] != start:  # a tail call, or shared code: its returns are ours too
                         exits[owners[successor]].successors.append(exits[start])
-                last = instructions[block.end - 1]
-                is_return = not last.traits & (traits.CALL | traits.BRANCH) and last.registers("src0") & links[start]
-                if block.end - 1 in unknown and is_return:
-                    unknown.remove(block.end - 1)
+                if block.end - 1 in self._unknown and self._returns(block.end - 1, links[start]):
+                    self._unknown.remove(block.end - 1)
                     block.successors.append(exits[start])
-        self.unknown_jumps = sorted(unknown)
-        self.followed_calls = set(calls)
-        for block in self._block_at.values():
-            if (call := block.end - 1) in self.followed_calls:
-                callee = self.destinations[call]
-                comeback = Block(block.end, block.end)
-                comeback.after_call, comeback.successors = call, block.successors
+        for call in calls:
+            block = self.block_of(call)
+            comeback = block.comeback = Block(block.end, block.end)
+            comeback.after_call, comeback.successors = call, block.successors
+            block.successors = [self._block_at[callee] for callee in self._destinations[call]]
+            for callee in self._destinations[call]:
                 exits[callee].successors.append(comeback)
-                block.successors = [self._block_at[callee]]
+            if call in self._unknown:
+                block.successors += comeback.successors
+
+    def _returns(self, position: int, link: int) -> bool:
+        instruction = self.program.instructions[position]
+        if instruction.traits & (traits.CALL | traits.BRANCH):
+            return False
+        return bool(instruction.registers("src0") & link) or self.jumps.get(position, Jump()).is_return
 
     def _order(self) -> list[Block]:
         """Code that nothing visibly reaches is kept, since its entry may have no symbol. Padding is not."""
         program = self.program
         starts = sorted({0, *(entry.position for entry in program.entries)})
         seen: set[Block] = set()
-        reached = _reverse_postorder((self._block_at[at] for at in starts if at in self._block_at), seen)
+        reached = reverse_postorder((self._block_at[at] for at in starts if at in self._block_at), seen)
         unreached = [block for block in self._block_at.values() if block not in seen]
         # Padding and data run to the end of the section, or into other code, without any branch or end.
         legal = [block for block in unreached if not any(map(is_data, program.instructions[block.start : block.end]))]
@@ -238,32 +243,34 @@ class Graph:
             if block.start not in code_starts and block.end in code_starts:
                 code.append(block)
                 code_starts.add(block.start)
-        # With every jump known, no path leads from here into the reached code.
-        has_unknown_jump = any(not program.instructions[at].traits & traits.CALL for at in self.unknown_jumps)
-        for block in unreached:
+        # With every jump known, no path but a call leads from here into the reached code.
+        has_unknown_jump = any(not program.instructions[at].traits & traits.CALL for at in self._unknown)
+        for block in [one for one in unreached if one.comeback is None]:
             block.successors = [
                 one for one in block.successors if (has_unknown_jump if one in seen else one.start in code_starts)
             ]
-        return _reverse_postorder(sorted(code, key=attrgetter("start")), seen) + reached
+        return reverse_postorder(sorted(code, key=attrgetter("start")), seen) + reached
 
 
 def is_data(instruction: Instruction) -> bool:
     return bool(instruction.fault or instruction.traits & traits.UNKNOWN or not instruction.bits)
 
 
-def _reverse_postorder(roots: Iterable[Block], seen: set[Block]) -> list[Block]:
+def reverse_postorder(
+    roots: Iterable[Block], seen: set[Block], successors: Callable[[Block], list[Block]] = attrgetter("successors")
+) -> list[Block]:
     """Of the blocks that the roots reach and that are not yet in `seen`, to which they are added."""
     order = []
     for root in roots:
         if root in seen:
             continue
         seen.add(root)
-        path = [(root, iter(root.successors))]
+        path = [(root, iter(successors(root)))]
         while path:
             successor = next((block for block in path[-1][1] if block not in seen), None)
             if successor is None:
                 order.append(path.pop()[0])
             else:
                 seen.add(successor)
-                path.append((successor, iter(successor.successors)))
+                path.append((successor, iter(successors(successor))))
     return order[::-1]

@@ -8,15 +8,36 @@ from itertools import pairwise
 
 from wavesmith.analysis.dataflow import solve
 from wavesmith.analysis.graph import Block, Graph
+from wavesmith.analysis.paths import Distance, Opened, Search
 
 
 class Modes:
     """`changes` gives the value after each instruction that sets one. It is 0 at every entry."""
 
+    ends_at_unknown_calls = False
+
     def __init__(self, graph: Graph, changes: Mapping[int, int]) -> None:
         self._graph, self._changes, self._positions = graph, changes, sorted(changes)
         self._entries = {0, *(entry.position for entry in graph.program.entries)}
         self._before = solve(graph, self) if changes else {}
+        if any(len(self._entering(block, state)) > 1 for block, state in self._before.items()):
+            self._keep_to_taken_paths()
+
+    def _keep_to_taken_paths(self) -> None:
+        blocks = [block for block in self._graph.blocks if block.start < block.end]
+        opened: list[Opened] = [(block, value, (), block.start) for block in blocks for value in self.run(block, set())]
+        search = Search(self._graph, self, opened)
+        mixed = {block for block in blocks if len(self._entering(block, self._before[block])) > 1}
+        taken: dict[Block, set[int]] = {}
+        for trail in search.on_taken_paths([one for one in search.on_any_path if one.block in mixed], True):
+            taken.setdefault(trail.block, set()).add(trail.thing)
+        self._before |= {block: values for block, values in taken.items() if block in mixed}
+
+    def kin(self, thing: int) -> int:
+        return thing
+
+    def through(self, block: Block, thing: int, distance: Distance) -> list[tuple[int, Distance]]:
+        return [] if self._within(block.start, block.end) else [(thing, distance)]
 
     def clean(self) -> set[int]:
         return set()

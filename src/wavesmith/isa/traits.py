@@ -66,8 +66,6 @@ NOP: Final = 1 << next(_common)  # s_nop, which counts as several wait states
 
 # Scalar ALU.
 GET_PC: Final = 1 << next(_common)
-ADD: Final = 1 << next(_common)  # of integers, as is the next
-SUBTRACT: Final = 1 << next(_common)
 SAVES_EXEC: Final = 1 << next(_rare)  # its result goes to EXEC, and the old EXEC to its destination
 SET_BANKS: Final = 1 << next(_common)  # s_set_vgpr_msb
 CLAUSE: Final = 1 << next(_common)

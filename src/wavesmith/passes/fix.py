@@ -16,7 +16,9 @@ from wavesmith.passes.edits import Edit, Edits, FileLine
 from wavesmith.passes.schedule import anchor_of
 from wavesmith.program import Origin
 from wavesmith.rules import Insert, Pad, Replace, Violation, Wait, check_graph
+from wavesmith.rules.hazards import check_rows
 from wavesmith.rules.rule import Filler
+from wavesmith.rules.waits.needless import without_needless
 
 _MOST_ROUNDS, _LONGEST_PATH = 50, 256
 _PLAIN_NOP = re.compile(r"(s_nop\s+)(0x[0-9a-f]|[0-9]|1[0-5])", re.IGNORECASE)
@@ -27,7 +29,10 @@ def fix(draft: Draft, rules: Container[str]) -> Draft:
     """Padding comes last, since all else that is inserted is a wait state too."""
     for _ in range(_MOST_ROUNDS):
         edits = Edits()
-        found = [(_Mender(draft, graph, rules, edits), check_graph(graph, rules)) for graph in draft.graphs]
+        found = [
+            (_Mender(draft, graph, rules, edits), without_needless(graph, check_graph(graph, rules)))
+            for graph in draft.graphs
+        ]
         for kind in (Insert, Wait, Replace, Pad):
             if not edits:
                 for mender, violations in found:
@@ -123,7 +128,7 @@ class _Mender:
             if branches and position - 1 == branches[0]:
                 branch, *branches = branches
                 goal = branches[0] if branches else violation.position
-                taken = self._graph.destinations.get(branch)
+                taken = max([at for at in self._graph.destinations.get(branch, ()) if at <= goal], default=None)
                 between = self._instructions[position:goal] if 0 <= goal - position < _LONGEST_PATH else None
                 falls = self._instructions[branch].traits & traits.BRANCH and between is not None
                 if taken is not None and (
@@ -150,11 +155,7 @@ class _Mender:
         arms = {arm for one in violations if (arm := self._arm(one))}
         if not arms:
             return {}
-        for block, _ in arms:
-            block.successors = []
-        others = check_graph(self._graph, self._rules)
-        for block, join in arms:
-            block.successors = [join]
+        others = check_rows(self._graph, self._rules, severed=arms)
         needed: dict[int, int] = {}
         for one in others:
             if isinstance(one.remedy, Pad):

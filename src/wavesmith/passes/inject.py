@@ -49,7 +49,7 @@ def _refuse_fixed_offsets(assembly: Assembly, graph: Graph, gaps: list[int]) -> 
     # An instruction, the position up to which a symbol would not help, and the one that it counts bytes to.
     spans = [
         (at, at, goal)
-        for at, goal in graph.destinations.items()
+        for at, (goal, *_) in graph.destinations.items()
         if not program.instructions[at].traits & traits.INDIRECT
     ]
     spans += [(at, at, len(program.instructions)) for at in graph.branches_to_end]

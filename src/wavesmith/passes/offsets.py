@@ -160,8 +160,9 @@ def _drifts(before: Graph, after: Graph, moves: Moves) -> Iterator[tuple[int, in
     for position in before.positions_with(traits.INDIRECT) if getters and not has_drifted else ():
         block, moved = before.block_of(position), position_after(old, new, moves, position)
         if position in before.destinations:
-            goal = moves.address(old.addresses[before.destinations[position]], landing=True) or 0
-            if moved not in after.destinations or not _same_place(new, new.addresses[after.destinations[moved]], goal):
+            goals = [moves.address(old.addresses[at], landing=True) or 0 for at in before.destinations[position]]
+            reached = [new.addresses[at] for at in after.destinations.get(moved, ())]
+            if len(reached) != len(goals) or not all(map(partial(_same_place, new), reached, goals)):
                 yield position, None, 0
         elif (
             not old.instructions[position].traits & traits.CALL

@@ -20,9 +20,9 @@ class Doubt(Enum):
     """The reasons for which a rule may be a warning. Without one it is an error."""
 
     ONLY_LLVM = "only LLVM pads it, and AMD's shipped kernels break it routinely"
-
     ONLY_MANUAL = "only a manual asks for it, and LLVM's own output breaks it"
     UNSTATED = "it depends on what the file does not say"
+    COVERED = "the documented distance is short, but the time that the instructions between must take covers it"
     UNCONFIRMED = "the fault is reported but not confirmed"
 
 
@@ -128,3 +128,4 @@ class Violation(NamedTuple):
     branches: tuple[int, ...] = ()  # the branches, jumps and calls on that path, in the order they run
     remedy: Remedy | None = None
     origin: Origin | None = None  # where the fault lies in a directive, and not in the instruction
+    instead_of: Rule | None = None  # the error that this warning softens. What silences that silences this too

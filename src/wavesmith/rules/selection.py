@@ -51,4 +51,5 @@ def is_silenced(violation: Violation, program: Program) -> bool:
     if not (origin := violation.origin or program.origin(violation.position)):
         return False
     lists = _IGNORE.findall("\n".join([origin.text, *(use.text for use in origin.uses)]))
-    return any(covers(pattern, violation.rule) for one in lists for pattern in one.replace(",", " ").split())
+    rules = [violation.rule, violation.instead_of or violation.rule]
+    return any(covers(pattern, rule) for one in lists for pattern in one.replace(",", " ").split() for rule in rules)

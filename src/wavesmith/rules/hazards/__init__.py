@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterator
-from functools import cache, partial
+from functools import lru_cache, partial
 from itertools import chain
 
 from wavesmith.analysis.graph import Graph
+from wavesmith.analysis.paths import Edge, can_run
 from wavesmith.isa.targets import PROCESSORS, Processor
 from wavesmith.rules.hazards import clauses, matrix, neighbours, scalar, sgpr_reuse, valu_slots, vector, wave64
 from wavesmith.rules.hazards.profiles import Profiles
-from wavesmith.rules.hazards.row import Clock, Hazard
+from wavesmith.rules.hazards.row import WAIT_STATES, Clock, Hazard
 from wavesmith.rules.hazards.scan import conflicts_in
 from wavesmith.rules.hazards.violations import violations_of
 from wavesmith.rules.rule import Rule, Violation
+from wavesmith.rules.selection import any_selected
 
 HAZARDS = (*scalar.HAZARDS, *vector.HAZARDS, *matrix.HAZARDS, *valu_slots.HAZARDS)
 _BEYOND_ROWS = (clauses, neighbours, sgpr_reuse, wave64)
@@ -40,23 +42,32 @@ def _distances(name: str) -> str:
 
 RULES: tuple[Rule, ...] = (
     *(rule._replace(limits=partial(_distances, rule.name)) for rule in dict.fromkeys(chain(*map(_rules_of, HAZARDS)))),
+    matrix.BEHIND_PIPE,
     *(rule for module in _BEYOND_ROWS for rule in module.RULES),
 )
 
 
-@cache
-def _scans(processor: Processor) -> list[Profiles]:
+@lru_cache(64)
+def _scans(processor: Processor, selected: frozenset[str]) -> list[Profiles]:
     """One for each way of counting distance."""
     rows: dict[Clock, list[Hazard]] = {}
     for row in HAZARDS:
-        if row.applies_to(processor):
+        may_be_covered = row.clock is WAIT_STATES and row.rule.doubt is None
+        if row.applies_to(processor) and any_selected(_rules_of(row) + [matrix.BEHIND_PIPE] * may_be_covered, selected):
             rows.setdefault(row.clock, []).append(row)
     return [Profiles(clock, own) for clock, own in rows.items()]
 
 
-def check(graph: Graph, selected: Container[str]) -> Iterator[Violation]:
-    for profiles in _scans(graph.program.target.processor):
+def check_rows(graph: Graph, selected: Container[str], severed: Container[Edge] = ()) -> Iterator[Violation]:
+    """`severed` are edges to leave out, which tells a repair what the other paths need."""
+    names = frozenset([rule.name for rule in RULES if rule.name in selected])
+    for profiles in _scans(graph.program.target.processor, names):
         if profiles.consumers & graph.traits:
-            yield from violations_of(graph, conflicts_in(graph, profiles))
+            yield from violations_of(graph, conflicts_in(graph, profiles, severed), selected)
+
+
+def check(graph: Graph, selected: Container[str]) -> Iterator[Violation]:
+    yield from check_rows(graph, selected)
     for module in _BEYOND_ROWS:
-        yield from module.check(graph)
+        if any_selected(module.RULES, selected):
+            yield from (one for one in module.check(graph) if can_run(graph, one.position))

@@ -77,6 +77,17 @@ DGEMM_TO_FMA = Rule(
     "LLVM keeps these apart whatever their registers are.",
     LLVM,
 )
+BEHIND_PIPE = Rule(
+    "hazard/covered-by-matrix-pipe",
+    "A distance is too short by the count of wait states, and long enough only because an MFMA waits for the pipe",
+    """The manuals count each instruction as one wait state. But an MFMA holds the matrix pipe for its passes, and the
+    next one cannot issue before that, which here takes up the time that is missing. Only the MFMAs from the producer
+    on count. The code stops being safe if one of them is moved, removed or made shorter. An ignore comment for the
+    rule that it would then break silences this one too.""",
+    f"{_MANUAL}, for the passes; LLVM 22's scheduling model, in which an MFMA occupies its unit for as many cycles.",
+    Doubt.COVERED,
+    routine=True,
+)
 
 
 def _addend(instruction: Instruction) -> int:

@@ -27,32 +27,34 @@ class Opening:
         self.reach = max(distances)
 
 
-class Part:
-    """A side that a role plays after some producer: the consumer of a row or, with no row, the marker."""
+class Meeting:
+    """A side that a part plays after some producer: the consumer of a row or, with no row, the marker."""
 
     def __init__(self, row: Hazard | None, row_number: int, select_number: int, within: int) -> None:
         self.row, self.row_number, self.select_number, self.within = row, row_number, select_number, within
 
 
-class Role:
+class Part:
     """The rows that concern instructions with one set of traits. Producers go by their number."""
 
     def __init__(self, kind: int, producers: list[Producer], rows: list[list[Hazard]]) -> None:
         self.opens = [number for number, producer in enumerate(producers) if producer.side.admits(kind)]
         self.selects: list[Select] = []
-        self.parts: list[list[Part]] = []
+        self.meetings: list[list[Meeting]] = []
         self.follows_frequent = False
         # Of the registers of the other producers: those that it can meet, and those that it meets without naming them.
         self.within = self.implied = 0
         for producer, own in zip(producers, rows, strict=True):
-            parts = [
-                self._part(producer, row.consumer, row, at) for at, row in enumerate(own) if row.consumer.admits(kind)
+            meetings = [
+                self._meeting(producer, row.consumer, row, at)
+                for at, row in enumerate(own)
+                if row.consumer.admits(kind)
             ]
             if producer.marker and producer.marker.admits(kind):
-                parts.append(self._part(producer, producer.marker, None, 0))
-            self.parts.append(parts)
+                meetings.append(self._meeting(producer, producer.marker, None, 0))
+            self.meetings.append(meetings)
 
-    def _part(self, producer: Producer, side: Side, row: Hazard | None, row_number: int) -> Part:
+    def _meeting(self, producer: Producer, side: Side, row: Hazard | None, row_number: int) -> Meeting:
         within = side.within & producer.side.within
         if side.select not in self.selects:
             self.selects.append(side.select)
@@ -61,30 +63,30 @@ class Role:
         else:
             self.within |= within
             self.implied |= side.select.mask & within if isinstance(side.select, Always) else 0
-        return Part(row, row_number, self.selects.index(side.select), within)
+        return Meeting(row, row_number, self.selects.index(side.select), within)
 
 
 class Profile:
     """A later instruction can only conflict with a producer if its `probe` meets that one's registers, or if that
-    one is frequent and its role follows such."""
+    one is frequent and its part follows such."""
 
-    __slots__ = ("_selected", "openings", "probe", "role", "wait_states")
+    __slots__ = ("_selected", "openings", "part", "probe", "wait_states")
 
-    def __init__(self, instruction: Instruction, role: Role, wait_states: int, openings: list[Opening]) -> None:
-        self.role = role
+    def __init__(self, instruction: Instruction, part: Part, wait_states: int, openings: list[Opening]) -> None:
+        self.part = part
         self.wait_states = wait_states  # that it adds to the distance
         self.openings = openings
         touched = instruction.touches
-        if touched & _SPECIAL or not role.within:
-            self.probe = role.within
+        if touched & _SPECIAL or not part.within:
+            self.probe = part.within
         else:
-            self.probe = touched | role.implied if role.implied else touched
+            self.probe = touched | part.implied if part.implied else touched
         self._selected: list[int] | None = None
 
     def selected(self, instruction: Instruction) -> list[int]:
-        """What each of the role's selects gives. Most instructions are never asked."""
+        """What each of the part's selects gives. Most instructions are never asked."""
         if self._selected is None:
-            self._selected = [select(instruction) for select in self.role.selects]
+            self._selected = [select(instruction) for select in self.part.selects]
         return self._selected
 
 
@@ -93,7 +95,7 @@ class Profiles:
         self._advance = clock.advance
         self._producers = list(dict.fromkeys([row.producer for row in hazards]))
         self._rows = [[row for row in hazards if row.producer is producer] for producer in self._producers]
-        self._roles: dict[int, Role] = {}  # by traits
+        self._parts: dict[int, Part] = {}  # by traits
         # Instructions that write the same registers share an opening: by producer, then by passes and registers.
         self._openings: list[dict[int, dict[int, Opening]]] = [{} for _ in self._producers]
         self.consumers = 0  # traits, without which a program needs no scan
@@ -104,16 +106,16 @@ class Profiles:
         self.memo = Memo(self._compute)
 
     def _compute(self, instruction: Instruction) -> Profile:
-        role = self._roles.get(instruction.traits)
-        if role is None:
-            role = self._roles[instruction.traits] = Role(instruction.traits, self._producers, self._rows)
+        part = self._parts.get(instruction.traits)
+        if part is None:
+            part = self._parts[instruction.traits] = Part(instruction.traits, self._producers, self._rows)
         openings: list[Opening] = []
-        for number in role.opens:
+        for number in part.opens:
             side = self._producers[number].side
             mask = side.select(instruction)
             if mask and (side.within == -1 or (mask := mask & side.within)):
                 openings.append(self._opening(number, mask, instruction))
-        return Profile(instruction, role, self._advance(instruction), openings)
+        return Profile(instruction, part, self._advance(instruction), openings)
 
     def _opening(self, number: int, mask: int, instruction: Instruction) -> Opening:
         known = self._openings[number].get(instruction.passes)

@@ -1,53 +1,39 @@
-"""The forward scan that runs every row of hazards at once."""
+"""The scan that runs every row of hazards at once: each block by itself, and then what it leaves open."""
 
 from __future__ import annotations
 
-from typing import Final
+from collections.abc import Container
 
-from wavesmith.analysis.dataflow import solve
-from wavesmith.analysis.graph import CONTROL, Block, Graph
+from wavesmith.analysis.graph import Block, Graph
+from wavesmith.analysis.paths import Distance, Edge, Opened, Search, Trail, can_run, route_of
+from wavesmith.analysis.timing import Moment, just_after, later
+from wavesmith.codec.opcode import Opcode
 from wavesmith.rules.hazards.profiles import Opening, Profile, Profiles
 from wavesmith.rules.hazards.row import Hazard
 
-
-class _Route:
-    """The calls that a path has entered and not left, and all its branches."""
-
-    __slots__ = ("branches", "calls")
-
-    def __init__(self, calls: tuple[int, ...], branches: tuple[int, ...]) -> None:
-        self.calls, self.branches = calls, branches
-
-
-_STRAIGHT: Final = _Route((), ())
+# A producer between blocks: its opening, its opcode for the pairings, and its registers without and with a mark.
+# Its distance is what the rows' clock has counted, 1 if any instruction has come since, and the `Moment`.
+_Open = tuple[Opening, Opcode, int, int]
 
 
 class _Live:
-    """A producer that is within reach until the clock comes to `expiry`. States share it, so it never changes."""
+    """A producer that is within reach until the clock comes to `expiry`."""
 
-    __slots__ = ("expiry", "marked", "opening", "position", "route", "unmarked")
+    __slots__ = ("expiry", "marked", "opening", "position", "unmarked")
 
-    def __init__(self, expiry: int, position: int, opening: Opening, unmarked: int, marked: int, route: _Route) -> None:
+    def __init__(self, expiry: int, position: int, opening: Opening, unmarked: int, marked: int) -> None:
         self.expiry = expiry
         self.position = position
         self.opening = opening
         self.unmarked = unmarked
         self.marked = marked
-        self.route = route
-
-    def moved(self, expiry: int, route: _Route) -> _Live:
-        return _Live(expiry, self.position, self.opening, self.unmarked, self.marked, route)
 
     def after_mark(self, registers: int) -> _Live | None:
         producer, newly = self.opening.producer, self.unmarked & registers
         if newly == self.unmarked and not producer.outlives_marks:
             return None
         marked = newly if producer.second_mark_ends else self.marked | newly
-        return _Live(self.expiry, self.position, self.opening, self.unmarked ^ newly, marked, self.route)
-
-
-# Between blocks the clock stands at 0, and producers are kept by position, opening and open calls.
-_State = dict[tuple[int, Opening, tuple[int, ...]], _Live]
+        return _Live(self.expiry, self.position, self.opening, self.unmarked ^ newly, marked)
 
 
 class Conflict:
@@ -55,86 +41,105 @@ class Conflict:
 
     def __init__(self, hazard: Hazard, position: int, live: _Live, shared: int, found: int, needed: int) -> None:
         self.hazard, self.position, self.shared = hazard, position, shared
-        self.producer, self.branches = live.position, live.route.branches
-        self.produced = live.opening.registers
+        self.producer, self.produced = live.position, live.opening.registers
         self.found, self.needed = found, needed
+        self.branches: tuple[int, ...] = ()
+        self.is_adjacent = position == live.position + 1
+        self.is_error = hazard.rule.doubt is None
+        self.time = 0  # the least that lies between the two
 
 
-def conflicts_in(graph: Graph, profiles: Profiles) -> list[Conflict]:
-    """For each instruction and rule, the conflict that lacks the most wait states."""
+def conflicts_in(graph: Graph, profiles: Profiles, severed: Container[Edge]) -> list[Conflict]:
+    """On all the paths that can be taken."""
     scan = _Scan(graph, profiles)
-    solve(graph, scan)
-    return list(scan.worst.values())
+    within = [one for one in scan.within_blocks() if can_run(graph, one.position)]
+    return within + scan.across_blocks(severed)
 
 
 class _Scan:
+    ends_at_unknown_calls = False
+
     def __init__(self, graph: Graph, profiles: Profiles) -> None:
-        self.worst: dict[tuple[int, str], Conflict] = {}
-        self._instructions = graph.program.instructions
-        self._followed_calls = graph.followed_calls
-        self._profiles = profiles.memo.of(self._instructions)
-        self._reach = profiles.reach
-        self._exits: dict[Block, _State] = {}
+        self._graph, self._instructions = graph, graph.program.instructions
+        self._profiles, self._reach = profiles.memo.of(self._instructions), profiles.reach
+        self._found: list[Conflict] = []
+        self._opened: list[Opened] = []
 
-    def clean(self) -> _State:
-        return {}
+    def within_blocks(self) -> list[Conflict]:
+        instructions = self._instructions
+        for block in self._graph.blocks:
+            live, clock = self._walk(block.start, block.end)
+            for one in live:
+                if one.expiry > clock and block.successors:
+                    position, first = one.position, instructions[one.position]
+                    time = later(just_after(first), instructions, position + 1, block.end, self._reach)
+                    distance = clock - one.expiry + one.opening.reach, int(position + 1 < block.end), *time
+                    self._opened.append(
+                        (block, (one.opening, first.opcode, one.unmarked, one.marked), distance, position)
+                    )
+        found, self._found = self._found, []
+        for conflict in found:
+            self._time(conflict, just_after(instructions[conflict.producer]), conflict.producer + 1)
+        return found
 
-    def join(self, state: _State, incoming: _State) -> bool:
-        """The nearest path to a producer decides."""
-        changed = False
-        for key, new in incoming.items():
-            old = state.get(key)
-            if old is not None:
-                nearest = new if new.expiry > old.expiry else old
-                unmarked, marked = old.unmarked | new.unmarked, old.marked | new.marked
-                if nearest is old and unmarked == old.unmarked and marked == old.marked:
-                    continue
-                new = _Live(nearest.expiry, old.position, old.opening, unmarked, marked, nearest.route)
-            state[key] = new
-            changed = True
-        return changed
+    def across_blocks(self, severed: Container[Edge]) -> list[Conflict]:
+        return Search(self._graph, self, self._opened, severed).faults(self._conflicts_on, lambda one: one.is_error)
 
-    def run(self, block: Block, state: _State) -> _State:
-        live = list(state.values()) if block.after_call is None else _returning(state, block.after_call)
-        if block in self._exits and (horizon := self._horizon(block)) < block.end:
-            # What flows in has expired by the horizon, so the rest of the block goes as it did before.
-            self._walk(block.start, horizon, live)
-            return self._exits[block]
-        live, clock = self._walk(block.start, block.end, live)
-        last = block.end - 1
-        branch: tuple[int, ...] = (last,) if block.start <= last and self._instructions[last].traits & CONTROL else ()
-        call: tuple[int, ...] = branch if last in self._followed_calls else ()
-        after: _State = {}
-        for one in live:
-            if one.expiry > clock:
-                route = _Route(one.route.calls + call, one.route.branches + branch)
-                self.join(after, {(one.position, one.opening, route.calls): one.moved(one.expiry - clock, route)})
-        self._exits[block] = after
-        return after
+    def _conflicts_on(self, trail: Trail) -> list[Conflict]:
+        block = trail.block
+        self._pass(block, trail.thing, trail.distance, trail.origin)
+        found, self._found = self._found, []
+        for conflict in found:
+            conflict.branches = route_of(trail)
+            conflict.is_adjacent = conflict.position == block.start and not trail.distance[1]
+            self._time(conflict, Moment(*trail.distance[2:]), block.start)
+        return found
 
-    def _horizon(self, block: Block) -> int:
-        position, clock = block.start, 0
-        while position < block.end and clock < self._reach:
-            clock += self._profiles[position].wait_states
-            position += 1
-        return position
+    def kin(self, thing: _Open) -> Opening:
+        return thing[0]
 
-    def _walk(self, start: int, end: int, live: list[_Live]) -> tuple[list[_Live], int]:
+    def through(self, block: Block, thing: _Open, distance: Distance) -> list[tuple[_Open, Distance]]:
+        if (left := self._pass(block, thing, distance, None)) is None:
+            return []
+        live, clock = left
+        time = later(Moment(*distance[2:]), self._instructions, block.start, block.end, self._reach)
+        is_apart = max(distance[1], block.start < block.end)
+        return [((thing[0], thing[1], live.unmarked, live.marked), (distance[0] + clock, is_apart, *time))]
+
+    def _pass(self, block: Block, thing: _Open, distance: Distance, origin: int | None) -> tuple[_Live, int] | None:
+        """Take one producer through the block. With its origin, note its conflicts."""
+        opening, clock = thing[0], 0
+        live = _Live(opening.reach - distance[0], -1 if origin is None else origin, opening, thing[2], thing[3])
+        for position in range(block.start, block.end):
+            profile = self._profiles[position]
+            if profile.part.meetings[opening.number] and (opening.is_frequent or opening.registers & profile.probe):
+                remaining = self._meet(live, profile, position, clock)
+                if remaining is None:
+                    return None
+                live = remaining
+            clock += profile.wait_states
+            if clock >= live.expiry:
+                return None
+        return live, clock
+
+    def _time(self, conflict: Conflict, moment: Moment, start: int) -> None:
+        moment = later(moment, self._instructions, start, conflict.position, self._reach)
+        conflict.time = moment.start_of(self._instructions[conflict.position])
+
+    def _walk(self, start: int, end: int) -> tuple[list[_Live], int]:
         """The hot loop. `pending` covers all live producers but the frequent, and is only trimmed when it is hit."""
         clock = horizon = frequent_horizon = pending = 0  # from a horizon on, no producer of that kind is live
-        for producer in live:
-            pending |= producer.opening.registers
-            horizon = frequent_horizon = max(horizon, producer.expiry)
+        live: list[_Live] = []
         profiles = self._profiles
         for position in range(start, end):
             profile = profiles[position]
-            role = profile.role
-            if (role.follows_frequent and clock < frequent_horizon) or (clock < horizon and profile.probe & pending):
+            part = profile.part
+            if (part.follows_frequent and clock < frequent_horizon) or (clock < horizon and profile.probe & pending):
                 earlier, live, pending, probe = live, [], 0, profile.probe
                 for producer in earlier:
                     if producer.expiry > clock:
                         opening = producer.opening
-                        if role.parts[opening.number] and (opening.is_frequent or opening.registers & probe):
+                        if part.meetings[opening.number] and (opening.is_frequent or opening.registers & probe):
                             remaining = self._meet(producer, profile, position, clock)
                             if remaining is None:
                                 continue
@@ -145,7 +150,7 @@ class _Scan:
             clock += profile.wait_states
             for opening in profile.openings:
                 expiry = clock + opening.reach
-                live.append(_Live(expiry, position, opening, opening.registers, 0, _STRAIGHT))
+                live.append(_Live(expiry, position, opening, opening.registers, 0))
                 if opening.is_frequent:
                     frequent_horizon = max(frequent_horizon, expiry)
                 else:
@@ -158,33 +163,21 @@ class _Scan:
         opening = live.opening
         found = clock - (live.expiry - opening.reach)
         selections = profile.selected(self._instructions[position])
-        for part in profile.role.parts[opening.number]:
-            row, selected = part.row, selections[part.select_number]
+        for meeting in profile.part.meetings[opening.number]:
+            row, selected = meeting.row, selections[meeting.select_number]
             if row is None:
-                marks = selected if part.within == -1 else selected & part.within
+                marks = selected if meeting.within == -1 else selected & meeting.within
                 return live.after_mark(marks) if marks & opening.registers else live
-            needed = opening.distances[part.row_number]
+            needed = opening.distances[meeting.row_number]
             if needed > found and (shared := (live.marked if row.marked else live.unmarked) & selected):
-                self._note(row, live, position, shared if part.within == -1 else shared & part.within, found, needed)
+                self._note(row, live, position, shared & meeting.within, found, needed)
         return live
 
     def _note(self, row: Hazard, live: _Live, position: int, shared: int, found: int, needed: int) -> None:
-        first, second = self._instructions[live.position], self._instructions[position]
-        if not shared or (row.pairing is not None and not row.pairing.holds(first, second)):
+        if not shared or live.position < 0:
             return
+        first, second = self._instructions[live.position], self._instructions[position]
         if row.at_most is not None:
             needed = min(needed, row.at_most(second))
-        if row.if_apart is not None and position != live.position + 1:
-            row = row._replace(rule=row.if_apart)
-        known = self.worst.get((position, row.rule.name))
-        if needed - found > (known.needed - known.found if known else 0):
-            self.worst[position, row.rule.name] = Conflict(row, position, live, shared, found, needed)
-
-
-def _returning(state: _State, call: int) -> list[_Live]:
-    """A function returns to the call that entered it, so a path through another call does not come back here."""
-    return [
-        one.moved(one.expiry, _Route(one.route.calls[:-1], one.route.branches))
-        for one in state.values()
-        if not one.route.calls or one.route.calls[-1] == call
-    ]
+        if needed > found and (row.pairing is None or row.pairing.holds(first, second)):
+            self._found.append(Conflict(row, position, live, shared, found, needed))

@@ -2,28 +2,55 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
+
 from wavesmith.analysis.graph import Graph
 from wavesmith.isa import registers
+from wavesmith.rules.hazards.matrix import BEHIND_PIPE
+from wavesmith.rules.hazards.row import WAIT_STATES
 from wavesmith.rules.hazards.scan import Conflict
-from wavesmith.rules.rule import Filler, Insert, Pad, Remedy, Violation, wait_for
+from wavesmith.rules.rule import Filler, Insert, Pad, Remedy, Rule, Violation, wait_for
 
 _VERBS = {"reads": "read", "writes": "overwritten"}
 
 
-def violations_of(graph: Graph, conflicts: list[Conflict]) -> list[Violation]:
-    """A warning adds nothing where an error on the same instruction asks for as much."""
-    errors: dict[int, int] = {}
-    for conflict in conflicts:
-        if conflict.hazard.rule.doubt is None:
-            errors[conflict.position] = max(errors.get(conflict.position, 0), conflict.needed - conflict.found)
-    return [
-        _violation(graph, one)
-        for one in conflicts
-        if one.hazard.rule.doubt is None or one.needed - one.found > errors.get(one.position, 0)
-    ]
+def violations_of(graph: Graph, conflicts: list[Conflict], selected: Container[str]) -> list[Violation]:
+    """For each instruction and rule, the conflict that lacks the most.
+
+    Two instructions may break several rules over one result, as where the second both reads and overwrites
+    it. That is one fault, so the rules that ask for no more than the gravest are left out.
+    """
+    ranked = [(_rule_for(one), one) for one in conflicts]
+    ranked.sort(key=lambda pair: _rank(*pair))
+    found: dict[tuple[int, str], Violation] = {}
+    reported: dict[tuple[int, int], list[Conflict]] = {}
+    for rule, one in ranked:
+        if rule.name in selected and (one.position, rule.name) not in found:
+            same_pair = reported.setdefault((one.position, one.producer), [])
+            if not any(other.produced & one.produced and _lack(other) >= _lack(one) for other in same_pair):
+                found[one.position, rule.name] = _violation(graph, rule, one)
+                same_pair.append(one)
+    return list(found.values())
 
 
-def _violation(graph: Graph, conflict: Conflict) -> Violation:
+def _lack(conflict: Conflict) -> int:
+    return conflict.needed - conflict.found
+
+
+def _rank(rule: Rule, conflict: Conflict) -> tuple[bool, int, bool, int]:
+    is_read = conflict.hazard.consumer.action == "reads"
+    return rule.doubt is not None, -_lack(conflict), not is_read, len(conflict.branches)
+
+
+def _rule_for(conflict: Conflict) -> Rule:
+    row = conflict.hazard
+    if row.if_apart is not None and not conflict.is_adjacent:
+        return row.if_apart
+    is_covered = row.clock is WAIT_STATES and conflict.time >= conflict.needed
+    return BEHIND_PIPE if is_covered and row.rule.doubt is None else row.rule
+
+
+def _violation(graph: Graph, rule: Rule, conflict: Conflict) -> Violation:
     row, found, shared = conflict.hazard, conflict.found, conflict.shared & ~registers.PSEUDO
     first, second = row.producer.side, row.consumer
     distance = f"{found} {row.clock.unit}{'s' * (found != 1)} after"
@@ -37,10 +64,13 @@ def _violation(graph: Graph, conflict: Conflict) -> Violation:
             f"this {second.noun} comes {distance} the {first.noun} that {first.action} {first.what}",
             ("", ""),
         )
+    message += f"; {graph.program.target.name} needs {conflict.needed}"
+    if rule is BEHIND_PIPE:
+        message += ", and only the wait for the busy matrix pipe makes up the time"
     return Violation(
-        row.rule,
+        rule,
         conflict.position,
-        f"{message}; {graph.program.target.name} needs {conflict.needed}",
+        message,
         notes[0],
         conflict.producer,
         notes[1],
@@ -49,6 +79,7 @@ def _violation(graph: Graph, conflict: Conflict) -> Violation:
         conflict.needed,
         conflict.branches,
         _remedy(graph, conflict),
+        instead_of=row.rule if rule is BEHIND_PIPE else None,
     )
 
 

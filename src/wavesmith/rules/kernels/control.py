@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import groupby
 
 from wavesmith.analysis.graph import CONTROL, Block, Graph
 from wavesmith.isa import traits
@@ -26,9 +28,10 @@ RUNS_OFF_END = Rule(
 INDIRECT_JUMP = Rule(
     "kernel/indirect-jump",
     "A jump or call goes to an address that the code does not show",
-    """Addresses built from s_getpc_b64 are followed, and so are returns. For any other, hazards and loads in flight
-    are not traced to the code that it reaches. A function that is called this way is taken to wait for all loads,
-    as LLVM's calling convention has it.""",
+    """An address that is worked out from s_getpc_b64 is followed, wherever that is done and with all the values that
+    it can have, and so are returns. For any other, hazards and loads in flight are not traced to the code that it
+    reaches. A function that is called this way is taken to wait for all loads, as LLVM's calling convention has it.
+    Each kernel or function gets one finding, on the first such instruction.""",
     'AMDGPUUsage, "Calling Conventions".',
     Doubt.UNSTATED,
 )
@@ -43,9 +46,12 @@ def check(graph: Graph) -> Iterator[Violation]:
         is_inside = program.addresses[0] <= address < program.addresses[-1] + program.instructions[-1].size
         where = "in the middle of an instruction" if is_inside else "outside the code"
         yield Violation(STRAY_BRANCH, position, f"this branch goes to {address:#x}, which is {where}")
-    for position in graph.unknown_jumps:
-        kind = "call" if program.instructions[position].traits & traits.CALL else "jump"
-        yield Violation(INDIRECT_JUMP, position, f"this {kind} goes through a register, so nothing is traced across it")
+    starts = sorted(entry.position for entry in program.entries)
+    for _, own in groupby(sorted(graph.unknown_jumps), lambda position: bisect_right(starts, position)):
+        first, *others = own
+        kind = "call" if program.instructions[first].traits & traits.CALL else "jump"
+        message = f"this {kind} goes through a register, so nothing is traced across it"
+        yield Violation(INDIRECT_JUMP, first, message + f", nor across {len(others):,} more after it" * bool(others))
     if not program.entries:
         return
     ends = {len(program.instructions), *program.starts, *(one.position for one in program.entries if one.is_kernel)}

@@ -45,7 +45,7 @@ class Effect:
         self.is_event = bool(issues or waits)
 
 
-class _Role:
+class _Habits:
     """What all instructions of an opcode share: the queues that they join, and the waits that they imply."""
 
     def __init__(self, opcode: Opcode, queues: tuple[Queue, ...]) -> None:
@@ -62,15 +62,15 @@ class Effects:
         self.limits = [limits[queue.counter] for queue in self.queues]
         self._is_expert = is_expert
         self._guards_sources = may_replay or is_expert
-        self._roles: dict[Opcode, _Role] = {}
+        self._habits: dict[Opcode, _Habits] = {}
         self.memo = Memo(self._compute)
 
     def _compute(self, instruction: Instruction) -> Effect:
         kind, touches = instruction.traits, instruction.touches
-        role = self._roles.get(instruction.opcode)
-        if role is None:
-            role = self._roles[instruction.opcode] = _Role(instruction.opcode, self.queues)
-        issues = [(at, self._guarded(instruction, self.queues[at])) for at in role.joined] if role.joined else _NONE
+        habits = self._habits.get(instruction.opcode)
+        if habits is None:
+            habits = self._habits[instruction.opcode] = _Habits(instruction.opcode, self.queues)
+        issues = [(at, self._guarded(instruction, self.queues[at])) for at in habits.joined] if habits.joined else _NONE
         if kind & traits.BARRIER:
             touches |= LDS
         elif kind & traits.DS and not kind & traits.NO_LDS:
@@ -79,7 +79,7 @@ class Effects:
             touches |= instruction.writes << WRITTEN
             touches |= touches << BY_MEMORY if self._is_expert and kind & _MEMORY else 0
             touches |= instruction.writes << BY_VALU if self._is_expert and kind & traits.VALU else 0
-        return Effect(touches, issues, role.drains + self._waits(instruction) if role.waits else role.drains)
+        return Effect(touches, issues, habits.drains + self._waits(instruction) if habits.waits else habits.drains)
 
     def _guarded(self, instruction: Instruction, queue: Queue) -> int:
         kind, reads, guards = instruction.traits, instruction.reads, queue.guards

@@ -1,5 +1,7 @@
 """The rules about wait counters."""
 
+from wavesmith.isa import traits
+from wavesmith.isa.counters import Guards, Queue
 from wavesmith.rules.rule import Doubt, Rule
 
 _MANUALS = 'The ISA manuals, "Data Dependency Resolution"'
@@ -51,23 +53,25 @@ LDS_BARRIER = Rule(
     f"{_MANUALS}; ROCm/aiter pull request 5561.",
     Doubt.UNSTATED,
 )
-DISTANT, MANY_YOUNGER = 128, 8
+_CLOCK = "Each instruction takes at least one, and a matrix instruction waits for the passes of the one before it."
+_DISTANT_LDS, _DISTANT_VALU = 128, 32  # wait states
 DISTANT_LDS = Rule(
     "wait/distant-lds-read",
     "No wait covers an LDS read that was issued long before its use",
-    f"""At least {DISTANT} instructions and at least {MANY_YOUNGER} younger LDS operations lie between the two. The
-    manuals promise nothing without a wait, and give no bound on the latency of LDS. AMD's shipped kernels rely on such
-    a distance routinely.""",
+    f"""At least {_DISTANT_LDS} wait states lie between the two on every path. {_CLOCK} The manuals promise nothing
+    without a wait, and give no bound on the latency of LDS. AMD's shipped kernels rely on such a distance
+    routinely.""",
     f"{_MANUALS}.",
     Doubt.UNSTATED,
 )
 UNTAKEN_PATH = Rule(
     "wait/untaken-path",
-    "A load is in flight at its use only on paths that contradict themselves",
-    """Each such path tests one scalar condition twice with different outcomes, or goes against a constant that it has
-    set. So the code is probably right, and a wait here costs nothing on the paths that are taken.""",
+    "A load is in flight at its use only on paths that cannot be taken",
+    """The values that the code computes and tests rule each such path out. A wait here costs nothing on the paths
+    that are taken, and keeps the code right if a condition is changed later.""",
     f"{_MANUALS}.",
     Doubt.UNSTATED,
+    optional=True,
 )
 LDS_WRITE = Rule(
     "wait/lds-write-before-store",
@@ -110,15 +114,29 @@ LOAD_INTO_WMMA_SOURCE = Rule(
     Doubt.ONLY_LLVM,
     routine=True,
 )
-DISTANT_VALUS = 32
 DISTANT_VALU = Rule(
     "wait/distant-valu",
     "In expert mode, no wait covers a VALU that was issued long before a memory instruction uses its VGPR",
-    f"""At least {DISTANT_VALUS} instructions lie between the two, or the second is a prefetch, for which a stale
-    address gives no wrong number. No manual bounds the latency of a VALU. AMD's kernel generator leaves the wait out at
-    such a distance.""",
+    f"""At least {_DISTANT_VALU} wait states lie between the two on every path, or the second is a prefetch, for which
+    a stale address gives no wrong number. {_CLOCK} No manual bounds the latency of a VALU. AMD's kernel generator
+    leaves the wait out at such a distance.""",
     f"{_EXPERT_SOURCE}; the pass that inserts s_wait_alu in StinkyTofu, in ROCm/rocm-libraries.",
     Doubt.UNSTATED,
 )
 EXPERT = (UNFINISHED_VALU, LOAD_INTO_WMMA_SOURCE, DISTANT_VALU, UNREAD_SOURCE)
 RULES = (READ, WRITE, DISTANT_LDS, UNTAKEN_PATH, SOURCE, FLAT, LDS_READ, LDS_BARRIER, LDS_WRITE, REPLAY_SOURCE, *EXPERT)
+# An instruction's finding of one of these rules adds nothing to one of those, from the same queue, that needs as much.
+SAME_FAULT = {
+    READ: (WRITE,),
+    WRITE: (READ,),
+    DISTANT_LDS: (READ, WRITE),
+    DISTANT_VALU: (UNFINISHED_VALU,),
+    LOAD_INTO_WMMA_SOURCE: (UNFINISHED_VALU,),
+}
+
+
+def horizon_of(queue: Queue) -> int:
+    """The wait states after which its operations are distant. 0 where time proves nothing."""
+    if queue.guards is Guards.ALU_OPERANDS:
+        return _DISTANT_VALU
+    return _DISTANT_LDS if queue.guards is Guards.RESULTS and queue.traits == traits.DS else 0

@@ -1,83 +1,177 @@
-"""A second look at a use that comes too early, along single paths, to tell how sure the fault is."""
+"""Operations that are in flight from one block into others."""
 
 from __future__ import annotations
 
-from wavesmith.analysis.facts import Facts, edges, facts_at, through
+from typing import Final, NamedTuple
+
 from wavesmith.analysis.graph import Block, Graph
-from wavesmith.isa import traits
-from wavesmith.rules.rule import Rule
-from wavesmith.rules.waits import pages
-from wavesmith.rules.waits.effects import Effects
-from wavesmith.rules.waits.scan import Early
+from wavesmith.analysis.paths import Distance, Opened, Search, Trail, route_of
+from wavesmith.analysis.timing import Moment, just_after, later
+from wavesmith.rules.waits.effects import Effects, in_every_range
+from wavesmith.rules.waits.flights import Early, conflict, supersedes, takes_its_turn
+from wavesmith.rules.waits.pages import horizon_of
+from wavesmith.rules.waits.scan import Leftover, Scan
 
-_MOST_STEPS = 20_000  # instructions for one use, and four times the program's length for all, which keeps this linear
+_NO_TIME: Final = (0, 0)
 
 
-class Judge:
-    def __init__(self, graph: Graph, effects: Effects) -> None:
-        self._graph = graph
-        self._effects = effects
-        self._budget = 10 * _MOST_STEPS + 4 * len(graph.program.instructions)
+class _Flight:
+    """Operations that are alike, wherever they were issued.
 
-    def rule_for(self, early: Early) -> Rule:
-        if early.rule is pages.UNFINISHED_VALU:
-            return self._rule_after_valu(early)
-        if early.rule not in (pages.READ, pages.WRITE):
-            return early.rule
-        graph = self._graph
-        if graph.block_of(early.producer) is graph.block_of(early.position) and early.producer < early.position:
-            is_lds = graph.program.instructions[early.producer].traits & traits.DS
-            is_distant = early.position - early.producer > pages.DISTANT and early.most >= pages.MANY_YOUNGER
-            return pages.DISTANT_LDS if is_lds and is_distant else early.rule
-        return early.rule if self._budget <= 0 or self._may_happen(early) else pages.UNTAKEN_PATH
+    The distance of one is its younger operations in each of `queues`, and then the `Moment` since its issue.
+    """
 
-    def _rule_after_valu(self, early: Early) -> Rule:
-        instructions = self._graph.program.instructions
-        first, second = instructions[early.producer], instructions[early.position]
-        if first.traits & traits.WMMA and not first.writes & early.shared:
-            return pages.LOAD_INTO_WMMA_SOURCE
-        is_near = self._is_within(early.producer, early.position, pages.DISTANT_VALUS)
-        return early.rule if is_near and not second.traits & traits.PREFETCH else pages.DISTANT_VALU
+    __slots__ = ("guarded", "kind", "queues", "whole")
 
-    def _is_within(self, first: int, second: int, distance: int) -> bool:
-        """Whether some path has fewer instructions than that between the two."""
-        positions = {second}
-        for _ in range(distance):
-            positions = {earlier for position in positions for earlier in self._graph.before(position)}
-            if first in positions:
-                return True
-        return False
+    def __init__(self, guarded: int, kind: int, queues: tuple[int, ...], whole: _Flight | None) -> None:
+        self.guarded, self.kind, self.queues = guarded, kind, queues
+        self.whole: _Flight = whole or self  # as it was issued, before VALUs took over some of its registers
 
-    def _may_happen(self, early: Early) -> bool:
-        """Search from every load of those registers, since the scan kept only one. In doubt, it may."""
-        graph, queue = self._graph, self._effects.queues.index(early.queue)
-        loads = {one for one in graph.distinct if one.writes & early.shared and early.queue.admits(one.traits)}
-        origins = graph.positions_of(loads)
-        stop = self._budget - _MOST_STEPS
-        self._budget -= len(graph.distinct) // 20 + len(graph.program.instructions) // 20
-        pending: list[tuple[Block, int, int, Facts | None]] = [(graph.block_of(at), at + 1, 0, None) for at in origins]
-        seen = set()
-        while pending:
-            block, start, younger, facts = pending.pop()
-            is_goal = start <= early.position < block.end
-            self._budget -= block.end - start + 1
-            after = self._still_in_flight(queue, start, early.position if is_goal else block.end, younger)
-            if self._budget < stop or (is_goal and after is not None):
-                return True
-            if after is not None and block in graph.predecessors:
-                if facts is None:
-                    facts = facts_at(graph, start - 1)
-                for successor, known in edges(graph, block, through(graph, start, block.end, facts)):
-                    if (step := (successor, successor.start, after, known)) not in seen:
-                        seen.add(step)
-                        pending.append(step)
-        return False
 
-    def _still_in_flight(self, queue: int, start: int, end: int, younger: int) -> int | None:
-        """With how many younger operations, or None if it has finished."""
-        for effect in self._effects.memo.of(self._graph.program.instructions[start:end]):
-            if effect.is_event:
-                if any(index == queue and count <= younger for index, count in effect.waits):
-                    return None
-                younger += self._effects.queues[queue].ordered and any(index == queue for index, _ in effect.issues)
-        return younger if younger < self._effects.limits[queue] else None
+class _Stage(NamedTuple):
+    """An operation that enters the block with at least `younger` others behind it has finished at `end`."""
+
+    younger: int
+    end: int
+    touched: int  # by the instructions before that
+
+
+class _Drain(NamedTuple):
+    """How a block empties one queue."""
+
+    stages: list[_Stage]  # the last is for the operations that outlast the block, and lies beyond it
+    issued: int
+
+
+class _Passage(NamedTuple):
+    conflicts: list[tuple[int, int, int]]  # a position, what is shared, and the younger operations by then
+    flight: _Flight | None  # what is left
+    younger: tuple[int, ...]
+
+
+class Crossings:
+    ends_at_unknown_calls = True
+
+    def __init__(self, graph: Graph, effects: Effects, scan: Scan) -> None:
+        self._graph, self._scan, self._effects = graph, scan, scan.effects
+        self._instructions = graph.program.instructions
+        self._queues, self._limits = effects.queues, effects.limits
+        self._flights: dict[tuple[int, int, tuple[int, ...], _Flight | None], _Flight] = {}
+        self._drains: dict[tuple[Block, int], _Drain] = {}
+        self._passages: dict[tuple[Block, _Flight, tuple[int, ...]], _Passage] = {}
+        self._keeps_time = False
+
+    def search(self) -> Search:
+        leftovers = [(one, self._issued_as(one)) for one in self._scan.leftovers]
+        # Most operations are awaited on every path. The clock is only wound for the others.
+        unsafe = {
+            trail.thing.whole
+            for trail in self._search(leftovers).on_any_path
+            if self._passage(trail.block, trail.thing, trail.distance[:-2]).conflicts
+        }
+        self._keeps_time = True
+        return self._search([pair for pair in leftovers if pair[1] in unsafe])
+
+    def _issued_as(self, leftover: Leftover) -> _Flight:
+        return self._flight(leftover.guarded, self._instructions[leftover.position].traits, leftover.queues, None)
+
+    def _flight(self, guarded: int, kind: int, queues: tuple[int, ...], whole: _Flight | None) -> _Flight:
+        key = guarded, kind, queues, whole
+        if (flight := self._flights.get(key)) is None:
+            flight = self._flights[key] = _Flight(guarded, kind, queues, whole)
+        return flight
+
+    def _search(self, leftovers: list[tuple[Leftover, _Flight]]) -> Search:
+        opened: list[Opened] = []
+        for one, flight in leftovers:
+            time = self._later(just_after(self._instructions[one.position]), flight, one.position + 1, one.block.end)
+            opened.append((one.block, flight, one.younger + time, one.position))
+        return Search(self._graph, self, opened)
+
+    def early_on(self, trail: Trail) -> list[Early]:
+        block, flight, found = trail.block, trail.thing, []
+        for position, shared, most in self._passage(block, flight, trail.distance[:-2]).conflicts:
+            time = Moment(*self._later(Moment(*trail.distance[-2:]), flight, block.start, position))
+            start, queue = time.start_of(self._instructions[position]), self._queues[flight.queues[0]]
+            found.append(Early(position, trail.origin, queue, shared, most, start, route_of(trail)))
+        return found
+
+    def kin(self, thing: _Flight) -> _Flight:
+        return thing.whole
+
+    def _later(self, moment: Moment, flight: _Flight, start: int, end: int) -> tuple[int, int]:
+        if not self._keeps_time:
+            return _NO_TIME
+        return later(moment, self._instructions, start, end, horizon_of(self._queues[flight.queues[0]]))
+
+    def through(self, block: Block, thing: _Flight, distance: Distance) -> list[tuple[_Flight, Distance]]:
+        passage = self._passage(block, thing, distance[:-2])
+        if passage.flight is None:
+            return []
+        time = self._later(Moment(*distance[-2:]), thing, block.start, block.end) if self._keeps_time else _NO_TIME
+        return [(passage.flight, passage.younger + time)]
+
+    def _passage(self, block: Block, flight: _Flight, younger: tuple[int, ...]) -> _Passage:
+        if (known := self._passages.get((block, flight, younger))) is not None:
+            return known
+        stages, after = [], []
+        for queue, count in zip(flight.queues, younger, strict=True):
+            drain = self._drain(block, queue)
+            stages.append(next(stage for stage in drain.stages if count >= stage.younger))
+            after.append(count + drain.issued if stages[-1].end > block.end else self._limits[queue])
+        end = min(stages[0].end, max([stage.end for stage in stages[1:]], default=stages[0].end))
+        passage = _Passage([], flight if end > block.end else None, tuple(after))
+        if stages[0].touched & flight.guarded:
+            passage = self._meetings(block.start, min(end, block.end), flight, younger[0], passage)
+        self._passages[block, flight, younger] = passage
+        return passage
+
+    def _meetings(self, start: int, end: int, flight: _Flight, younger: int, untouched: _Passage) -> _Passage:
+        index, guarded = flight.queues[0], flight.guarded
+        conflicts: list[tuple[int, int, int]] = []
+        queue, target = self._queues[index], self._graph.program.target
+        for position in range(start, end):
+            effect = self._effects[position]
+            if effect.touches & guarded:
+                instruction = self._instructions[position]
+                if supersedes(queue, instruction):
+                    guarded &= ~in_every_range(instruction.writes)
+                elif shared := conflict(target, queue, guarded, flight.kind, instruction, effect.touches):
+                    if takes_its_turn(queue, instruction):
+                        return _Passage(conflicts, None, ())
+                    conflicts.append((position, shared, younger))
+            for joined, _ in effect.issues:
+                younger += joined == index and queue.ordered
+        if untouched.flight is None or not guarded:
+            return _Passage(conflicts, None, ())
+        left = flight if guarded == flight.guarded else self._flight(guarded, flight.kind, flight.queues, flight.whole)
+        return _Passage(conflicts, left, untouched.younger)
+
+    def _drain(self, block: Block, queue: int) -> _Drain:
+        if (drain := self._drains.get((block, queue))) is None:
+            drain = self._drains[block, queue] = self._work_out_drain(block, queue)
+        return drain
+
+    def _work_out_drain(self, block: Block, queue: int) -> _Drain:
+        limit, is_ordered = self._limits[queue], self._queues[queue].ordered
+        stages, least, issued, touched = [_Stage(limit, block.start, 0)], limit, 0, 0
+        for position in range(block.start, block.end):
+            effect = self._effects[position]
+            if not effect.is_event:
+                touched |= effect.touches
+                continue
+            counts = [count - issued for awaited, count in effect.waits if awaited == queue]
+            if self._scan.implied_waits.get(position, 0) >> queue & 1:
+                counts.append(0)
+            if counts and min(counts) < least:
+                least = min(counts)
+                stages.append(_Stage(least, position, touched))
+            touched |= effect.touches
+            for joined, _ in effect.issues:
+                issued += joined == queue and is_ordered
+            if limit - issued < least:
+                least = limit - issued
+                stages.append(_Stage(least, position + 1, touched))
+            if least <= 0:
+                break
+        return _Drain([*stages, _Stage(0, block.end + 1, touched)], issued)
