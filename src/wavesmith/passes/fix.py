@@ -17,6 +17,7 @@ from wavesmith.passes.schedule import anchor_of
 from wavesmith.program import Origin
 from wavesmith.rules import Insert, Pad, Replace, Violation, Wait, check_graph
 from wavesmith.rules.hazards import check_rows
+from wavesmith.rules.hazards.sgpr_reuse import without_covered
 from wavesmith.rules.rule import Filler
 from wavesmith.rules.waits.needless import without_needless
 
@@ -30,7 +31,10 @@ def fix(draft: Draft, rules: Container[str]) -> Draft:
     for _ in range(_MOST_ROUNDS):
         edits = Edits()
         found = [
-            (_Mender(draft, graph, rules, edits), without_needless(graph, check_graph(graph, rules)))
+            (
+                _Mender(draft, graph, rules, edits),
+                without_needless(graph, without_covered(graph, check_graph(graph, rules))),
+            )
             for graph in draft.graphs
         ]
         for kind in (Insert, Wait, Replace, Pad):
