@@ -8,13 +8,14 @@ from typing import Final
 from wavesmith.analysis.graph import Block, Graph
 from wavesmith.analysis.values.contents import Contents
 from wavesmith.analysis.values.counters import counters_in
-from wavesmith.analysis.values.facts import Facts
+from wavesmith.analysis.values.facts import COMPARISONS, Facts
 from wavesmith.analysis.values.ranges import NONZERO, ONE, ZERO, Range, meet
 from wavesmith.analysis.values.terms import Kind, Term
 from wavesmith.isa import registers, traits
 from wavesmith.semantics import scalar
 
 _MOST_FACTS: Final = 256  # on one path. Facts go with their registers, so only contrived code has more
+_MOST_ORDERS: Final = 16  # between the same two values. Each step of an unrolled counter adds one, at a new offset
 _EXEC: Final = tuple(registers.members(registers.EXEC))
 
 
@@ -27,6 +28,16 @@ class Merge(Enum):
 def _tested_contents(graph: Graph) -> Contents:
     choices = [at for at, destinations in graph.destinations.items() if len(destinations) > 1]
     return Contents(graph, [*graph.positions_with(traits.BRANCH), *choices])
+
+
+def _with_few_orders(known: dict[Term, Range]) -> dict[Term, Range]:
+    """Keeps the oldest and the newest, since each order is weighed against every other."""
+    orders: dict[tuple[Term, Term], list[Term]] = {}
+    for term in known:
+        if term.kind in COMPARISONS:
+            orders.setdefault((term.inputs[0].base, term.inputs[1].base), []).append(term)
+    dropped = {term for terms in orders.values() for term in terms[_MOST_ORDERS // 2 : -_MOST_ORDERS // 2]}
+    return {term: range for term, range in known.items() if term not in dropped}
 
 
 class Conditions:
@@ -53,6 +64,8 @@ class Conditions:
         self.nothing = self._intern({})
 
     def _intern(self, known: dict[Term, Range]) -> Facts:
+        if len(known) > _MOST_ORDERS:
+            known = _with_few_orders(known)
         if len(known) > _MOST_FACTS:
             facts = list(known.items())
             known = dict(facts[: _MOST_FACTS // 2] + facts[-_MOST_FACTS // 2 :])

@@ -23,7 +23,7 @@ from wavesmith.analysis.values.ranges import (
 )
 from wavesmith.analysis.values.terms import FEW, Kind, Term, Terms, function_of, result_of
 
-_COMPARISONS: Final = (Kind.LESS, Kind.LESS_SIGNED)
+COMPARISONS: Final = (Kind.LESS, Kind.LESS_SIGNED)
 
 
 class Facts:
@@ -47,7 +47,7 @@ class Facts:
             found = result_of(term.kind, term.detail, term.inputs, inputs)
         if (stored := self.known.get(term)) is not None:
             found = meet(found, stored)
-        return self._by_order(term, found) if term.kind in _COMPARISONS and found.only is None else found
+        return self._by_order(term, found) if term.kind in COMPARISONS and found.only is None else found
 
     def _by_order(self, comparison: Term, found: Range) -> Range:
         """Of less, equal and greater, exactly one holds."""
@@ -75,7 +75,7 @@ class Facts:
             return False
         # An order is worth keeping even while the ranges imply it: in a loop it outlasts them.
         order = term.inputs[0] if term.kind is Kind.WITHIN else term
-        if after == before and (order.kind not in _COMPARISONS or order in self.known or after.only is None):
+        if after == before and (order.kind not in COMPARISONS or order in self.known or after.only is None):
             return True
         if term.kind is Kind.OFFSET:
             return self.learn(term.base, bounds.subtract(after, exactly(term.offset)))
@@ -86,7 +86,7 @@ class Facts:
         self.known[term] = after
         self._worked_out.clear()
         self._changed |= term.unknowns
-        return self._learn_inputs(term, after) and (term.kind not in _COMPARISONS or self._learn_distance(term))
+        return self._learn_inputs(term, after) and (term.kind not in COMPARISONS or self._learn_distance(term))
 
     def settle(self, earlier: Facts) -> bool:
         """Pass what is new through the relations that were known before. False on a contradiction."""
@@ -108,7 +108,7 @@ class Facts:
             if len(possible) != 1:
                 return bool(possible)
             return self.learn(inputs[0], exactly(possible[0])) and self.learn(inputs[2 - possible[0]], result)
-        if term.kind in _COMPARISONS:
+        if term.kind in COMPARISONS:
             return self._learn_order(term, result, found[0], found[1])
         return all(self.learn(one, _input_range(term, at, result, found)) for at, one in enumerate(inputs))
 

@@ -90,11 +90,13 @@ class Writes:
         return changed
 
     def _restored(self, block: Block) -> int:
-        """The SGPRs that are fetched from lanes just before a return."""
-        mask = 0
+        """The SGPRs that are fetched from lanes just before a return, and the lanes that are loaded from memory."""
+        mask = lanes = 0
         for write in self.in_block[block] if any(one.gathers_returns for one in block.successors) else ():
             mask = mask | write.registers if write.is_copy else mask & ~write.registers
-        return mask & registers.SGPRS
+            is_load = write.registers > 0 and not self._graph.program.instructions[write.position].traits & traits.VALU
+            lanes = lanes | write.registers if is_load else lanes & ~write.registers
+        return mask & registers.SGPRS | lanes & ~SCALARS
 
 
 def inputs_of(instruction: Instruction) -> int:
