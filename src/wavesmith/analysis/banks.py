@@ -27,7 +27,12 @@ def as_mode_bits(mode: int) -> int:
 def bank_modes(graph: Graph) -> Modes:
     instructions = graph.program.instructions
     positions = graph.positions_with(traits.SET_BANKS | traits.SETREG)
-    return Modes(graph, {at: mode for at in positions if (mode := mode_after(instructions[at])) is not None})
+    changes = {at: mode for at in positions if (mode := mode_after(instructions[at])) is not None}
+    return Modes(graph, changes, _bits_used)
+
+
+def _bits_used(instruction: Instruction) -> int:
+    return 0xFF if instruction.traits & (traits.CALL | traits.INDIRECT) else instruction.mode_mask
 
 
 def describe_mode(mode: int) -> str:

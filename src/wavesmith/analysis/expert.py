@@ -30,4 +30,4 @@ def expert_modes(graph: Graph) -> Modes | None:
         known = [(value & (1 << write.size) - 1) << write.offset & 3 for value in values[position] if value is not None]
         if known:
             changes[position] = max(known)
-    return Modes(graph, changes) if any(changes.values()) else None
+    return Modes(graph, changes, lambda _: 3) if any(changes.values()) else None

@@ -3,31 +3,44 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import pairwise
 
 from wavesmith.analysis.dataflow import solve
 from wavesmith.analysis.graph import Block, Graph
 from wavesmith.analysis.paths import Distance, Opened, Search
+from wavesmith.codec import Instruction
 
 
 class Modes:
-    """`changes` gives the value after each instruction that sets one. It is 0 at every entry."""
+    """`changes` gives the value after each instruction that sets one. It is 0 at every entry.
+
+    `bits_used` gives those that an instruction depends on. Where paths differ in them, the values are consulted.
+    """
 
     ends_at_unknown_calls = False
 
-    def __init__(self, graph: Graph, changes: Mapping[int, int]) -> None:
+    def __init__(
+        self, graph: Graph, changes: Mapping[int, int], bits_used: Callable[[Instruction], int] | None = None
+    ) -> None:
         self._graph, self._changes, self._positions = graph, changes, sorted(changes)
         self._entries = {0, *(entry.position for entry in graph.program.entries)}
         self._before = solve(graph, self) if changes else {}
-        if any(len(self._entering(block, state)) > 1 for block, state in self._before.items()):
-            self._keep_to_taken_paths()
+        if bits_used and (mixed := {block for block in self._before if self._is_mixed(block, bits_used)}):
+            self._keep_to_taken_paths(mixed)
 
-    def _keep_to_taken_paths(self) -> None:
+    def _is_mixed(self, block: Block, bits_used: Callable[[Instruction], int]) -> bool:
+        values = self._entering(block, self._before[block])
+        if len(values) < 2:
+            return False
+        end = min(self._within(block.start, block.end), default=block.end)
+        masks = set(map(bits_used, self._graph.program.instructions[block.start : end]))
+        return any(len({value & mask for value in values}) > 1 for mask in masks)
+
+    def _keep_to_taken_paths(self, mixed: set[Block]) -> None:
         blocks = [block for block in self._graph.blocks if block.start < block.end]
         opened: list[Opened] = [(block, value, (), block.start) for block in blocks for value in self.run(block, set())]
         search = Search(self._graph, self, opened)
-        mixed = {block for block in blocks if len(self._entering(block, self._before[block])) > 1}
         taken: dict[Block, set[int]] = {}
         for trail in search.on_taken_paths([one for one in search.on_any_path if one.block in mixed], True):
             taken.setdefault(trail.block, set()).add(trail.thing)

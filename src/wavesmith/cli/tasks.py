@@ -20,7 +20,7 @@ Result = TypeVar("Result")
 Work = Callable[[Input, list[memoryview] | None, int], Iterable[Result]]
 
 _WORTH_SPLITTING = _WORTH_PROCESSES = 1 << 19  # bytes
-_WORTH_COLLECTING = 1 << 23
+_WORTH_COLLECTING = 1 << 18
 _PATIENCE = 1.0  # seconds before a progress bar shows
 
 
