@@ -89,6 +89,11 @@ CASES = {
         f"{unless('s_cmp_eq_u32 s4, 0', WAIT, 'b')} | "
         f"{USE} | s_endpgm | f: | s_mov_b32 {{}}, 0 | s_setpc_b64 s[30:31]", "s5", "s4",
     ),
+    "an argument that makes a function wait": (
+        f"{LOAD} | s_mov_b32 s4, 0 | s_call_b64 s[30:31], f | {WAIT} | {LOAD} | s_mov_b32 s4, {{}} | "
+        f"s_call_b64 s[30:31], f | {USE} | s_endpgm | f: | {unless('s_cmp_eq_u32 s4, 0', WAIT, 'a')} | "
+        "s_setpc_b64 s[30:31]", 1, 0,
+    ),
     "a function that returns to its own caller": (
         f"{LOAD} | s_call_b64 s[30:31], f | {{}} | s_call_b64 s[30:31], f | {USE} | s_endpgm | f: | "
         f"s_setpc_b64 s[30:31]",

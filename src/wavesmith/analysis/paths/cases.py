@@ -9,7 +9,7 @@ from typing import Final
 from wavesmith.analysis.paths.trail import Trail
 from wavesmith.analysis.values.conditions import Conditions, Merge
 
-_MOST_CASES: Final = 8
+MOST_CASES: Final = 8
 _PATIENCE: Final = 8  # runs of a loop, after which whatever still changes is given up
 
 
@@ -50,7 +50,7 @@ class Cases:
         pairs = [(one, trail) for one in self.trails]
         contrasts = [_contrast(*pair, conditions) for pair in pairs]
         if min(contrasts) and not is_late:
-            if len(self.trails) < _MOST_CASES:
+            if len(self.trails) < MOST_CASES:
                 return None
             pairs += combinations(self.trails, 2)
             contrasts += [_contrast(*pair, conditions) for pair in pairs[len(contrasts) :]]
@@ -74,7 +74,7 @@ def _contrast(one: Trail, other: Trail, conditions: Conditions) -> int:
     """How much a merge would lose. Most is lost where a harmless distance takes on the facts of a harmful one."""
     if one.facts is None or other.facts is None:
         return 0
-    return conditions.contradictions(one.facts, other.facts) + _MOST_CASES * (one.distance[:1] != other.distance[:1])
+    return conditions.contradictions(one.facts, other.facts) + MOST_CASES * (one.distance[:1] != other.distance[:1])
 
 
 def _merged(old: Trail, new: Trail, conditions: Conditions | None, how: Merge) -> Trail:

@@ -47,7 +47,7 @@ class Trail:
 
 
 class Call:
-    """A function, as entered with one thing at one distance. It is followed once, for all the calls that do so."""
+    """A function, as entered with one thing, distance and facts. It is followed once for all the calls that do so."""
 
     def __init__(self, entry: Block) -> None:
         self.entry = entry

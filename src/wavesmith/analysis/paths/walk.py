@@ -7,7 +7,7 @@ from collections.abc import Container, Iterable, Mapping
 from wavesmith.analysis.calls import CallView
 from wavesmith.analysis.dataflow import Worklist
 from wavesmith.analysis.graph import CONTROL, Block, Graph
-from wavesmith.analysis.paths.cases import Cases
+from wavesmith.analysis.paths.cases import MOST_CASES, Cases
 from wavesmith.analysis.paths.trail import Call, Distance, Edge, Opened, Thing, Tracker, Trail
 from wavesmith.analysis.values.conditions import Conditions
 from wavesmith.analysis.values.facts import Facts
@@ -30,7 +30,7 @@ class Walk:
         self._work = Worklist(graph.blocks)
         self._cases: dict[tuple[Block, Thing, Call | None], Cases] = {}
         self._fresh: dict[Block, list[tuple[Cases, Trail]]] = {}
-        self._calls: dict[tuple[Block, Thing, Distance], Call] = {}
+        self._calls: dict[tuple[Block, Thing, Distance], dict[Facts | None, Call]] = {}  # None for all further facts
         self._comebacks: dict[Block, list[Block]] = {}
 
     def follow(self, opened: Iterable[Opened]) -> list[Trail]:
@@ -96,9 +96,10 @@ class Walk:
     def _enter(self, entry: Block, caller: Trail) -> None:
         if (moved := self._moved(caller, entry, entry)) is None:
             return
-        key = entry, caller.thing, caller.distance
-        if (call := self._calls.get(key)) is None:
-            call = self._calls[key] = Call(entry)
+        calls = self._calls.setdefault((entry, caller.thing, caller.distance), {})
+        key = moved.facts if moved.facts in calls or len(calls) < MOST_CASES else None
+        if (call := calls.get(key)) is None:
+            call = calls[key] = Call(entry)
         # The route within the function starts afresh, since it serves all the callers.
         moved.call, moved.route = call, ()
         call.callers.append(caller)
