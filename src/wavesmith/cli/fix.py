@@ -26,8 +26,10 @@ def run(arguments: Namespace) -> int:
     rewriting.deliver(draft, source, arguments)
     left = [finding for graph in draft.graphs for finding in findings_in(graph, rules)]
     for one in left:
-        why = "; its line gives several instructions as data, so split it" if one.remedy else ""
+        why = "; its line gives several instructions as data, so split it" if one.remedy and draft.has_converged else ""
         line = draft.first_line(one.file, one.line or 0)
         tell(one.severity, f"{one.file}:{line}: not mended: [{one.rule}] {one.message}{why}")
+    if not draft.has_converged:
+        tell("note", f"{source.name}: stopped before the repairs converged; run `fix` on the result to go on")
     tell("note", f"{counted(len(draft.changes), 'change')}, {counted(len(left), 'finding')} left")
     return FAULTS_FOUND if left else SUCCESS

@@ -29,6 +29,7 @@ class Draft:
         self.assembly = assemble(main, files, options)
         self.originals: Files = earlier.originals if earlier else files
         self.changes: list[Change] = list(earlier.changes) if earlier else []
+        self.has_converged = True  # false where a pass stopped at its limit of rounds, with work left
         self._first_lines: dict[str, list[int]] = dict(earlier._first_lines) if earlier else {}
 
     @cached_property

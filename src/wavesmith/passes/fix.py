@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from itertools import pairwise
 
 from wavesmith.analysis.graph import CONTROL, Block, Graph
@@ -26,25 +26,32 @@ _PLAIN_NOP = re.compile(r"(s_nop\s+)(0x[0-9a-f]|[0-9]|1[0-5])", re.IGNORECASE)
 _SYMBOLIC = re.compile(r"\\|\(\s*[^\d\s]|\d\s*[-+*/]|^\w+\s+[A-Za-z_.][\w.]*(?![\w.(])")
 
 
-def fix(draft: Draft, rules: Container[str]) -> Draft:
-    """Padding comes last, since all else that is inserted is a wait state too."""
+def fix(
+    draft: Draft, rules: Container[str], leaves_alone: Callable[[Graph, list[Violation]], list[Violation]] | None = None
+) -> Draft:
+    """`leaves_alone` is given the violations of a graph in each round, and returns those to mend."""
     for _ in range(_MOST_ROUNDS):
-        edits = Edits()
-        found = [
-            (
-                _Mender(draft, graph, rules, edits),
-                without_needless(graph, without_covered(graph, check_graph(graph, rules))),
-            )
-            for graph in draft.graphs
-        ]
-        for kind in (Insert, Wait, Replace, Pad):
-            if not edits:
-                for mender, violations in found:
-                    mender.mend([one for one in violations if isinstance(one.remedy, kind)])
-        if not edits:
-            break
+        if not (edits := _round(draft, rules, leaves_alone)):
+            return draft
         draft = draft.revised(edits)
+    draft.has_converged = not _round(draft, rules, leaves_alone)
     return draft
+
+
+def _round(
+    draft: Draft, rules: Container[str], leaves_alone: Callable[[Graph, list[Violation]], list[Violation]] | None
+) -> Edits:
+    """Padding comes last, since all else that is inserted is a wait state too."""
+    edits, found = Edits(), []
+    for graph in draft.graphs:
+        violations = check_graph(graph, rules)
+        violations = leaves_alone(graph, violations) if leaves_alone else violations
+        found.append((_Mender(draft, graph, rules, edits), without_needless(graph, without_covered(graph, violations))))
+    for kind in (Insert, Wait, Replace, Pad):
+        if not edits:
+            for mender, violations in found:
+                mender.mend([one for one in violations if isinstance(one.remedy, kind)])
+    return edits
 
 
 class _Mender:
