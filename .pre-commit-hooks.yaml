@@ -1,7 +1,7 @@
 - id: wavesmith
   name: wavesmith
   description: Check AMD GPU assembly and code objects for missing wait states and weak waits
-  entry: wavesmith check
+  entry: wavesmith check --force-exclude
   language: python
-  files: \.(s|S|asm|amdgcn|co|hsaco)$
+  files: \.(s|asm|amdgcn|co|hsaco)$
   require_serial: true

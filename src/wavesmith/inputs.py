@@ -5,7 +5,8 @@ from __future__ import annotations
 import mmap
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import filterfalse
 from typing import NamedTuple
 
 from wavesmith.errors import Error, UnsupportedTargetError
@@ -51,22 +52,25 @@ def open_input(path: str) -> Input:
     return source
 
 
-def files_in(paths: Iterable[str]) -> Iterator[str]:
+def files_in(paths: Iterable[str], excludes: Callable[[str], bool] = lambda _: False) -> Iterator[str]:
     """Each once. In a folder, sources are known by their suffix and binaries by their first bytes."""
     seen = set()
-    for path in paths:
-        for file in _walk(path) if os.path.isdir(path) else [path]:
+    for path in filterfalse(excludes, paths):
+        for file in _walk(path, excludes) if os.path.isdir(path) else [path]:
             if (real := os.path.realpath(file)) not in seen:
                 seen.add(real)
                 yield file
 
 
-def _walk(root: str) -> Iterator[str]:
+def _walk(root: str, excludes: Callable[[str], bool]) -> Iterator[str]:
     for folder, subfolders, names in os.walk(root):
-        subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
-        for name in sorted(names):
+        for listed in (subfolders, names):
+            listed[:] = sorted(
+                one for one in listed if not (one.startswith(".") or excludes(os.path.join(folder, one)))
+            )
+        for name in names:
             path = os.path.join(folder, name)
-            if not name.startswith(".") and os.path.isfile(path) and _may_hold_code(path):
+            if os.path.isfile(path) and _may_hold_code(path):
                 yield path
 
 

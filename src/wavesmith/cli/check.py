@@ -5,6 +5,7 @@ The exit code is 0 with no errors, 1 with errors, and 2 if a file could not be r
 
 from __future__ import annotations
 
+import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections import Counter
@@ -17,15 +18,18 @@ from wavesmith import __version__, jobs
 from wavesmith.analysis import graph_of
 from wavesmith.cli import settings
 from wavesmith.cli.console import BAD_INPUT, FAULTS_FOUND, SUCCESS, destination, tell, write_files
+from wavesmith.cli.sieve import read_baseline, sift
 from wavesmith.cli.tasks import results_of
-from wavesmith.inputs import Input
+from wavesmith.inputs import Input, open_input
 from wavesmith.objfile.programs import count_instructions
-from wavesmith.report.locate import findings_in
 from wavesmith.report.tally import Tally, Writer, counted
+from wavesmith.rules import RULES, check_graph
 
 if TYPE_CHECKING:
-    from wavesmith.report.baseline import Baseline, Key
+    from wavesmith.report.baseline import Baseline, Known
     from wavesmith.rules import Severity
+
+_MOST_LISTED = 10  # entries of the baseline
 
 
 class _Format(StrEnum):
@@ -40,7 +44,8 @@ class _Checked(NamedTuple):
     digest: Any
     instructions: int
     findings: Counter[tuple[Severity, str]]
-    keys: Counter[Key]  # of all findings, if there is a baseline
+    baselined: int
+    entries: Counter[Known]  # of the baseline: those that were used, or those to write
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -50,53 +55,76 @@ def configure(parser: ArgumentParser) -> None:
     settings.add_jobs(parser)
     parser.add_argument("--format", choices=list(map(str, _Format)), default=_Format.TEXT)
     parser.add_argument("--no-group", action="store_true", help="in text, give each finding an entry of its own")
-    parser.add_argument("--baseline", metavar="FILE", help="report only findings that this file lacks")
     parser.add_argument("--write-baseline", metavar="FILE", help="record the findings, and report none")
 
 
 def run(arguments: Namespace) -> int:
     chosen = settings.Settings(arguments, arguments.paths[0])
     options, rules = chosen.options, chosen.rules()
-    baseline = _baseline(arguments, chosen.baseline)
-    writer, tally = _writer(arguments, chosen), Tally()
-    keys: Counter[Key] = Counter()
+    if arguments.write_baseline:
+        from wavesmith.report.baseline import Baseline
 
-    def check(source: Input, parts: list[memoryview] | None, _: int) -> Iterator[_Checked]:
+        recorder, baseline = Baseline(arguments.write_baseline, arguments.paths), None
+    else:
+        recorder, baseline = None, read_baseline(chosen.baseline, arguments.paths)
+    writer, tally = _writer(arguments, chosen), Tally()
+    entries: Counter[Known] = Counter()
+
+    def check(source: Input, parts: list[memoryview] | None, _number: int) -> Iterator[_Checked]:
         for program in jobs.programs_of(source, options, parts):
             graph = graph_of(program)
-            findings, used = list(findings_in(graph, rules)), Counter["Key"]()
-            if baseline:
-                findings = baseline.new_among(findings, used) * (not arguments.write_baseline)
+            violations = check_graph(graph, rules - chosen.ignored_in(source.name))
+            _, findings, baselined, used = sift(graph, violations, chosen, baseline)
+            if recorder:
+                findings, baselined, used = [], len(findings), Counter(map(recorder.entry_for, findings))
             counts = Counter([(one.severity, one.rule) for one in findings])
-            yield _Checked(source.name, writer.digest(graph, findings), count_instructions(program), counts, used)
+            digest = writer.digest(graph, findings)
+            yield _Checked(source.name, digest, count_instructions(program), counts, baselined, used)
 
-    for checked in results_of(check, arguments.paths, arguments.jobs, tally):
+    for checked in results_of(check, arguments.paths, arguments.jobs, tally, chosen.excludes):
         writer.add(checked.digest)
         tally.instructions += checked.instructions
         tally.record(checked.file, checked.findings)
-        tally.baselined += checked.keys.total() - checked.findings.total() if baseline else 0
-        if arguments.write_baseline:
-            keys |= checked.keys
+        tally.baselined += checked.baselined
+        for entry, count in checked.entries.items():
+            entries[entry] = max(entries[entry], count)
     writer.finish(tally)
+    if all(map(chosen.excludes, arguments.paths)):
+        tell("note", "every path is excluded")
+        return SUCCESS
     if not tally.checked and not tally.failed:
         tell("error", "nothing was checked")
     if tally.failed or not tally.checked:
+        if recorder:
+            tell("error", f"{recorder.path} was not written, since it would lack the files that were not checked")
         return BAD_INPUT
-    if arguments.write_baseline:
+    if recorder:
         from wavesmith.report.baseline import baseline_text
 
-        write_files({destination(arguments.write_baseline): baseline_text(keys).encode()})
-        tell("note", f"recorded {counted(tally.baselined, 'finding')} in {arguments.write_baseline}")
+        write_files({destination(recorder.path): baseline_text(entries).encode()})
+        tell("note", f"recorded {counted(tally.baselined, 'finding')} in {recorder.path}")
+    if baseline:
+        _tell_unused(baseline, entries, chosen)
     return FAULTS_FOUND if tally.count("error") or (chosen.strict and tally.findings) else SUCCESS
 
 
-def _baseline(arguments: Namespace, stored: str | None) -> Baseline | None:
-    if not (path := arguments.write_baseline or stored):
-        return None
-    from wavesmith.report.baseline import Baseline
+def _tell_unused(baseline: Baseline, used: Counter[Known], chosen: settings.Settings) -> None:
+    rules, target = chosen.rules(), chosen.options.target
 
-    baseline = Baseline(path, arguments.paths)
-    return baseline if arguments.write_baseline else baseline.read()
+    def was_checked(path: str, known: Known) -> bool:
+        is_selected = known.rule not in RULES or known.rule in rules - chosen.ignored_in(path)
+        is_passed_over = (
+            target and not target.startswith(known.key.target) and os.path.isfile(path) and open_input(path).is_binary
+        )
+        return is_selected and not is_passed_over and not chosen.excludes(path)
+
+    if unused := baseline.unused(used, was_checked):
+        tell(
+            "note",
+            f"{len(unused):,} of the entries in {baseline.path} no longer match, and --write-baseline drops them:",
+        )
+        for one in sorted(unused, key=str)[:_MOST_LISTED]:
+            tell("note", f"  {one.key.file}: [{one.rule}] {one.key.instruction}")
 
 
 def _writer(arguments: Namespace, chosen: settings.Settings) -> Writer:

@@ -1,35 +1,73 @@
 """Insert the fewest wait states and the weakest waits that clear every error.
 
-The exit code is 0 if all is mended, and 1 if findings remain that no insertion can mend.
+The exit code is 0 if all is mended, 1 if findings remain that no insertion can mend, and 2 if a file could not be read.
 """
 
+from __future__ import annotations
+
+import os
 from argparse import ArgumentParser, Namespace
+from collections import Counter
+from typing import TYPE_CHECKING
 
 from wavesmith import jobs
 from wavesmith.cli import rewriting, settings
-from wavesmith.cli.console import FAULTS_FOUND, SUCCESS, tell
-from wavesmith.inputs import open_input
+from wavesmith.cli.console import BAD_INPUT, FAULTS_FOUND, SUCCESS, tell
+from wavesmith.cli.sieve import read_baseline, sift
+from wavesmith.errors import Error
+from wavesmith.inputs import Input, files_in, open_input
 from wavesmith.passes.fix import fix
-from wavesmith.report.locate import findings_in
 from wavesmith.report.tally import counted
+from wavesmith.rules import check_graph
+
+if TYPE_CHECKING:
+    from wavesmith.report.baseline import Baseline
 
 
 def configure(parser: ArgumentParser) -> None:
-    rewriting.add_arguments(parser)
+    settings.add_paths(parser, "sources, code objects")
+    rewriting.add_options(parser)
     settings.add_rule_options(parser, "mend warnings too")
 
 
 def run(arguments: Namespace) -> int:
-    chosen, source = settings.Settings(arguments, arguments.input), open_input(arguments.input)
-    rules = chosen.rules(warnings=chosen.strict)
-    draft = fix(jobs.draft_of(source, chosen.options), rules)
+    chosen, paths = settings.Settings(arguments, arguments.paths[0]), arguments.paths
+    is_single = len(paths) == 1 and not os.path.isdir(paths[0])
+    if not (is_single or arguments.diff or arguments.in_place):
+        raise Error("several files or a folder need --diff or --in-place")
+    baseline, totals = read_baseline(chosen.baseline, paths), Counter[str]()
+    for path in files_in(paths, chosen.excludes):
+        try:
+            source = open_input(path)
+            if source.is_binary and path not in paths:
+                tell("note", f"skipped {path}: a binary is rewritten only where it is named")
+            else:
+                totals += _mend(source, arguments, chosen, baseline)
+        except Error as error:
+            if is_single:
+                raise
+            tell("error", error)
+            totals["failed"] += 1
+    if not totals["files"] and not totals["failed"] and not all(map(chosen.excludes, paths)):
+        raise Error("there was nothing to mend")
+    if baseline and totals["baselined"]:
+        hidden = counted(totals["baselined"], "finding")
+        tell("note", f"left alone {hidden} that the baseline {baseline.path} hides; --no-baseline mends those too")
+    tell("note", f"{counted(totals['changes'], 'change')}, {counted(totals['left'], 'finding')} left")
+    return BAD_INPUT if totals["failed"] else FAULTS_FOUND if totals["left"] else SUCCESS
+
+
+def _mend(source: Input, arguments: Namespace, chosen: settings.Settings, baseline: Baseline | None) -> Counter[str]:
+    rules = chosen.rules(warnings=chosen.strict) - chosen.ignored_in(source.name)
+    draft = jobs.draft_of(source, chosen.options)
+    draft = fix(draft, rules, lambda graph, found: sift(graph, found, chosen, baseline).violations)
     rewriting.deliver(draft, source, arguments)
-    left = [finding for graph in draft.graphs for finding in findings_in(graph, rules)]
+    sifted = [sift(graph, check_graph(graph, rules), chosen, baseline) for graph in draft.graphs]
+    left = [finding for one in sifted for finding in one.findings]
     for one in left:
         why = "; its line gives several instructions as data, so split it" if one.remedy and draft.has_converged else ""
         line = draft.first_line(one.file, one.line or 0)
         tell(one.severity, f"{one.file}:{line}: not mended: [{one.rule}] {one.message}{why}")
     if not draft.has_converged:
         tell("note", f"{source.name}: stopped before the repairs converged; run `fix` on the result to go on")
-    tell("note", f"{counted(len(draft.changes), 'change')}, {counted(len(left), 'finding')} left")
-    return FAULTS_FOUND if left else SUCCESS
+    return Counter(files=1, changes=len(draft.changes), left=len(left), baselined=sum(one.baselined for one in sifted))

@@ -26,7 +26,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    options = settings.Settings(arguments, arguments.paths[0]).options
+    chosen = settings.Settings(arguments, arguments.paths[0])
+    options = chosen.options
     is_json = arguments.format == "json"
 
     def describe(source: Input, parts: list[memoryview] | None, _: int) -> Iterator[list[str]]:
@@ -35,7 +36,7 @@ def run(arguments: Namespace) -> int:
             yield list(map(as_json if is_json else as_text, usage_of(graph_of(program))))
 
     tally, writer = Tally(), ListWriter(sys.stdout, '{"kernels": [')
-    for kernels in results_of(describe, arguments.paths, arguments.jobs, tally):
+    for kernels in results_of(describe, arguments.paths, arguments.jobs, tally, chosen.excludes):
         if is_json:
             writer.add(kernels)
         else:

@@ -18,6 +18,10 @@ from wavesmith.source.text import SourceFile, encode
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("input", metavar="IN", help="a source, a code object, or - for standard input")
+    add_options(parser)
+
+
+def add_options(parser: ArgumentParser) -> None:
     ways = parser.add_mutually_exclusive_group()
     ways.add_argument(
         "-o", dest="output", type=destination, default=Stream.STDOUT, metavar="OUT", help="default: standard output"

@@ -6,22 +6,24 @@ import os
 from argparse import SUPPRESS, ArgumentParser, Namespace
 from typing import Any
 
+from wavesmith.cli.patterns import Pattern
 from wavesmith.errors import Error, StatementError, quoted, suggestion
 from wavesmith.expressions import NO_SYMBOLS, parse_expression
 from wavesmith.isa.targets import target_named
 from wavesmith.options import Options
 
-_KEYS: dict[str, type] = {
-    "target": str, "wave": int, "include": list, "define": dict,
-    "select": list, "ignore": list, "strict": bool, "baseline": str,
+_STRING, _FLAG, _STRINGS = "a string", "true or false", "a list of strings"
+_NUMBER, _NUMBERS, _LISTS = "a number", "a table of numbers", "a table of lists of strings"
+_KEYS = {
+    "target": _STRING, "wave": _NUMBER, "include": _STRINGS, "define": _NUMBERS,
+    "select": _STRINGS, "ignore": _STRINGS, "per-file-ignores": _LISTS, "strict": _FLAG, "baseline": _STRING,
+    "exclude": _STRINGS, "force-exclude": _FLAG,
 }  # fmt: skip
-_KINDS = {
-    str: "a string",
-    int: "a number",
-    list: "a list of strings",
-    dict: "a table of numbers",
-    bool: "true or false",
-}
+# The type of each kind, and the kind of its items.
+_KINDS: dict[str, tuple[type, str | None]] = {
+    _STRING: (str, None), _FLAG: (bool, None), _NUMBER: (int, None),
+    _STRINGS: (list, _STRING), _NUMBERS: (dict, _NUMBER), _LISTS: (dict, _STRINGS),
+}  # fmt: skip
 _WAVES = {"+wavefrontsize64": 64, "-wavefrontsize32": 64, "+wavefrontsize32": 32, "-wavefrontsize64": 32}
 
 
@@ -63,11 +65,17 @@ def add_rule_options(parser: ArgumentParser, strict: str) -> None:
             name, action="append", default=[], metavar="RULE,...", help=f"{verb} these rules or families"
         )
     parser.add_argument("--strict", action="store_true", help=strict)
+    baselines = parser.add_mutually_exclusive_group()
+    baselines.add_argument("--baseline", metavar="FILE", help="leave out the findings that this file has")
+    baselines.add_argument("--no-baseline", action="store_true", help="set aside the baseline of the settings")
 
 
-def add_paths(parser: ArgumentParser) -> None:
-    kinds = "sources, code objects, bundles, libraries, folders, or - for standard input"
-    parser.add_argument("paths", nargs="+", metavar="PATH", help=kinds)
+def add_paths(parser: ArgumentParser, kinds: str = "sources, code objects, bundles, libraries") -> None:
+    parser.add_argument("paths", nargs="+", metavar="PATH", help=f"{kinds}, folders, or - for standard input")
+    parser.add_argument(
+        "--exclude", action="append", default=[], metavar="PATTERN,...", help="in a folder, pass over these"
+    )
+    parser.add_argument("--force-exclude", action="store_true", help="also where they are named as a PATH")
 
 
 def add_jobs(parser: ArgumentParser) -> None:
@@ -77,11 +85,12 @@ def add_jobs(parser: ArgumentParser) -> None:
 
 
 class Settings:
-    """The command line wins over the file, and adds to its `include`, `define` and `ignore`."""
+    """The command line wins over the file, and adds to its `include`, `define`, `ignore` and `exclude`."""
 
     def __init__(self, arguments: Namespace, first_path: str) -> None:
         self._arguments = arguments
         self._folder, self._stored = ("", {}) if arguments.no_config else _find(first_path)
+        self._ignored: dict[str, frozenset[str]] = {}
 
     @property
     def options(self) -> Options:
@@ -104,7 +113,28 @@ class Settings:
     def baseline(self) -> str | None:
         stored = self._stored.get("baseline")
         path: str | None = self._arguments.baseline or (stored and os.path.join(self._folder, stored))
-        return path
+        return None if self._arguments.no_baseline else path
+
+    def excludes(self, path: str) -> bool:
+        """As with ruff, what the command line names is taken whatever the patterns say, unless they are forced."""
+        arguments = self._arguments
+        if path in arguments.paths and not (arguments.force_exclude or self._stored.get("force-exclude")):
+            return False
+        patterns = [Pattern(text, self._folder) for text in self._stored.get("exclude", ())]
+        patterns += [Pattern(text, ".") for listed in arguments.exclude for text in listed.split(",")]
+        return any(pattern.matches(path) for pattern in patterns)
+
+    def ignored_in(self, path: str) -> frozenset[str]:
+        """The rules that `per-file-ignores` turns off there. A pattern after `!` stands for all other files."""
+        if path not in self._ignored:
+            from wavesmith.rules import RULES, chosen_rules
+
+            self._ignored[path] = frozenset()
+            for text, names in self._stored.get("per-file-ignores", {}).items():
+                named = RULES.keys() - chosen_rules(["all"], names)
+                if Pattern(text.removeprefix("!"), self._folder).matches(path) != text.startswith("!"):
+                    self._ignored[path] |= named
+        return self._ignored[path]
 
     def rules(self, warnings: bool = True) -> frozenset[str]:
         from wavesmith.rules import chosen_rules
@@ -169,10 +199,16 @@ def _read(path: str) -> dict[str, Any] | None:
     for key, value in table.items():
         if key not in _KEYS:
             raise Error(f"{path}: unknown setting {quoted(key)}{suggestion(key, _KEYS, 0.6)}")
-        items = [type(one) is str for one in value] if isinstance(value, list) else []
-        items += [type(one) is int for one in value.values()] if isinstance(value, dict) else []
-        if type(value) is not _KEYS[key] or not all(items):
-            raise Error(f"{path}: {key} must be {_KINDS[_KEYS[key]]}")
-        if "\0" in "".join(value if isinstance(value, str | list) else ()):
+        if not _is_of_kind(value, _KEYS[key]):
+            raise Error(f"{path}: {key} must be {_KEYS[key]}")
+        if "\0" in "".join(value if isinstance(value, str | list | dict) else ()):
             raise Error(f"{path}: {key} has a NUL character")
     return table
+
+
+def _is_of_kind(value: Any, kind: str) -> bool:
+    wanted, item_kind = _KINDS[kind]
+    is_right = type(value) is wanted
+    if not is_right or item_kind is None:
+        return is_right
+    return all(_is_of_kind(item, item_kind) for item in (value.values() if wanted is dict else value))

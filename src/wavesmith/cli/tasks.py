@@ -56,7 +56,9 @@ def _tasks(path: str) -> list[Task]:
     return [Task(path, None, size, True)]
 
 
-def results_of(work: Work[Result], paths: Iterable[str], jobs: int, tally: Tally) -> Iterator[Result]:
+def results_of(
+    work: Work[Result], paths: Iterable[str], jobs: int, tally: Tally, excludes: Callable[[str], bool] = lambda _: False
+) -> Iterator[Result]:
     """In the order of the files, however many processes there are. Errors and notes go to standard error."""
 
     uncollected = 0
@@ -80,7 +82,7 @@ def results_of(work: Work[Result], paths: Iterable[str], jobs: int, tally: Tally
 
     _opened.cache_clear()
     _parts.cache_clear()
-    tasks = [task for path in files_in(paths) for task in _tasks(path)]
+    tasks = [task for path in files_in(paths, excludes) for task in _tasks(path)]
     if jobs < 0:
         raise Error("-j takes a positive number")
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

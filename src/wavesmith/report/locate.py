@@ -11,18 +11,22 @@ from wavesmith.analysis.graph import Graph
 from wavesmith.isa import registers
 from wavesmith.program import Origin, Program
 from wavesmith.report.finding import Finding, Site, place
-from wavesmith.rules import Pad, Remedy, Replace, check_graph
+from wavesmith.rules import Pad, Remedy, Replace, Violation, check_graph
 
 _register_names = lru_cache(4096)(registers.names)
 
 
 def findings_in(graph: Graph, rules: Container[str]) -> Iterator[Finding]:
+    return findings_of(graph, check_graph(graph, rules))
+
+
+def findings_of(graph: Graph, violations: list[Violation]) -> Iterator[Finding]:
     program = graph.program
     # Of two symbols at one address, the kernel comes last and wins.
     entries = sorted(program.entries, key=lambda entry: (entry.position, entry.is_kernel))
     starts = [entry.position for entry in entries]
     target = program.target.id
-    for violation in check_graph(graph, rules):
+    for violation in violations:
         rule, producer, remedy = violation.rule, violation.producer, violation.remedy
         site = _site(program, violation.position, violation.note, violation.origin)
         entry = bisect_right(starts, violation.position)
