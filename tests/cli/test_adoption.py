@@ -8,7 +8,7 @@ import yaml
 from support import ROOT, lines, run
 
 MFMA = "v_mfma_f32_16x16x16_f16 a[0:3], v[0:1], v[2:3], 0"
-READ, EARLY = "v_accvgpr_read_b32 v4, a0", "ds_read_b32 v1, v0 | v_mov_b32 v2, v1"
+READ, EARLY = "v_accvgpr_read_b32 v4, a0", "ds_read_b32 v8, v0 | v_mov_b32 v9, v8"
 
 
 @pytest.fixture
@@ -46,7 +46,7 @@ def test_version_1_has_no_distances_and_covers_the_later_uses_of_a_load(project,
     entries = json.loads((tmp_path / "b.json").read_text())["findings"]
     old = [{key: value for key, value in one.items() if key != "distance"} for one in entries]
     (tmp_path / "b.json").write_text(json.dumps({"version": 1, "findings": old}))
-    source = f"{MFMA} | {READ} | {EARLY} | v_mov_b32 v3, v1"
+    source = f"{MFMA} | {READ} | {EARLY} | v_mov_b32 v7, v8"
     assert project("check", "k.s", "--baseline", "b.json", k=source).returncode == 0
     assert project("check", "k.s", "--baseline", "b.json", k=f"{source} | {EARLY}").returncode == 1
 

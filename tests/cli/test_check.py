@@ -167,8 +167,8 @@ def test_a_baseline_of_version_1_opens(folder):
     }  # fmt: skip
     (folder / "known.json").write_text(json.dumps({"version": 1, "findings": [entry]}))
     assert run("check", "tile.s", "--baseline", "known.json").returncode == 0
-    (folder / "known.json").write_text('{"version": 2}')
-    assert "version 2" in run("check", "tile.s", "--baseline", "known.json").stderr
+    (folder / "known.json").write_text('{"version": 3}')
+    assert "version 3" in run("check", "tile.s", "--baseline", "known.json").stderr
 
 
 @pytest.mark.parametrize(("no_color", "is_coloured"), [("", True), ("1", False)])
