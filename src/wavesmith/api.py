@@ -7,6 +7,7 @@ descriptor, `include` gives the folders for `.include`, and `define` gives value
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
@@ -14,7 +15,7 @@ from wavesmith import jobs
 from wavesmith.analysis import graph_of, with_real_registers
 from wavesmith.codec import Instruction, Operand, codec_for
 from wavesmith.errors import Error, SourceError
-from wavesmith.inputs import Input, open_input
+from wavesmith.inputs import Input, open_input, unread_note
 from wavesmith.isa import registers
 from wavesmith.isa.targets import target_named
 from wavesmith.objfile.programs import program_of
@@ -120,7 +121,16 @@ def _check(source: Input, options: Options, select: Iterable[str], ignore: Itera
     from wavesmith.rules import chosen_rules
 
     rules = chosen_rules(map(str, _several(select)), map(str, _several(ignore)))
-    return [one for program in jobs.programs_of(source, options) for one in findings_in(graph_of(program), rules)]
+    findings: list[Finding] = []
+    has_code = False
+    for program in jobs.programs_of(source, options):
+        findings += findings_in(graph_of(program), rules)
+        has_code = True
+    if source.is_binary and not has_code:
+        raise Error(f"{source.name}: it has no code")
+    if source.unread:
+        warnings.warn(unread_note(source.name, source.unread), stacklevel=3)
+    return findings
 
 
 def fix(

@@ -57,6 +57,10 @@ class UnsupportedTargetError(Error):
     """A file is for a GPU that wavesmith does not know. Among many files, that is a reason to skip it."""
 
 
+class UnreadCodeError(UnsupportedTargetError):
+    """There is GPU code, and wavesmith cannot read it. The message names its kind: a GPU, or a format."""
+
+
 def abridged(uses: tuple[Use, ...]) -> list[str]:
     """A deep recursion shows only its two ends."""
     lines = list(map(str, uses))

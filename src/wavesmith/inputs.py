@@ -4,36 +4,53 @@ from __future__ import annotations
 
 import mmap
 import os
+import re
+import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from itertools import filterfalse
-from typing import NamedTuple
 
-from wavesmith.errors import Error, UnsupportedTargetError
-from wavesmith.isa.targets import Target, target_named
+from wavesmith.errors import Error, UnreadCodeError, UnsupportedTargetError
+from wavesmith.isa.targets import GENERIC_TARGETS, PROCESSORS, Target
 from wavesmith.objfile import elf
-from wavesmith.objfile.bundles import COMPRESSED, PLAIN, bundles_in, code_objects_in
+from wavesmith.objfile.bundles import PLAIN
 from wavesmith.objfile.image import Image
+from wavesmith.objfile.parts import (
+    BINARY_SUFFIXES,
+    BITCODE,
+    MAGICS,
+    SOURCE_SUFFIXES,
+    Part,
+    is_code_object,
+    parts_in,
+    starts_with,
+)
 from wavesmith.objfile.reader import ElfFile, read_image
 
 STDIN_PATH = "-"
 STDIN = "<stdin>"  # its name in messages
-_SOURCE_SUFFIXES = (".s", ".asm", ".amdgcn")
-_BINARY_SUFFIXES = (".co", ".hsaco")
-_MAGICS = (elf.MAGIC, PLAIN, COMPRESSED)
+_LONGEST_STREAM = 1 << 28
+_CODE_SUFFIXES = (*SOURCE_SUFFIXES, *BINARY_SUFFIXES)
+_NAMED_LIKE_CODE = re.compile(rf"({'|'.join(map(re.escape, _CODE_SUFFIXES))}|\.[ao]|\.so[.\d]*)$", re.IGNORECASE)
+_GPU_IN_LABEL = re.compile(r"gfx[0-9a-z-]+|amdgcnspirv")
+_KNOWN_GPUS = {name for processor in PROCESSORS for name in processor.elf_machines}
 
 
-class Input(NamedTuple):
-    name: str
-    data: memoryview
+class Input:
+    """A file, and what reading it has brought up that its user should hear."""
+
+    def __init__(self, name: str, data: memoryview) -> None:
+        self.name, self.data = name, data
+        self.notes: list[str] = []
+        self.unread: set[str] = set()  # the kinds of GPU code that were passed over, as `UnreadCodeError` names them
 
     @property
     def is_binary(self) -> bool:
-        return bytes(self.data[: len(PLAIN)]).startswith(_MAGICS)
+        return starts_with(self.data, *MAGICS)
 
     @property
     def is_code_object(self) -> bool:
-        return self.data[:4] == elf.MAGIC and self.data[18:20] == elf.AMDGPU.to_bytes(2, "little")
+        return is_code_object(self.data)
 
 
 def open_input(path: str) -> Input:
@@ -43,74 +60,112 @@ def open_input(path: str) -> Input:
             return Input(STDIN, memoryview(sys.stdin.buffer.read()))
         with open(path, "rb") as file:
             is_large = os.fstat(file.fileno()).st_size > 1 << 20
-            data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if is_large else file.read(1 << 28))
+            data = memoryview(
+                mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if is_large else file.read(_LONGEST_STREAM)
+            )
+            if not is_large and file.read(1):
+                raise Error(f"{path}: it is longer than {_LONGEST_STREAM:,} bytes, the limit for a pipe or a device")
     except OSError as error:
         raise Error(f"{path}: {error.strerror}") from None
     source = Input(path, data)
-    if path.lower().endswith(_BINARY_SUFFIXES) and not source.is_binary:
+    if path.lower().endswith(BINARY_SUFFIXES) and not source.is_binary:
         raise Error(f"{path}: " + ("it is neither an ELF file nor an offload bundle" if data else "the file is empty"))
     return source
 
 
-def files_in(paths: Iterable[str], excludes: Callable[[str], bool] = lambda _: False) -> Iterator[str]:
-    """Each once. In a folder, sources are known by their suffix and binaries by their first bytes."""
+def files_in(
+    paths: Iterable[str],
+    excludes: Callable[[str], bool] = lambda _: False,
+    note: Callable[[str], None] = lambda _: None,
+) -> Iterator[str]:
+    """Each once. In a folder, sources are known by their suffix and binaries by their first bytes.
+
+    What cannot be looked into is given too, so that opening it reports why. `note` hears of links not followed.
+    """
     seen = set()
     for path in filterfalse(excludes, paths):
-        for file in _walk(path, excludes) if os.path.isdir(path) else [path]:
+        for file in _walk(path, excludes, note) if os.path.isdir(path) else [path]:
             if (real := os.path.realpath(file)) not in seen:
                 seen.add(real)
                 yield file
 
 
-def _walk(root: str, excludes: Callable[[str], bool]) -> Iterator[str]:
-    for folder, subfolders, names in os.walk(root):
+def _walk(root: str, excludes: Callable[[str], bool], note: Callable[[str], None]) -> Iterator[str]:
+    unreadable: list[OSError] = []
+    inside = os.path.join(os.path.realpath(root), "")
+    for folder, subfolders, names in os.walk(root, onerror=unreadable.append):
         for listed in (subfolders, names):
             listed[:] = sorted(
                 one for one in listed if not (one.startswith(".") or excludes(os.path.join(folder, one)))
             )
-        for name in names:
-            path = os.path.join(folder, name)
-            if os.path.isfile(path) and _may_hold_code(path):
-                yield path
+        for path in (os.path.join(folder, name) for name in subfolders):
+            if os.path.islink(path) and not os.path.join(os.path.realpath(path), "").startswith(inside):
+                note(f"skipped {path}: a link to a folder is followed only if you name it")
+        for path in (os.path.join(folder, name) for name in names):
+            try:
+                if stat.S_ISREG(os.stat(path).st_mode) and _may_hold_code(path):
+                    yield path
+            except OSError:
+                ends = (path, os.path.realpath(path))
+                if os.path.islink(path) and not any(_NAMED_LIKE_CODE.search(one) for one in ends):
+                    note(f"skipped {path}: the link leads nowhere")
+                else:
+                    yield path
+    yield from (error.filename for error in unreadable)
 
 
 def _may_hold_code(path: str) -> bool:
-    if path.lower().endswith(_SOURCE_SUFFIXES + _BINARY_SUFFIXES):
+    if path.lower().endswith(_CODE_SUFFIXES):
         return True
     try:
         with open(path, "rb") as file:
-            return file.read(len(PLAIN)).startswith(_MAGICS)
+            return file.read(len(PLAIN)).startswith(MAGICS)
     except OSError:
         return True  # so that the reason is reported
 
 
-def parts_of(binary: Input) -> list[memoryview]:
-    """The pieces that can be read apart from each other: the one code object, or each bundle."""
-    parts = [binary.data] if binary.is_code_object else bundles_in(binary.data)
-    if not parts and binary.data[:4] != elf.MAGIC:
-        raise Error("the offload bundle is damaged, or of an unknown version")
-    if not parts:
-        raise UnsupportedTargetError("it has no GPU code")
-    return parts
+def parts_of(binary: Input) -> list[Part]:
+    return list(parts_in(binary.data))
 
 
-def images_in(part: memoryview, wanted: Target | None) -> Iterator[Image | UnsupportedTargetError]:
-    """One at a time. In place of one that is passed over comes the reason."""
-    for name, data in [("", part)] if part[:4] == elf.MAGIC else code_objects_in(part):
-        try:
-            if name and not _is_wanted(target_named(name.partition(":")[0]), wanted):
-                raise UnsupportedTargetError(f"it has no code for {wanted and wanted.name}")
-            image = read_image(ElfFile(data))
-            if not _is_wanted(image.target, wanted):
-                raise UnsupportedTargetError(f"it is for {image.target.name}, not {wanted and wanted.name}")
-            yield image
-        except UnsupportedTargetError as reason:
-            yield (
-                reason
-                if not name
-                else UnsupportedTargetError(f"it has no code for {wanted.name if wanted else 'a supported target'}")
-            )
+def image_of(entry: Part, wanted: Target | None) -> Image:
+    """Of a part that is no bundle. `UnsupportedTargetError` passes it over, and any other `Error` is damage."""
+    data, label = entry.content, entry.label
+    labelled = found[0] if (found := _GPU_IN_LABEL.search(label)) else None
+    if labelled:
+        if not _is_wanted(labelled, wanted):
+            raise UnsupportedTargetError(f"it has no code for {wanted and wanted.name}")
+        if labelled not in _KNOWN_GPUS:
+            raise UnreadCodeError(f"code for {labelled}")
+    if isinstance(data, Error):
+        raise data
+    if not is_code_object(data):
+        if not labelled and "amdgcn" not in label:
+            raise UnsupportedTargetError("it has no GPU code")
+        if starts_with(data, *BITCODE):
+            raise UnreadCodeError(f"LLVM bitcode for {labelled or 'amdgcn'}")
+        raise Error("it is damaged: it is not a code object" if data else "it is empty")
+    try:
+        file = ElfFile(data)
+    except UnsupportedTargetError:
+        raise Error("it is damaged: its header is not that of a 64-bit little-endian file") from None
+    if not labelled and not _is_wanted(gpu := elf.gpu_name(file.header.flags), wanted):
+        raise UnsupportedTargetError(f"it is for {gpu}, not {wanted and wanted.name}")
+    image = read_image(file)
+    if labelled and labelled not in image.target.processor.elf_machines:
+        raise Error(f"it is damaged: its header says that it is for {image.target.name}")
+    return image
 
 
-def _is_wanted(target: Target, wanted: Target | None) -> bool:
-    return wanted is None or target.processor is wanted.processor
+def _is_wanted(gpu: str, wanted: Target | None) -> bool:
+    return (
+        wanted is None or gpu in wanted.processor.elf_machines or wanted.processor.name in GENERIC_TARGETS.get(gpu, ())
+    )
+
+
+def unread_note(name: str, kinds: Iterable[str]) -> str:
+    """One line for a file, however many code objects were passed over."""
+    prefix, kinds = "code for ", sorted(kinds)
+    gpus = ", ".join(kind.removeprefix(prefix) for kind in kinds if kind.startswith(prefix))
+    listed = [prefix + gpus] * bool(gpus) + [kind for kind in kinds if not kind.startswith(prefix)]
+    return f"{name}: skipped what is not supported: {'; '.join(listed)}"

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, TypeVar
 
-from wavesmith.errors import Error, UnsupportedTargetError
-from wavesmith.inputs import Input, images_in, parts_of
-from wavesmith.isa.targets import target_named
+from wavesmith.errors import Error, UnreadCodeError, UnsupportedTargetError, quoted
+from wavesmith.inputs import Input, image_of, parts_of, unread_note
+from wavesmith.isa.targets import Target, target_named
 from wavesmith.objfile.image import Image
-from wavesmith.objfile.programs import programs_in
+from wavesmith.objfile.parts import Part, unbundled
+from wavesmith.objfile.programs import kernels_in, programs_in
 from wavesmith.objfile.relocate import place_for_analysis
 from wavesmith.options import Options
 from wavesmith.program import Program
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
     from wavesmith.passes.draft import Draft
     from wavesmith.source.assembly import Assembly
     from wavesmith.source.text import Files, SourceFile
+
+_Result = TypeVar("_Result")
+_MOST_NAMED = 10  # of the damaged members of one file
 
 
 def text_input(source: str, name: str = "<source>") -> Input:
@@ -43,11 +47,21 @@ def assembled(source: Input, options: Options) -> Assembly:
         raise Error(f"{source.name}: this is a binary, not source")
     main, files = _opened(source)
     assembly = assemble(main, files, options)
+    _note_overruled(source, options, assembly.image.target)
     if not any(section.unlowered for section in assembly.sections):
         return assembly
     from wavesmith.passes.inject import patches_for
 
     return assemble(main, files, options, patches_for(assembly))
+
+
+def _note_overruled(source: Input, options: Options, own: Target) -> None:
+    if not options.target:
+        return
+    given = target_named(options.target)
+    settings = ((given.xnack, own.xnack), (given.sramecc, own.sramecc))
+    if given.processor is not own.processor or any(asked not in (None, used) for asked, used in settings):
+        source.notes.append(f"{source.name}: its own target, {own.id}, overrules the given {given.id}")
 
 
 def object_file(assembly: Assembly, relocatable: bool) -> bytes:
@@ -60,36 +74,52 @@ def object_file(assembly: Assembly, relocatable: bool) -> bytes:
         raise Error(f"{assembly.main.path}: {error}") from None
 
 
-def images_of(binary: Input, options: Options, parts: list[memoryview] | None = None) -> Iterator[Image]:
-    """Of the whole file, or of some of its parts. If there is none, the reason is raised."""
+def _from_each_image(
+    binary: Input, options: Options, parts: list[Part] | None, use: Callable[[Image], Iterable[_Result]]
+) -> Iterator[_Result]:
+    """Damage is raised once all the rest is read. If there is no image, the reason is raised."""
     wanted = target_named(options.target) if options.target else None
-    reason: Error | None = UnsupportedTargetError("it has no GPU code")
-    try:
-        for part in parts_of(binary) if parts is None else parts:
-            for image in images_in(part, wanted):
-                if isinstance(image, Image):
-                    reason = None
-                    yield image
-                elif reason:
-                    reason = image
-        if reason:
-            raise reason
-    except Error as error:
-        raise type(error)(f"{binary.name}: {error}") from None
+    has_image, reason, damage = False, "it has no GPU code", []
+    for part in parts_of(binary) if parts is None else parts:
+        for entry in unbundled(part):
+            try:
+                image, has_image = image_of(entry, wanted), True
+                if binary.is_code_object:
+                    _note_overruled(binary, options, image.target)
+                yield from use(image)
+            except UnreadCodeError as error:
+                binary.unread.add(str(error))
+            except UnsupportedTargetError as error:
+                reason = reason if entry.label.startswith("host") else str(error)
+            except Error as error:
+                damage.append(f"{entry.place}{error}")
+    if damage:
+        more = [f"and {len(damage) - _MOST_NAMED:,} more"] * (len(damage) > _MOST_NAMED)
+        raise Error(f"{binary.name}: {'; '.join(damage[:_MOST_NAMED] + more)}")
+    if not has_image:
+        raise UnsupportedTargetError(
+            unread_note(binary.name, binary.unread) if binary.unread else f"{binary.name}: {reason}"
+        )
 
 
-def programs_of(source: Input, options: Options, parts: list[memoryview] | None = None) -> Iterator[Program]:
-    if not source.is_binary:
+def images_of(binary: Input, options: Options, parts: list[Part] | None = None) -> Iterator[Image]:
+    """Of the whole file, or of some of its parts."""
+    return _from_each_image(binary, options, parts, lambda image: [image])
+
+
+def programs_of(source: Input, options: Options, parts: list[Part] | None = None) -> Iterator[Program]:
+    def programs(image: Image) -> Iterator[Program]:
+        if not image.is_linked:
+            place_for_analysis(image)
+        yield from (found := programs_in(image, source.name))
+        reached = {entry.name for program in found for entry in program.entries}
+        if image.is_linked and (lost := [one.name for one in kernels_in(image) if one.name not in reached]):
+            raise Error(f"it is damaged: the descriptor of kernel {quoted(lost[0])} points to no code")
+
+    if source.is_binary:
+        yield from _from_each_image(source, options, parts, programs)
+    else:
         yield from assembled(source, options).programs()
-        return
-    for image in images_of(source, options, parts):
-        try:
-            if not image.is_linked:
-                place_for_analysis(image)
-            programs = programs_in(image, source.name)
-        except Error as error:
-            raise Error(f"{source.name}: {error}") from None
-        yield from programs
 
 
 def listing(image: Image, name: str) -> str:
@@ -113,8 +143,11 @@ def draft_of(source: Input, options: Options) -> Draft:
 
     if source.is_binary:
         image = only_image(source, options)
+        _note_overruled(source, options, image.target)
         source, options = text_input(listing(image, source.name), source.name), Options(relocatable=not image.is_linked)
-    return Draft(*_opened(source), options)
+    draft = Draft(*_opened(source), options)
+    _note_overruled(source, options, draft.assembly.image.target)
+    return draft
 
 
 def code_object_of(draft: Draft) -> bytes:

@@ -1,5 +1,6 @@
 """Offload bundles, plain and compressed, alone and inside a host's library."""
 
+import hashlib
 import random
 import struct
 import zlib
@@ -30,7 +31,7 @@ def compressed(plain, version=3, method=1, claimed=None):
         2: struct.pack("<II", 24 + len(packed), size),
         3: struct.pack("<QQ", 32 + len(packed), size),
     }
-    return b"CCOB" + struct.pack("<HH", version, method) + sizes[version] + bytes(8) + packed
+    return b"CCOB" + struct.pack("<HH", version, method) + sizes[version] + hashlib.md5(plain).digest()[:8] + packed
 
 
 def library(*bundles):
@@ -93,6 +94,7 @@ def test_refusals(data, cause):
         wavesmith.check(data)
 
 
+@pytest.mark.filterwarnings("ignore:.*skipped")
 def test_damaged_bundles_are_read_or_get_a_message():
     noise, outcomes = random.Random(6), set()
     for _ in range(600):

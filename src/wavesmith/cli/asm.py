@@ -29,9 +29,10 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     options = settings.Settings(arguments, arguments.input).options
     options = options._replace(relocatable=arguments.relocatable, version=arguments.version)
-    assembly = jobs.assembled(open_input(arguments.input), options)
+    source = open_input(arguments.input)
+    assembly = jobs.assembled(source, options)
     tell_caveat(assembly.image.target)
-    for message in assembly.messages:
+    for message in source.notes + assembly.messages:
         tell("note", message)
     write_files({arguments.output: jobs.object_file(assembly, arguments.relocatable)})
     return SUCCESS

@@ -21,6 +21,7 @@ from wavesmith.cli.console import BAD_INPUT, FAULTS_FOUND, SUCCESS, destination,
 from wavesmith.cli.sieve import read_baseline, sift
 from wavesmith.cli.tasks import results_of
 from wavesmith.inputs import Input, open_input
+from wavesmith.objfile.parts import Part
 from wavesmith.objfile.programs import count_instructions
 from wavesmith.report.tally import Tally, Writer, counted
 from wavesmith.rules import RULES, check_graph
@@ -70,7 +71,7 @@ def run(arguments: Namespace) -> int:
     writer, tally = _writer(arguments, chosen), Tally()
     entries: Counter[Known] = Counter()
 
-    def check(source: Input, parts: list[memoryview] | None, _number: int) -> Iterator[_Checked]:
+    def check(source: Input, parts: list[Part] | None, _number: int) -> Iterator[_Checked]:
         for program in jobs.programs_of(source, options, parts):
             graph = graph_of(program)
             violations = check_graph(graph, rules - chosen.ignored_in(source.name))
@@ -94,7 +95,9 @@ def run(arguments: Namespace) -> int:
         return SUCCESS
     if not tally.checked and not tally.failed:
         tell("error", "nothing was checked")
-    if tally.failed or not tally.checked:
+    if refuses_unread := chosen.strict and tally.unread:
+        tell("error", f"code was skipped in {counted(tally.unread, 'file')}, which --strict forbids")
+    if tally.failed or not tally.checked or refuses_unread:
         if recorder:
             tell("error", f"{recorder.path} was not written, since it would lack the files that were not checked")
         return BAD_INPUT

@@ -17,6 +17,7 @@ from wavesmith.cli.tasks import results_of
 from wavesmith.errors import Error, UnsupportedTargetError
 from wavesmith.inputs import Input
 from wavesmith.isa.targets import target_named
+from wavesmith.objfile.parts import Part
 from wavesmith.options import Options
 from wavesmith.report.tally import Tally
 from wavesmith.source.text import encode
@@ -38,7 +39,7 @@ def run(arguments: Namespace) -> int:
     options = Options(arguments.target and target_named(arguments.target).id)
     is_folder = os.path.isdir(root)
 
-    def disassemble(binary: Input, parts: list[memoryview] | None, first: int) -> Iterator[tuple[str, bytes]]:
+    def disassemble(binary: Input, parts: list[Part] | None, first: int) -> Iterator[tuple[str, bytes]]:
         if not binary.is_binary:
             raise (UnsupportedTargetError if is_folder else Error)(f"{binary.name}: this is not a binary")
         name = os.path.relpath(binary.name, root) if is_folder else os.path.basename(binary.name)

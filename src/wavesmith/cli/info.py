@@ -13,6 +13,7 @@ from wavesmith.cli import settings
 from wavesmith.cli.console import BAD_INPUT, SUCCESS, tell, tell_caveat
 from wavesmith.cli.tasks import results_of
 from wavesmith.inputs import Input
+from wavesmith.objfile.parts import Part
 from wavesmith.report.json import ListWriter
 from wavesmith.report.tally import Tally
 from wavesmith.report.usage import as_json, as_text
@@ -30,7 +31,7 @@ def run(arguments: Namespace) -> int:
     options = chosen.options
     is_json = arguments.format == "json"
 
-    def describe(source: Input, parts: list[memoryview] | None, _: int) -> Iterator[list[str]]:
+    def describe(source: Input, parts: list[Part] | None, _: int) -> Iterator[list[str]]:
         for program in jobs.programs_of(source, options, parts):
             tell_caveat(program.target)
             yield list(map(as_json if is_json else as_text, usage_of(graph_of(program))))

@@ -34,6 +34,8 @@ def add_options(parser: ArgumentParser) -> None:
 def deliver(draft: Draft, source: Input, arguments: Namespace) -> None:
     changed = draft.changed_files()
     tell_caveat(draft.assembly.image.target)
+    while source.notes:
+        tell("note", source.notes.pop(0))
     wants_text = arguments.output is Stream.STDOUT or arguments.output.lower().endswith(".s")
     if arguments.diff:
         write_files({Stream.STDOUT: encode("".join(_diff(old, new) for old, new in changed))})

@@ -6,21 +6,23 @@ import gc
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache, partial
 from typing import Generic, NamedTuple, TypeVar
 
 from wavesmith.cli.console import tell
 from wavesmith.errors import Error, UnsupportedTargetError
-from wavesmith.inputs import STDIN_PATH, Input, files_in, open_input, parts_of
+from wavesmith.inputs import STDIN, STDIN_PATH, Input, files_in, open_input, parts_of, unread_note
+from wavesmith.objfile.parts import Part
 from wavesmith.report.tally import Tally
 
 Result = TypeVar("Result")
 # It gets the file, and the part to look at with its number, or None and 0 for all of the file.
-Work = Callable[[Input, list[memoryview] | None, int], Iterable[Result]]
+Work = Callable[[Input, list[Part] | None, int], Iterable[Result]]
 
 _WORTH_SPLITTING = _WORTH_PROCESSES = 1 << 19  # bytes
 _WORTH_COLLECTING = 1 << 18
+_MOST_ERRORS = 10  # for one file
 _PATIENCE = 1.0  # seconds before a progress bar shows
 
 
@@ -34,6 +36,8 @@ class Task(NamedTuple):
 class Outcome(NamedTuple, Generic[Result]):
     results: list[Result]
     error: Error | None
+    notes: Sequence[str] = ()
+    unread: Iterable[str] = ()
 
 
 @lru_cache(1)
@@ -42,7 +46,7 @@ def _opened(path: str) -> Input:
 
 
 @lru_cache(1)
-def _parts(path: str) -> list[memoryview]:
+def _parts(path: str) -> list[Part]:
     return parts_of(_opened(path))
 
 
@@ -50,7 +54,7 @@ def _tasks(path: str) -> list[Task]:
     try:
         size = os.path.getsize(path)
         if size > _WORTH_SPLITTING and _opened(path).is_binary and len(parts := _parts(path)) > 1:
-            return [Task(path, number, len(part), number + 1 == len(parts)) for number, part in enumerate(parts)]
+            return [Task(path, number, part.size, number + 1 == len(parts)) for number, part in enumerate(parts)]
     except (OSError, Error):
         size = 0  # the task will meet the same error, and report it in its turn
     return [Task(path, None, size, True)]
@@ -71,18 +75,21 @@ def results_of(
         uncollected += task.size
         results: list[Result] = []
         try:
-            # A small source can expand to much.
-            uncollected += 0 if _opened(task.path).is_binary else _WORTH_COLLECTING
-            parts = None if task.part is None else [_parts(task.path)[task.part]]
-            for result in work(_opened(task.path), parts, task.part or 0):
-                results.append(result)
+            source = Input(_opened(task.path).name, _opened(task.path).data)  # with notes of its own
         except Error as error:
             return Outcome(results, error)
-        return Outcome(results, None)
+        uncollected += 0 if source.is_binary else _WORTH_COLLECTING  # a small source can expand to much
+        try:
+            parts = None if task.part is None else [_parts(task.path)[task.part]]
+            for result in work(source, parts, task.part or 0):
+                results.append(result)
+        except Error as error:
+            return Outcome(results, error, source.notes, source.unread)
+        return Outcome(results, None, source.notes, source.unread)
 
     _opened.cache_clear()
     _parts.cache_clear()
-    tasks = [task for path in files_in(paths, excludes) for task in _tasks(path)]
+    tasks = [task for path in files_in(paths, excludes, partial(tell, "note")) for task in _tasks(path)]
     if jobs < 0:
         raise Error("-j takes a positive number")
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -94,24 +101,36 @@ def results_of(
         outcomes = in_parallel(attempt, tasks, processes)
     done = False
     errors: list[Error] = []
+    unread: set[str] = set()
     for task, outcome in zip(_with_progress(tasks), outcomes, strict=True):
-        results, error = outcome or Outcome([], Error(f"{task.path}: the process that was reading it died"))
-        yield from results
-        done, errors = done or bool(results), [*errors, error] if error else errors
+        outcome = outcome or Outcome([], Error(f"{task.path}: the process that was reading it died"))
+        for note in outcome.notes:
+            tell("note", note)
+        yield from outcome.results
+        done = done or bool(outcome.results)
+        errors += [outcome.error] if outcome.error else []
+        unread.update(outcome.unread)
         if task.is_last:
-            _account(task.path, done, errors, tally)
-            done, errors = False, []
+            _account(STDIN if task.path == STDIN_PATH else task.path, done, errors, unread, tally)
+            done, errors, unread = False, [], set()
 
 
-def _account(path: str, done: bool, errors: list[Error], tally: Tally) -> None:
+def _account(name: str, done: bool, errors: list[Error], unread: set[str], tally: Tally) -> None:
+    if unread:
+        tally.unread += 1
+        tell("note", unread_note(name, unread))
     if failures := [error for error in errors if not isinstance(error, UnsupportedTargetError)]:
         tally.failed += 1
-        tell("error", failures[0])
+        for failure in failures[:_MOST_ERRORS]:
+            tell("error", failure)
+        if len(failures) > _MOST_ERRORS:
+            tell("error", f"{name}: and {len(failures) - _MOST_ERRORS:,} more")
     elif done:
         tally.checked += 1
     else:
         tally.skipped += 1
-        tell("note", f"skipped {errors[0] if errors else f'{path}: it has no code'}")
+        if not unread:
+            tell("note", f"skipped {errors[0] if errors else f'{name}: it has no code'}")
 
 
 def _with_progress(tasks: list[Task]) -> Iterator[Task]:

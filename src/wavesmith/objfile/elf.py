@@ -5,9 +5,9 @@ from __future__ import annotations
 from struct import Struct
 from typing import NamedTuple
 
-from wavesmith.errors import UnsupportedTargetError
+from wavesmith.errors import UnreadCodeError
 from wavesmith.isa.features import Feature
-from wavesmith.isa.targets import PROCESSORS, Target, target_named
+from wavesmith.isa.targets import GPU_NAMES, PROCESSORS, Target, target_named
 
 MAGIC = b"\x7fELF"
 AMDGPU, HSA_ABI = 224, 64
@@ -74,4 +74,8 @@ def target_of(flags: int) -> Target:
         for name, machine in processor.elf_machines.items():
             if machine == flags & 0xFF:
                 return target_named(name)._replace(xnack=_SETTINGS[flags >> 8 & 3], sramecc=_SETTINGS[flags >> 10 & 3])
-    raise UnsupportedTargetError(f"its GPU (ELF machine {flags & 0xFF:#x}) is not supported")
+    raise UnreadCodeError(f"code for {gpu_name(flags)}")
+
+
+def gpu_name(flags: int) -> str:
+    return GPU_NAMES.get(flags & 0xFF, f"ELF machine {flags & 0xFF:#x}")

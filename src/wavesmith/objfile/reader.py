@@ -6,7 +6,7 @@ import struct
 from collections.abc import Iterator
 from typing import Any
 
-from wavesmith.errors import Error, UnsupportedTargetError
+from wavesmith.errors import Error, UnreadCodeError, UnsupportedTargetError
 from wavesmith.objfile import elf, image
 from wavesmith.objfile.elf import Header, SectionHeader
 from wavesmith.objfile.image import Image, Relocation, Section, Symbol
@@ -66,8 +66,8 @@ def read_image(file: ElfFile) -> Image:
     header = file.header
     version = header.abi_version + elf.VERSION_BIAS
     if header.abi != elf.HSA_ABI or version not in image.VERSIONS:
-        what = f"version {version}" if header.abi == elf.HSA_ABI else "not for the HSA runtime"
-        raise UnsupportedTargetError(f"the code object is {what}, and only HSA versions 4 to 6 are supported")
+        what = f"of version {version}" if header.abi == elf.HSA_ABI else "for another runtime"
+        raise UnreadCodeError(f"{elf.gpu_name(header.flags)} code objects {what} (only HSA versions 4 to 6 are read)")
     result = Image(elf.target_of(header.flags), version)
     result.odd_flags = header.flags ^ elf.flags_of(result.target)
     result.is_linked = header.kind != elf.RELOCATABLE

@@ -20,6 +20,7 @@ class Tally:
         self._last_files: dict[str, str] = {}
         self.instructions = self.baselined = 0
         self.checked = self.skipped = self.failed = 0  # files
+        self.unread = 0  # files with GPU code that is not supported, whether or not they have other code
 
     def record(self, file: str, findings: Counter[tuple[Severity, str]]) -> None:
         """Those of one program. The programs of a file come one after another."""
