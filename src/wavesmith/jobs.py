@@ -118,8 +118,12 @@ def programs_of(source: Input, options: Options, parts: list[Part] | None = None
 
     if source.is_binary:
         yield from _from_each_image(source, options, parts, programs)
-    else:
+        return
+    try:
         yield from assembled(source, options).programs()
+    except UnsupportedTargetError as error:
+        # A given target asks for one GPU's code, so nothing that was wanted is missed.
+        raise (error if options.target else UnreadCodeError(str(error))) from None
 
 
 def listing(image: Image, name: str) -> str:

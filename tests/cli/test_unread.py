@@ -105,12 +105,15 @@ def test_generic_code_counts_for_the_gpus_that_run_it():
     assert "gfx9-4-generic" in said and "gfx11" not in said
 
 
-def test_a_whole_file_for_an_unknown_gpu():
+@pytest.mark.parametrize(
+    "data", [FOR_GFX1030, b'.amdgcn_target "amdgcn-amd-amdhsa--gfx1030"'], ids=["binary", "source"]
+)
+def test_a_whole_file_for_an_unknown_gpu(data):
     Path("a.co").write_bytes(CLEAN)
-    Path("b.co").write_bytes(FOR_GFX1030)
-    assert "gfx1030" in run("check", "a.co", "b.co").stderr
+    Path("b").write_bytes(data)
+    assert "gfx1030" in run("check", "a.co", "b").stderr
     flags = ([], ["--strict"], ["--strict", "--target", "gfx950"])
-    assert [run("check", *one, "a.co", "b.co").returncode for one in flags] == [0, 2, 0]
+    assert [run("check", *one, "a.co", "b").returncode for one in flags] == [0, 2, 0]
 
 
 CONTAINERS = {

@@ -36,7 +36,7 @@ def run(arguments: Namespace) -> int:
     if not (is_single or arguments.diff or arguments.in_place):
         raise Error("several files or a folder need --diff or --in-place")
     baseline, totals = read_baseline(chosen.baseline, paths), Counter[str]()
-    for path in files_in(paths, chosen.excludes):
+    for path in files_in(paths, chosen.excludes, lambda note: tell("note", note)):
         try:
             source = open_input(path)
             if source.is_binary and path not in paths:

@@ -11,7 +11,7 @@ from functools import lru_cache, partial
 from typing import Generic, NamedTuple, TypeVar
 
 from wavesmith.cli.console import tell
-from wavesmith.errors import Error, UnsupportedTargetError
+from wavesmith.errors import Error, UnreadCodeError, UnsupportedTargetError
 from wavesmith.inputs import STDIN, STDIN_PATH, Input, files_in, open_input, parts_of, unread_note
 from wavesmith.objfile.parts import Part
 from wavesmith.report.tally import Tally
@@ -116,8 +116,8 @@ def results_of(
 
 
 def _account(name: str, done: bool, errors: list[Error], unread: set[str], tally: Tally) -> None:
+    tally.unread += bool(unread) or any(isinstance(error, UnreadCodeError) for error in errors)
     if unread:
-        tally.unread += 1
         tell("note", unread_note(name, unread))
     if failures := [error for error in errors if not isinstance(error, UnsupportedTargetError)]:
         tally.failed += 1
