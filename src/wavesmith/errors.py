@@ -37,6 +37,10 @@ class StatementError(Error):
         self.position = position  # index into the text that was being parsed
 
 
+class LimitError(StatementError):
+    """A statement crosses a stated limit, so nothing after it is read."""
+
+
 class SourceError(Error):
     """A fault at a place in a source file. Lines and columns count from 1."""
 
@@ -48,9 +52,12 @@ class SourceError(Error):
         self.cause = cause
         self.text = text  # the whole line, as its author wrote it
         self.uses = uses  # the innermost first
+        self.others: tuple[SourceError, ...] = ()  # the later errors of the same source
+        self.notes: tuple[str, ...] = ()  # on them all
 
     def __str__(self) -> str:
-        return ", ".join([f"{self.file}:{self.line}:{self.column}: {self.cause}", *abridged(self.uses)])
+        own = ", ".join([f"{self.file}:{self.line}:{self.column}: {self.cause}", *abridged(self.uses)])
+        return "\n".join([own, *map(str, self.others), *self.notes])
 
 
 class UnsupportedTargetError(Error):

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from wavesmith.codec import Instruction
-from wavesmith.errors import Use
+from wavesmith.errors import Use, quoted
 from wavesmith.isa.descriptor import Descriptor
 from wavesmith.isa.targets import Target
 
@@ -46,6 +46,16 @@ class Program(NamedTuple):
     entries: list[Entry]  # by position; code before the first one starts at position 0
     origin_at: Callable[[int], Origin] | None = None  # by address; None for a binary
     unlowered: Mapping[int, Instruction] = {}  # by address: those that name v256 and up, and have no switch yet
+    # Comments that matter. Where a source gives several programs, the first has them.
+    preprocessor_lines: Sequence[Origin] = ()
+    ignore_lines: Sequence[Origin] = ()
+    left_out: int = 0  # the instructions in the middle of very long fills, where `addresses` has a gap
 
     def origin(self, position: int) -> Origin | None:
         return self.origin_at(self.addresses[position]) if self.origin_at else None
+
+
+def preprocessor_warning(line: str) -> str:
+    return (
+        f"{quoted(line.strip())} is read as a comment; preprocess the file first, as with `cpp -x assembler-with-cpp`"
+    )

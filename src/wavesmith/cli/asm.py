@@ -7,6 +7,7 @@ from wavesmith.cli import settings
 from wavesmith.cli.console import SUCCESS, destination, tell, tell_caveat, write_files
 from wavesmith.inputs import open_input
 from wavesmith.objfile.image import VERSIONS
+from wavesmith.source.text import preprocessor_notes
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -32,7 +33,7 @@ def run(arguments: Namespace) -> int:
     source = open_input(arguments.input)
     assembly = jobs.assembled(source, options)
     tell_caveat(assembly.image.target)
-    for message in source.notes + assembly.messages:
+    for message in [*source.notes, *preprocessor_notes(assembly.files), *assembly.messages]:
         tell("note", message)
     write_files({arguments.output: jobs.object_file(assembly, arguments.relocatable)})
     return SUCCESS

@@ -40,6 +40,11 @@ def tell(level: Literal["error", "warning", "note"], message: str | Error) -> No
         lines += [f"    {use}" for use in abridged(message.uses)]
     heading = f"wavesmith: {painted(level, LEVEL_STYLES[level], has_colour(sys.stderr))}: "
     print(heading + "\n".join(map(printable, lines)), file=sys.stderr)
+    if isinstance(message, SourceError):
+        for other in message.others:
+            tell(level, other)
+        for note in message.notes:
+            tell("note", note)
 
 
 def tell_caveat(target: Target) -> None:

@@ -13,7 +13,7 @@ from wavesmith.cli.console import Stream, destination, tell, tell_caveat, write_
 from wavesmith.errors import Error
 from wavesmith.inputs import STDIN, Input
 from wavesmith.passes.draft import Draft
-from wavesmith.source.text import SourceFile, encode
+from wavesmith.source.text import SourceFile, encode, preprocessor_notes
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -36,6 +36,8 @@ def deliver(draft: Draft, source: Input, arguments: Namespace) -> None:
     tell_caveat(draft.assembly.image.target)
     while source.notes:
         tell("note", source.notes.pop(0))
+    for note in preprocessor_notes(draft.originals.values()):
+        tell("note", note)
     wants_text = arguments.output is Stream.STDOUT or arguments.output.lower().endswith(".s")
     if arguments.diff:
         write_files({Stream.STDOUT: encode("".join(_diff(old, new) for old, new in changed))})

@@ -52,7 +52,12 @@ def _merge_sections(source: Image) -> list[Section]:
             whole.flags, whole.entry_size = (whole.flags | part.flags) & ~(image.MERGE | image.STRINGS), 0
         whole.alignment = max(whole.alignment, part.alignment)
         start = align_up(whole.size, part.alignment)
-        whole.data += bytes(start - whole.size) + part.data + bytes(part.reserved)
+        if start:
+            whole.data += bytes(start - whole.size)
+            whole.data += part.data
+        else:
+            whole.data = part.data  # it may be large, and the part has no more use for it
+        whole.data += bytes(part.reserved)
         whole.relocations += [one._replace(offset=start + one.offset) for one in part.relocations]
         moved[part] = whole, start
     for symbol in [*source.symbols, *(part.symbol for part in source.sections)]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import pairwise
 from operator import attrgetter
@@ -16,6 +16,7 @@ from wavesmith.isa.targets import Target
 from wavesmith.objfile import image
 from wavesmith.objfile.image import Image, Section, Symbol
 from wavesmith.objfile.notes import kernel_metadata
+from wavesmith.objfile.repeats import Gap, shortened
 from wavesmith.program import Entry, Program
 
 
@@ -36,6 +37,7 @@ class Stretch(NamedTuple):
     address: int
     target: Target
     instructions: list[Instruction]
+    gaps: list[Gap]
 
 
 def kernels_in(source: Image) -> list[Kernel]:
@@ -50,28 +52,38 @@ def kernels_in(source: Image) -> list[Kernel]:
     return kernels
 
 
-def stretches_in(source: Image, kernels: list[Kernel]) -> Iterator[Stretch]:
+def stretches_in(source: Image, kernels: list[Kernel], shorten: bool = False) -> Iterator[Stretch]:
     """Objects among the code are left out. A function has the wave size of the kernel before it."""
     targets = {kernel.address: kernel.descriptor.target for kernel in kernels}
-    target = targets[min(targets)] if targets else source.target
+    entries = sorted(targets)
+    target = targets[entries[0]] if targets else source.target
     symbols: dict[Section | None, list[Symbol]] = {}
     for symbol in source.symbols:
         symbols.setdefault(symbol.section, []).append(symbol)
     for section in sorted((one for one in source.sections if one.is_code), key=attrgetter("address")):
         own = symbols.get(section, [])
         objects = {one.address: one.address + one.size for one in own if one.kind == image.OBJECT and one.size}
-        cuts = {*objects, *objects.values(), *targets, *(one.address for one in own if one.kind == image.FUNCTION)}
+        cuts = {*objects, *objects.values(), *(one.address for one in own if one.kind == image.FUNCTION)}
         end = section.address + len(section.data)
+        cuts.update(entries[bisect_right(entries, section.address) : bisect_left(entries, end)])
         for start, stop in pairwise([section.address, *sorted(at for at in cuts if section.address < at < end), end]):
             target = targets.get(start, target)
             if start < stop and (start not in objects or start in targets):
-                code = bytes(section.data[start - section.address : stop - section.address])
-                yield Stretch(section, start, target, codec_for(target).decode(code))
+                view = memoryview(section.data)[start - section.address : stop - section.address]
+                code, gaps = shortened(view, codec_for(target)) if shorten else (bytes(view), [])
+                view.release()
+                yield Stretch(section, start, target, codec_for(target).decode(code), gaps)
 
 
 def addresses_of(stretch: Stretch) -> list[int]:
     """Of each instruction, and then of the end."""
-    return _addresses(stretch.instructions, stretch.address)
+    addresses = _addresses(stretch.instructions, stretch.address)
+    cuts = [bisect_left(addresses, stretch.address + gap.offset) for gap in stretch.gaps]
+    shift = 0
+    for gap, (first, last) in zip(stretch.gaps, pairwise([*cuts, len(addresses)]), strict=True):
+        shift += gap.size
+        addresses[first:last] = [address + shift for address in addresses[first:last]]
+    return addresses
 
 
 def _addresses(instructions: list[Instruction], address: int) -> list[int]:
@@ -97,7 +109,7 @@ def programs_in(source: Image, file: str) -> list[Program]:
     entries = [(one.address, Entry(one.name, 0, one.descriptor, metadata.get(one.symbol.name))) for one in kernels]
     programs: dict[Target, Program] = {}
     ends: dict[Target, int] = {}
-    for stretch in stretches_in(source, kernels):
+    for stretch in stretches_in(source, kernels, shorten=True):
         program = programs.setdefault(stretch.target, Program(file, stretch.target, [], [], [], []))
         if ends.get(stretch.target) != stretch.address:
             program.starts.append(len(program.instructions))
@@ -105,6 +117,8 @@ def programs_in(source: Image, file: str) -> list[Program]:
         ends[stretch.target] = addresses.pop()
         program.instructions.extend(stretch.instructions)
         program.addresses.extend(addresses)
+        for gap in stretch.gaps:
+            program = programs[stretch.target] = program._replace(left_out=program.left_out + gap.instructions)
     for program in programs.values():
         for address, entry in sorted([*starts.items(), *entries], key=lambda pair: pair[0]):
             position = bisect_left(program.addresses, address)
@@ -119,4 +133,9 @@ def count_instructions(program: Program) -> int:
     unknown = traits.UNKNOWN
     odd = {position for position, one in enumerate(instructions) if one.traits & unknown or not one.bits}
     zeros = {at for at in odd if not instructions[at].traits & unknown}
-    return len(instructions) - len(odd) + len([at for at in zeros if at - 1 not in zeros and at + 1 not in zeros])
+    return (
+        program.left_out
+        + len(instructions)
+        - len(odd)
+        + len([at for at in zeros if at - 1 not in zeros and at + 1 not in zeros])
+    )

@@ -62,7 +62,8 @@ def write_file(
     for section, name in zip(indices, name_offsets, strict=True):
         offset = offsets.get(section, align_up(len(file), section.alignment))
         if section.kind != image.NOBITS:
-            file += bytes(offset - len(file)) + section.data
+            file += bytes(offset - len(file))
+            file += section.data
         link, info = (section.link, section.info) if isinstance(section, Table) else (None, 0)
         links = indices[link] if link else 0, info if isinstance(info, int) else indices[info]
         place = section.address, offset, section.size
@@ -83,7 +84,7 @@ def write_file(
             flags=elf.flags_of(source.target) ^ source.odd_flags,
         )
     )
-    return bytes(file) + b"".join(elf.SECTION_HEADER.pack(*header) for header in headers)
+    return b"".join([file, *(elf.SECTION_HEADER.pack(*header) for header in headers)])
 
 
 def write_relocatable(source: Image) -> bytes:

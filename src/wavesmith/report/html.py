@@ -65,10 +65,11 @@ def _listing(graph: Graph) -> dict[str, Any]:
     texts: dict[str, int] = {}
     numbers = {one: texts.setdefault(str(one), len(texts)) for one in dict.fromkeys(program.instructions)}
     origins = [origin for at in range(len(live)) if (origin := program.origin(at))]
-    sources = [printable(" ".join(origin.text.split())[:_LONGEST_LINE]) for origin in origins]
+    lines = dict.fromkeys(origin.text for origin in origins)  # one line of data may give many instructions
+    shown = {line: texts.setdefault(printable(" ".join(line.split())[:_LONGEST_LINE]), len(texts)) for line in lines}
     return {
         "instructions": [numbers[one] for one in program.instructions],
-        "sources": [texts.setdefault(source, len(texts)) for source in sources],
+        "sources": [shown[origin.text] for origin in origins],
         "texts": list(texts),
         "places": [origin.line for origin in origins] or program.addresses,
         "live": live,

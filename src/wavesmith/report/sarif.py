@@ -23,7 +23,7 @@ from wavesmith.report.tally import Tally, counted
 from wavesmith.rules import RULES
 
 MOST_RESULTS = 24_999  # GitHub's limit for a run is 25,000, and it refuses the whole file beyond that
-_MOST_RELATED = 99  # it shows 100 locations of a result
+_USES_AT_EACH_END = 4  # of a longer chain, or the report would grow as the findings times their depth
 _COMMENT = re.compile(";|//")
 
 
@@ -105,7 +105,10 @@ class SarifWriter:
 
 
 def _result(finding: Finding) -> dict[str, Any]:
-    related: list[tuple[Site | Use, str]] = [(use, f"in {use.name}") for use in finding.uses]
+    uses = finding.uses
+    if len(uses) > 2 * _USES_AT_EACH_END:
+        uses = uses[:_USES_AT_EACH_END] + uses[-_USES_AT_EACH_END:]
+    related: list[tuple[Site | Use, str]] = [(use, f"in {use.name}") for use in uses]
     if finding.producer:
         related.insert(0, (finding.producer, finding.producer.note or "the producer"))
     location = _location(finding) | ({"logicalLocations": [{"name": finding.kernel}]} if finding.kernel else {})
@@ -118,8 +121,7 @@ def _result(finding: Finding) -> dict[str, Any]:
         "message": _message(text),
         "locations": [location],
         "relatedLocations": [
-            {"id": number, **_location(site), "message": _message(note)}
-            for number, (site, note) in enumerate(related[:_MOST_RELATED])
+            {"id": number, **_location(site), "message": _message(note)} for number, (site, note) in enumerate(related)
         ],
     }
 
@@ -149,6 +151,7 @@ def _location(site: Site | Finding | Use) -> dict[str, Any]:
     return {"physicalLocation": {"artifactLocation": {"uri": _uri(site.file, os.getcwd())}, **place}}
 
 
+@lru_cache(256)  # one long line of data may have many findings
 def _region(line: int, text: str) -> dict[str, int]:
     """The line without its indent and its comment."""
     code = _COMMENT.split(text, maxsplit=1)[0].rstrip()

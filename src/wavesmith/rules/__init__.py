@@ -7,7 +7,7 @@ from operator import attrgetter
 
 from wavesmith.analysis.graph import Graph
 from wavesmith.program import Program
-from wavesmith.rules import banks, encodings, hazards, kernels, waits
+from wavesmith.rules import banks, comments, encodings, hazards, kernels, waits
 from wavesmith.rules.rule import Insert, Pad, Remedy, Replace, Rule, Severity, Violation, Wait
 from wavesmith.rules.selection import any_selected, choose, is_silenced, names
 
@@ -27,7 +27,7 @@ __all__ = [
 ]
 
 _FAMILIES = (encodings, kernels, banks, waits, hazards)
-RULES: dict[str, Rule] = {rule.name: rule for family in _FAMILIES for rule in family.RULES}
+RULES: dict[str, Rule] = {rule.name: rule for family in (comments, *_FAMILIES) for rule in family.RULES}
 
 
 def chosen_rules(select: Iterable[str] = (), ignore: Iterable[str] = (), warnings: bool = True) -> frozenset[str]:
@@ -47,5 +47,6 @@ def check_graph(graph: Graph, selected: Container[str]) -> list[Violation]:
     # A family skips what it can, and may still yield other rules that share a scan with a selected one.
     found = [one for family in families for one in family.check(graph, selected) if one.rule.name in selected]
     if program.origin_at:
+        found += [one for one in comments.check(program, RULES) if one.rule.name in selected]
         found = [one for one in found if not is_silenced(one, program)]
     return sorted(found, key=attrgetter("position"))

@@ -24,6 +24,7 @@ class Doubt(Enum):
     UNSTATED = "it depends on what the file does not say"
     COVERED = "the documented distance is short, but the time that the instructions between must take covers it"
     UNCONFIRMED = "the fault is reported but not confirmed"
+    HARMLESS = "the code itself is not at fault"
 
 
 class Rule(NamedTuple):

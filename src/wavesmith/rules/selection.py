@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Container, Iterable, Mapping
+from functools import lru_cache
 
 from wavesmith.errors import Error, quoted, suggestion
 from wavesmith.program import Program
@@ -30,9 +31,12 @@ def any_selected(rules: Iterable[Rule], selected: Container[str]) -> bool:
 def matching(pattern: str, rules: Mapping[str, Rule]) -> list[Rule]:
     if matches := [rule for rule in rules.values() if covers(pattern, rule)]:
         return matches
+    raise Error(f"unknown rule {quoted(pattern)}{hint_for(pattern, rules)}")
+
+
+def hint_for(unknown: str, rules: Mapping[str, Rule]) -> str:
     known = [*rules, *(part for name in rules for part in name.split("/"))]
-    hint = suggestion(pattern, known, 0.6) or "; `wavesmith explain` lists the rules"
-    raise Error(f"unknown rule {quoted(pattern)}{hint}")
+    return suggestion(unknown, known, 0.6) or "; `wavesmith explain` lists the rules"
 
 
 def choose(rules: Mapping[str, Rule], select: Iterable[str] = (), ignore: Iterable[str] = ()) -> frozenset[str]:
@@ -46,10 +50,17 @@ def choose(rules: Mapping[str, Rule], select: Iterable[str] = (), ignore: Iterab
     return frozenset(chosen - {rule.name for pattern in ignore for rule in matching(pattern, rules)})
 
 
+@lru_cache(1024)  # one long line of data may have many findings
+def ignored_on(line: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(pattern for one in _IGNORE.findall(line) for pattern in one.replace(",", " ").split()))
+
+
 def is_silenced(violation: Violation, program: Program) -> bool:
     """The comment may be on the instruction's line, or on a line that uses the macro it is in."""
     if not (origin := violation.origin or program.origin(violation.position)):
         return False
-    lists = _IGNORE.findall("\n".join([origin.text, *(use.text for use in origin.uses)]))
+    lines = [origin.text, *[use.text for use in origin.uses]]
     rules = [violation.rule, violation.instead_of or violation.rule]
-    return any(covers(pattern, rule) for one in lists for pattern in one.replace(",", " ").split() for rule in rules)
+    return any(
+        covers(pattern, rule) for one in filter(None, map(ignored_on, lines)) for pattern in one for rule in rules
+    )

@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from wavesmith.codec import Codec, Fixup, FixupKind, Instruction, codec_for
-from wavesmith.errors import Error, SourceError, StatementError, UnsupportedTargetError, quoted, suggestion
+from wavesmith.errors import Error, LimitError, SourceError, StatementError, UnsupportedTargetError, quoted, suggestion
 from wavesmith.expressions import NAME, skip_blanks
 from wavesmith.isa.targets import Target, target_named
 from wavesmith.objfile.image import NOBITS, Image
@@ -18,17 +18,20 @@ from wavesmith.source.data import Data
 from wavesmith.source.declarations import Declarations
 from wavesmith.source.descriptors import PREFIX
 from wavesmith.source.expander import Directive, Expander, Frame
+from wavesmith.source.faults import Faults
 from wavesmith.source.kernels import Kernels
 from wavesmith.source.output import Output, Patches, TracedSection
 from wavesmith.source.references import References
 from wavesmith.source.symbols import Symbols
-from wavesmith.source.text import HIDDEN_BITS, Files, SourceFile, SourceLine, error_at, origin_of
+from wavesmith.source.text import HIDDEN_BITS, Files, SourceFile, SourceLine, error_at, origin_of, preprocessor_notes
 
 _HEAD = re.compile(rf'(?:({NAME}|[0-9]+(?=[ \t]*:))|"([^"]+)")[ \t]*(:(?!:)|=(?!=))?')
 _NAMED_TARGET = re.compile(r"(?:\.amdgcn_target|amdhsa\.target:)[ \t]*[\"']?([\w.:+-]*gfx[\w:+-]+)")
 _STATED_WAVE = re.compile(r'\.amdhsa_kernel[ \t]+"?([^\s"]+)|\.amdhsa_wavefront_size32[ \t]+([01])\b')
 _WITHOUT_EFFECT = (".loc", ".file", ".ident", ".addrsig", ".addrsig_sym", ".extern", ".line", ".loc_label")
 _OLD_FORMAT = (".hsa_code_object_version", ".hsa_code_object_isa", ".amd_kernel_code_t", ".amdgpu_hsa_kernel")
+# After an error in one of these, what follows cannot be understood.
+_DECISIVE = (".include", ".amdgcn_target", ".amdhsa_kernel", ".end_amdhsa_kernel", ".error", ".err", ".abort")
 
 
 class _Assumptions(NamedTuple):
@@ -41,6 +44,10 @@ class _Assumptions(NamedTuple):
 class _WrongTargetError(Exception):
     def __init__(self, target: Target) -> None:
         self.target = target
+
+
+class _CannotGoOnError(Exception):
+    pass
 
 
 def assemble(main: SourceFile, files: Files, options: Options, patches: Patches | None = None) -> Assembly:
@@ -88,6 +95,7 @@ class _Reader:
         self._codec: Codec | None = None
         self._known: dict[str, bytes] = {}  # statements that name no symbol, whose registers are already counted
         self._messages: list[str] = []
+        self._faults = Faults()
         self._output = output = Output(lambda: self._expander.place, patches)
         self._symbols = symbols = Symbols(self._target, output.here, lambda: self._expander.place, self._known.clear)
         self._expander: Expander = Expander(main, files, options.include, symbols)
@@ -119,16 +127,19 @@ class _Reader:
             raise _WrongTargetError(target)
 
     def run(self) -> Assembly:
-        frames = self._expander.frames
-        while frames:
-            self._read(frames[-1])
-        if self.kernels.block:
-            raise error_at(self.kernels.block.place, "no .end_amdhsa_kernel closes this")
-        for place, run in self._output.postponed:
-            try:
-                run()
-            except StatementError as error:
-                raise error_at(place, error.cause) from None
+        faults, files = self._faults, self._expander.files_read
+        try:
+            self._read_all()
+        except SourceError as error:
+            if not faults.has_lost_block:
+                faults.errors.append(error)
+        except _CannotGoOnError:
+            pass
+        except UnsupportedTargetError:
+            if not faults.errors:
+                raise
+        if faults.errors:
+            raise faults.as_one(preprocessor_notes(files))
         try:
             image = Image(self._target(), self.kernels.version)
             image.odd_flags = self.kernels.odd_flags
@@ -140,7 +151,25 @@ class _Reader:
         image.symbols = [
             one for one in symbols if not (isinstance(one.section, TracedSection) and one.section.is_dropped)
         ]
-        return Assembly(image, self._main, sections, self.kernels.places, self._symbols.vgpr_counts, self._messages)
+        return Assembly(
+            image, self._main, list(files), sections, self.kernels.places, self._symbols.vgpr_counts, self._messages
+        )
+
+    def _read_all(self) -> None:
+        frames, faults = self._expander.frames, self._faults
+        while frames:
+            self._read(frames[-1])
+        if self.kernels.block:
+            raise error_at(self.kernels.block.place, "no .end_amdhsa_kernel closes this")
+        for place, run in self._output.postponed:
+            if faults.errors and (faults.is_full or faults.has_failed(place)):
+                continue
+            try:
+                run()
+            except StatementError as error:
+                faults.add(error_at(place, error.cause), place)
+            except SourceError as error:
+                faults.add(error, place)
 
     def _read(self, frame: Frame) -> None:
         """Instructions, up to the first statement that is anything else."""
@@ -177,16 +206,60 @@ class _Reader:
         """Say whether the statement was an instruction, which changes neither the frame nor the section."""
         statement, _, bits = text.partition(HIDDEN_BITS)
         statement = statement.rstrip()
+        faults = self._faults
+        if faults.errors and (faults.has_failed(place) or faults.calls_lost_macro(statement)):
+            self._recover(statement, place)
+            return False
         try:
             return self._statement(statement, int(bits, 16) if bits else 0)
+        except LimitError as error:
+            raise error_at(place, error.cause) from None
         except StatementError as error:
-            raise error_at(place, error.cause, statement[error.position :]) from None
-        except SourceError:
-            raise
+            fault = error_at(place, error.cause, statement[error.position :])
+        except SourceError as error:
+            fault = error
         except UnsupportedTargetError as error:
             raise UnsupportedTargetError(str(error_at(place, str(error)))) from None
         except Error as error:
-            raise error_at(place, str(error)) from None
+            fault = error_at(place, str(error))
+        faults.add(fault, place, statement)
+        self._recover(statement, place)
+        return False
+
+    def _recover(self, statement: str, place: SourceLine) -> None:
+        """Prepare to go on after a statement that failed, if that can find errors that are not its echoes."""
+        faults, expander = self._faults, self._expander
+        while (head := _HEAD.match(statement)) and head[3] == ":":
+            faults.lose(head[0])
+            statement = statement[head.end() :].lstrip()
+        name = (head[1] or head[2]) if head else ""
+        directive = name.lower()
+        if faults.is_full or self._assumptions.target is None or directive in _DECISIVE:
+            raise _CannotGoOnError
+        faults.lose(statement)
+        if self.kernels.block:
+            self.kernels.block.has_error = True
+        if name in expander.macros or faults.calls_lost_macro(name):
+            faults.lose_block([])
+        elif name.startswith(".") and directive not in self._directives:
+            if self._may_be_structure(directive):
+                raise _CannotGoOnError
+        elif name.startswith("."):
+            try:
+                block = expander.pass_over(directive, place)
+            except StatementError:
+                raise _CannotGoOnError from None
+            if block is not None and directive != ".amdgpu_metadata":
+                faults.lose_block([statement, *block])
+        elif expander.macros and not faults.has_lost_block and suggestion(name, expander.macros):
+            faults.lose_block([])
+
+    def _may_be_structure(self, unknown: str) -> bool:
+        """Whether it may be meant to open or close a block."""
+        if unknown.startswith(PREFIX) and self.kernels.block:
+            return False
+        structure = [*self._expander.directives, *_DECISIVE, ".amdgpu_metadata", ".elif"]
+        return unknown in _OLD_FORMAT or unknown.startswith(PREFIX) or bool(suggestion(unknown, structure, 0.75))
 
     def _statement(self, text: str, hidden_bits: int) -> bool:
         at = 0
@@ -209,7 +282,8 @@ class _Reader:
         try:
             self._instruction(text[at:], hidden_bits)
         except StatementError as error:
-            raise StatementError(error.cause, at + error.position) from None
+            error.position += at
+            raise
         return not at
 
     def _label(self, name: str) -> None:

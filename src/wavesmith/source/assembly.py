@@ -19,12 +19,14 @@ class Assembly:
         self,
         image: Image,
         main: SourceFile,
+        files: list[SourceFile],
         sections: list[TracedSection],
         descriptors: dict[str, SourceLine],
         vgpr_counts: list[tuple[SourceLine, int]],
         messages: list[str],
     ) -> None:
         self.image, self.main, self.sections = image, main, sections
+        self.files = files  # the main one, and those that it includes
         self.descriptors = descriptors  # by kernel
         self.vgpr_counts = vgpr_counts  # where the source reads .amdgcn.next_free_vgpr, and what it gets
         self.messages = messages  # of .print and .warning
@@ -55,4 +57,9 @@ class Assembly:
                 else entry
                 for entry in program.entries
             ]
+        if programs:
+            programs[0] = programs[0]._replace(
+                preprocessor_lines=[line for file in self.files for line in file.preprocessor_lines],
+                ignore_lines=[line for file in self.files for line in file.ignore_lines],
+            )
         return [program._replace(origin_at=origin_at, unlowered=unlowered) for program in programs]

@@ -17,6 +17,14 @@ from wavesmith.objfile.image import align_up
 PREFIX = ".amdhsa_"
 
 
+class SettingError(StatementError):
+    """One setting does not go with the others."""
+
+    def __init__(self, name: str, cause: str) -> None:
+        super().__init__(cause)
+        self.name = name
+
+
 @cache
 def limits_of(target: Target) -> dict[str, int]:
     """The directives that the target has, with the highest value of each."""
@@ -43,7 +51,8 @@ def setting_named(directive: str, target: Target) -> str:
 
 
 def check_range(name: str, value: int, target: Target) -> None:
-    if not 0 <= value <= (highest := limits_of(target)[name]):
+    highest = limits_of(target)[name]
+    if not 0 <= value <= highest:
         raise StatementError(f"value out of range: {PREFIX}{name} goes from 0 to {highest}, and this is {value}")
     if name == "reserve_xnack_mask" and value != target.may_replay:
         raise StatementError(f"{PREFIX}{name} does not match the target id")
@@ -60,17 +69,21 @@ def descriptor_bits(given: Mapping[str, int], target: Target) -> int:
     implied = sum(setting.user_sgprs * given.get(name, 0) for name, setting in settings.items())
     values |= {"user_sgpr_count": implied, **given}
     if not implied <= values["user_sgpr_count"] < 1 << settings["user_sgpr_count"].width:
-        raise StatementError(f"the enabled user SGPRs are {implied}, which is more than {PREFIX}user_sgpr_count allows")
+        raise SettingError(
+            "user_sgpr_count",
+            f"the enabled user SGPRs are {implied}, which is more than {PREFIX}user_sgpr_count allows",
+        )
     preloaded = values.get("user_sgpr_kernarg_preload_length", 0)
     if preloaded and 0 < values["kernarg_size"] < 4 * (preloaded + values["user_sgpr_kernarg_preload_offset"]):
-        raise StatementError("the preloaded arguments end beyond the kernarg segment")
+        raise SettingError("user_sgpr_kernarg_preload_length", "the preloaded arguments end beyond the kernarg segment")
     bits = sum(setting.field.put(values[name]) for name, setting in settings.items())
     vgprs = max(values["next_free_vgpr"], 1)
     granule = descriptor.vgpr_granule(Descriptor(bits, target).target)
     if (blocks := align_up(vgprs, granule) // granule - 1) + 2 * values.get("shared_vgpr_count", 0) > 63:
-        raise StatementError(f"value out of range: a kernel has at most {64 * granule} vector registers")
+        name = "next_free_vgpr" if blocks > 63 else "shared_vgpr_count"
+        raise SettingError(name, f"value out of range: a kernel has at most {64 * granule} vector registers")
     if values.get("shared_vgpr_count") and values["wavefront_size32"]:
-        raise StatementError(f"{PREFIX}shared_vgpr_count is for wave64 only")
+        raise SettingError("shared_vgpr_count", f"{PREFIX}shared_vgpr_count is for wave64 only")
     bits |= descriptor.VGPR_BLOCKS.put(blocks)
     if not target.has(Feature.ALL_SGPRS_ALLOCATED):
         sgprs = max(values["next_free_sgpr"], values["user_sgpr_count"] * bool(preloaded))
@@ -81,9 +94,9 @@ def descriptor_bits(given: Mapping[str, int], target: Target) -> int:
     if has_agprs:
         offset = values["accum_offset"]
         if not offset or offset % descriptor.ACCUM_GRANULE:
-            raise StatementError("accum_offset must be from 4 to 256, in steps of 4")
+            raise SettingError("accum_offset", "accum_offset must be from 4 to 256, in steps of 4")
         if offset > align_up(vgprs, descriptor.ACCUM_GRANULE):
-            raise StatementError("accum_offset exceeds the total VGPR allocation")
+            raise SettingError("accum_offset", "accum_offset exceeds the total VGPR allocation")
         bits |= descriptor.ACCUM_BLOCKS.put(offset // descriptor.ACCUM_GRANULE - 1)
     return bits
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import repeat
 
-from wavesmith.errors import INCLUDE, StatementError, quoted
+from wavesmith.errors import INCLUDE, LimitError, StatementError, quoted
 from wavesmith.source import limits
 from wavesmith.source.cursor import Cursor
 from wavesmith.source.macros import Body, Parameter, read_argument, read_arguments, read_parameters
@@ -44,6 +44,7 @@ class Expander:
     def __init__(self, main: SourceFile, files: Files, include: Sequence[str], symbols: Symbols) -> None:
         self._files, self._include, self._symbols = files, include, symbols
         self.frames = [Frame(Context(main, 0), main.statements, 0, None)]
+        self.files_read = {main: None}
         self.macros: dict[str, Body] = {}
         self._conditions: list[SourceLine] = []  # those whose chosen branch is being read
         self._alternate = False
@@ -114,6 +115,26 @@ class Expander:
                 return frame.statements[start:index]
         raise StatementError(f"no {closers[0]} closes this")
 
+    def pass_over(self, directive: str, place: SourceLine) -> list[str] | None:
+        """After an error in a directive, go on past the block that it opens. None if it opens none."""
+        frame = self.frames[-1]
+        is_open = bool(self._conditions) and self._conditions[-1][0] is place[0]
+        openers: Sequence[str]
+        if directive in self._tests or (directive in (".else", ".elseif") and is_open):
+            closers, openers = [".endif"], list(self._tests)
+            if is_open and (directive not in self._tests or self._conditions[-1][1] == place[1]):
+                self._conditions.pop()
+        elif directive in _REPEATS:
+            closers, openers = [".endr"], _REPEATS
+        elif directive == ".macro":
+            closers, openers = [".endm", ".endmacro"], [".macro"]
+        elif directive == ".amdgpu_metadata":
+            closers, openers = [".end_amdgpu_metadata"], []
+        else:
+            return None
+        frame.position = place[1] + 1
+        return self.take_until(closers, openers)
+
     def _directives_ahead(self) -> Iterator[tuple[int, str]]:
         frame = self.frames[-1]
         statements = frame.statements
@@ -145,8 +166,11 @@ class Expander:
             if depth < 0 or (choosing and not depth and name in (".else", ".elseif")):
                 frame.position = index + 1
                 cursor = Cursor(frame.statements[index], len(name), self._symbols)
-                holds = name != ".elseif" or cursor.number()
-                cursor.end()
+                try:
+                    holds = name != ".elseif" or cursor.number()
+                    cursor.end()
+                except StatementError as error:
+                    raise error_at(self.place, error.cause, cursor.text[error.position :]) from None
                 if depth < 0:
                     self._close_condition()
                 if holds:
@@ -190,22 +214,22 @@ class Expander:
         template, fields = body.template(self._alternate, counts_macros)
         values = [*arguments, str(self._expansions), str(body.uses)]
         body.uses += 1
-        self._spend(len(body.statements) + 1, len(template) + sum([len(values[field]) for field in fields]))
+        self._spend(len(body.statements) or 1, len(template) + sum([len(values[field]) for field in fields]))
         return list(map(str.strip, template.format(*values).split("\n")))
 
     def _spend(self, lines: int, characters: int) -> None:
         self._lines += lines
         self._characters += characters
         if self._lines > limits.MAX_EXPANDED_LINES:
-            raise StatementError(f"the source expands to more than {limits.MAX_EXPANDED_LINES:,} lines")
+            raise LimitError(f"the source expands to more than {limits.MAX_EXPANDED_LINES:,} lines")
         if self._characters > limits.MAX_EXPANDED_CHARACTERS:
-            raise StatementError(f"the source expands to more than {limits.MAX_EXPANDED_CHARACTERS >> 20} MiB of text")
+            raise LimitError(f"the source expands to more than {limits.MAX_EXPANDED_CHARACTERS >> 20} MiB of text")
 
     def _push(
         self, file: SourceFile, first: int, name: str, statements: list[str], rounds: Iterator[list[str]] | None = None
     ) -> None:
         if len(self.frames) > limits.MAX_DEPTH:
-            raise StatementError(f"macros, repetitions and includes are nested more than {limits.MAX_DEPTH} deep")
+            raise LimitError(f"macros, repetitions and includes are nested more than {limits.MAX_DEPTH} deep")
         self.frames.append(Frame(Context(file, first, self.place, name), statements, len(self._conditions), rounds))
 
     def _push_rounds(self, name: str, parameters: list[Parameter], rounds: Iterable[list[str]], count: int) -> None:
@@ -213,7 +237,7 @@ class Expander:
         start = frame.position
         body = self._body(parameters, (".endr",), _REPEATS)
         end, frame.position = frame.position, start  # so that the directive is the place of the use
-        if self._lines + count * (len(body.statements) + 1) > limits.MAX_EXPANDED_LINES:
+        if self._lines + count * (len(body.statements) or 1) > limits.MAX_EXPANDED_LINES:
             self._spend(limits.MAX_EXPANDED_LINES + 1, 0)
         expansions = map(partial(self._expand, body, counts_macros=bool(parameters)), rounds)
         self._push(body.file, body.first, name, [], expansions)
@@ -266,6 +290,7 @@ class Expander:
         file = self._files.open(self.find(cursor.string()))
         cursor.end()
         self._spend(len(file.statements), len(file.text))
+        self.files_read[file] = None
         self._push(file, 0, INCLUDE, file.statements)
 
 

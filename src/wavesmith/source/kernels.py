@@ -26,8 +26,9 @@ class Block:
 
     def __init__(self, name: str, place: SourceLine) -> None:
         self.name, self.place = name, place
-        self.expressions: dict[str, int | Deferred] = {}
-        self.values: dict[str, int] = {}
+        self.places: dict[str, SourceLine] = {}  # of the settings
+        self.values: dict[str, int] = {}  # of those that are in range
+        self.has_error = False
 
 
 class Kernels:
@@ -80,13 +81,15 @@ class Kernels:
     def setting(self, block: Block, directive: str, cursor: Cursor) -> None:
         target = self._symbols.target
         name = descriptors.setting_named(directive, target)
-        if name in block.expressions:
+        if name in block.places:
             raise StatementError(f"{directive} is given twice")
-        expression = block.expressions[name] = cursor.expression()
+        block.places[name] = self._expander.place
+        expression = cursor.expression()
 
         def settle() -> None:
-            block.values[name] = absolute(expression, target)
-            descriptors.check_range(name, block.values[name], target)
+            value = absolute(expression, target)
+            descriptors.check_range(name, value, target)
+            block.values[name] = value
 
         if name == "wavefront_size32":
             settle()
@@ -118,7 +121,12 @@ class Kernels:
     ) -> None:
         if hidden_bits & descriptor.ENTRY.mask or isinstance(entry, int):
             raise StatementError("the descriptor's entry must be the kernel's label")
-        bits = descriptors.descriptor_bits(block.values, self._symbols.target) ^ hidden_bits
+        if block.has_error or len(block.values) < len(block.places):
+            return  # that is reported, and leaves nothing to judge the whole by
+        try:
+            bits = descriptors.descriptor_bits(block.values, self._symbols.target) ^ hidden_bits
+        except descriptors.SettingError as error:
+            raise error_at(block.places.get(error.name, block.place), error.cause) from None
         section.data[offset : offset + descriptor.SIZE] = bits.to_bytes(descriptor.SIZE, "little")
         self._references.relative(
             section, offset + descriptor.ENTRY_OFFSET, entry, Reference.REL64, descriptor.ENTRY_OFFSET

@@ -5,4 +5,5 @@ MAX_EXPANDED_LINES = 2_000_000
 MAX_EXPANDED_CHARACTERS = 128 << 20
 MAX_BYTES = 64 << 20  # in all sections together
 MAX_SOURCE_BYTES = 256 << 20
+MAX_ERRORS = 20  # that are reported
 MAX_METADATA_DEPTH = 64

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from wavesmith.codec import Instruction
-from wavesmith.errors import StatementError
+from wavesmith.errors import LimitError, StatementError
 from wavesmith.expressions import Address
 from wavesmith.objfile import image
 from wavesmith.objfile.image import Section
@@ -79,7 +79,7 @@ class Output:
     def named(self, name: str) -> TracedSection:
         if name not in self.sections:
             if len(self.sections) >= _MOST_SECTIONS:
-                raise StatementError(f"a source may have at most {_MOST_SECTIONS:,} sections")
+                raise LimitError(f"a source may have at most {_MOST_SECTIONS:,} sections")
             self.sections[name] = TracedSection(name)
         return self.sections[name]
 
@@ -124,7 +124,7 @@ class Output:
     def spend(self, size: int) -> None:
         self._data_bytes += max(size, 0)
         if self._data_bytes > MAX_BYTES:
-            raise StatementError(f"the source gives more than {MAX_BYTES >> 20} MiB of data")
+            raise LimitError(f"the source gives more than {MAX_BYTES >> 20} MiB of data")
 
     def postpone(self, run: Callable[[], None]) -> None:
         self.postponed.append(Postponed(self._place(), run))

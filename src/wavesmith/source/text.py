@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
 from wavesmith.errors import INCLUDE, Error, SourceError, Use
-from wavesmith.program import Origin
+from wavesmith.program import Origin, preprocessor_warning
 from wavesmith.source.limits import MAX_SOURCE_BYTES
+from wavesmith.source.preprocessor import directives_among, may_be_directive
 
 # In a statement, this stands before the hexadecimal number that a `wavesmith: bits[...]` comment gave.
 HIDDEN_BITS = "\0"
@@ -28,6 +30,8 @@ class SourceFile:
         if "\0" in text:
             raise Error(f"{path}: it has NUL bytes, so it is neither UTF-8 text nor a code object; is it UTF-16?")
         self._plain = _LINE_END.sub("\n", text.removeprefix("\ufeff")).replace("\xa0", " ")
+        # By the identity of a context that includes this file. Holding the context keeps that identity its own.
+        self.inclusions: dict[int, tuple[Context, tuple[Use, ...]]] = {}
 
     @cached_property
     def lines(self) -> list[str]:
@@ -47,6 +51,22 @@ class SourceFile:
         text = _HASH_COMMENT.sub("", self._plain) if "#" in self._plain else self._plain
         return (_COMMENT.sub(self._without_comment, text) if ";" in text or "/" in text else text).split("\n")
 
+    @cached_property
+    def preprocessor_lines(self) -> list[Origin]:
+        if "#" not in self._plain or not any(map(may_be_directive, _HASH_COMMENT.findall(self._plain))):
+            return []
+        comments, index, counted = {}, 0, 0
+        for found in re.finditer(f"(?m:{_HASH_COMMENT.pattern})|{_COMMENT.pattern}", self._plain):
+            index += self._plain.count("\n", counted, found.start())
+            comments[index], counted = found[0], found.start()
+        return [Origin(self.path, index + 1, self.lines[index]) for index in directives_among(comments)]
+
+    @cached_property
+    def ignore_lines(self) -> list[Origin]:
+        """Those that may have an ignore comment."""
+        lines = self.lines if "wavesmith:" in self._plain and "ignore" in self._plain else []
+        return [Origin(self.path, number, line) for number, line in enumerate(lines, 1) if "ignore" in line]
+
     def span(self, line: int) -> tuple[int, int] | None:
         """The columns of a line's statement, after its labels. None if a comment runs on from the line."""
         bare = self._bare_lines[line - 1]
@@ -65,6 +85,12 @@ class SourceFile:
             return f"{_RUNS_ON}\n" * text.count("\n") + " " * len(text.rpartition("\n")[2])
         bits = _BITS.search(text)
         return HIDDEN_BITS + bits[1] if bits else ""
+
+
+def preprocessor_notes(files: Iterable[SourceFile]) -> list[str]:
+    """One for each file that has such lines."""
+    firsts = [file.preprocessor_lines[0] for file in files if file.preprocessor_lines]
+    return [f"{first.file}:{first.line}: {preprocessor_warning(first.text)}" for first in firsts]
 
 
 def _join_around_comments(statements: list[str]) -> None:
@@ -133,12 +159,24 @@ SourceLine = tuple[Context, int]  # with the index of a line in that context
 
 def origin_of(place: SourceLine, offset: int = 0) -> Origin:
     context, index = place
-    line, uses, inner = context.first + index, [], context
-    while inner.use:
-        outer, at = inner.use
-        uses.append(Use(outer.file.path, outer.first + at + 1, inner.name, outer.file.lines[outer.first + at]))
-        inner = outer
-    return Origin(context.file.path, line + 1, context.file.lines[line], tuple(uses), offset)
+    line = context.first + index
+    return Origin(context.file.path, line + 1, context.file.lines[line], _uses_of(context), offset)
+
+
+def _uses_of(context: Context) -> tuple[Use, ...]:
+    """All the lines of an included file share one chain, however deep it lies."""
+    if context.use is None:
+        return ()
+    if known := context.file.inclusions.get(id(context)):
+        return known[1]
+    outer, at = context.use
+    uses = (
+        Use(outer.file.path, outer.first + at + 1, context.name, outer.file.lines[outer.first + at]),
+        *_uses_of(outer),
+    )
+    if context.name == INCLUDE:
+        context.file.inclusions[id(context)] = context, uses
+    return uses
 
 
 def error_at(place: SourceLine, cause: str, rest: str = "") -> SourceError:

@@ -1,0 +1,41 @@
+"""Tells the lines of a C preprocessor from the other comments that start with `#`."""
+
+from __future__ import annotations
+
+import re
+
+_CONDITIONS = ("if", "ifdef", "ifndef", "elif", "elifdef", "elifndef", "else", "endif")
+_OTHERS = ("define", "undef", "include", "include_next", "import", "embed", "error", "warning")
+# Line markers and most pragmas are left in by the preprocessor itself.
+_DIRECTIVE = re.compile(rf"[ \t]*#([ \t]*)({'|'.join(_CONDITIONS + _OTHERS)}|pragma(?=[ \t]+once))(?![\w:'-])(.*)")
+_TRAILING_COMMENT = re.compile(r"/[/*]|;")
+_TWO_WORDS = re.compile(r"\w[ \t]+\w")
+_CONSTANT = r"[A-Z_][A-Z\d_]*\b|[^\W_]*_\w*"
+_ARGUMENTS = {
+    **dict.fromkeys(("ifdef", "ifndef", "elifdef", "elifndef", "undef"), r"\w+$"),
+    **dict.fromkeys(("include", "include_next", "import", "embed"), r'(?:"[^"]+"|<[^>]+>)$'),
+    **dict.fromkeys(("else", "endif"), "$"),
+    **dict.fromkeys(("error", "warning"), '"'),
+    "define": rf"{_CONSTANT}|\w+(?:\(|$|[ \t]+\S+$(?<![a-z]{{2}}))",
+    "pragma": "once$",
+}
+
+
+def may_be_directive(line: str) -> bool:
+    return _DIRECTIVE.match(line) is not None
+
+
+def directives_among(comments: dict[int, str]) -> list[int]:
+    """The keys of those that are directives. After `# `, prose is likelier, so the rest must look like one."""
+    parts = {key: found for key, text in comments.items() if (found := _DIRECTIVE.match(text))}
+    formed = {key: one for key, one in parts.items() if not one[1] or _has_form(one[2], one[3])}
+    names = {one[2] for one in formed.values()}
+    is_paired = "endif" in names and not names.isdisjoint(("if", "ifdef", "ifndef"))
+    return [key for key, one in formed.items() if is_paired or not one[1] or one[2] not in _CONDITIONS]
+
+
+def _has_form(name: str, rest: str) -> bool:
+    rest = _TRAILING_COMMENT.split(rest, maxsplit=1)[0].strip()
+    if name in _ARGUMENTS:
+        return re.match(_ARGUMENTS[name], rest) is not None
+    return bool(rest) and not _TWO_WORDS.search(rest.replace("defined", ""))
