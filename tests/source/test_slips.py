@@ -42,6 +42,8 @@ def findings(source, **options):
         (r".irp | .long \a | .endr | bad 1", [1, 4]),
         (r".macr m a | .long \a | .endm | m 1", [1]),
         ('.include "absent" | its_macro 1', [1]),
+        ("bad 1 | .end , | prose", [1, 2]),
+        (".macro m | .exitm , | .endm | m | bad 1", [2, 5]),
         (".macro m | m | m | .endm | m", [2]),
         (KERNEL.format(".amdhsa_next_free_vgrp 8") + " | bad 1", [4, 6]),
     ],
@@ -59,7 +61,13 @@ def test_errors_stop_at_the_cap():
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [*((name, -1) for name in SETTINGS), ("next_free_vgpr", 513), ("accum_offset", 6), ("accum_offset", 12)],
+    [
+        *((name, -1) for name in SETTINGS),
+        *((name, 1 << 62) for name in SETTINGS),
+        ("next_free_vgpr", 513),
+        ("accum_offset", 6),
+        ("accum_offset", 12),
+    ],
 )
 def test_a_setting_out_of_range_gets_its_own_line(name, value):
     settings = " | ".join(f".amdhsa_{key} {number}" for key, number in (SETTINGS | {name: value}).items())

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from wavesmith.codec import Codec, Fixup, FixupKind, Instruction, codec_for
 from wavesmith.errors import Error, LimitError, SourceError, StatementError, UnsupportedTargetError, quoted, suggestion
-from wavesmith.expressions import NAME, skip_blanks
+from wavesmith.expressions import skip_blanks
 from wavesmith.isa.targets import Target, target_named
 from wavesmith.objfile.image import NOBITS, Image
 from wavesmith.options import Options
 from wavesmith.source.assembly import Assembly
-from wavesmith.source.cursor import Cursor
+from wavesmith.source.cursor import HEAD, Cursor
 from wavesmith.source.data import Data
 from wavesmith.source.declarations import Declarations
 from wavesmith.source.descriptors import PREFIX
@@ -21,17 +21,14 @@ from wavesmith.source.expander import Directive, Expander, Frame
 from wavesmith.source.faults import Faults
 from wavesmith.source.kernels import Kernels
 from wavesmith.source.output import Output, Patches, TracedSection
+from wavesmith.source.recovery import OLD_FORMAT, CannotGoOnError, recover
 from wavesmith.source.references import References
 from wavesmith.source.symbols import Symbols
 from wavesmith.source.text import HIDDEN_BITS, Files, SourceFile, SourceLine, error_at, origin_of, preprocessor_notes
 
-_HEAD = re.compile(rf'(?:({NAME}|[0-9]+(?=[ \t]*:))|"([^"]+)")[ \t]*(:(?!:)|=(?!=))?')
 _NAMED_TARGET = re.compile(r"(?:\.amdgcn_target|amdhsa\.target:)[ \t]*[\"']?([\w.:+-]*gfx[\w:+-]+)")
 _STATED_WAVE = re.compile(r'\.amdhsa_kernel[ \t]+"?([^\s"]+)|\.amdhsa_wavefront_size32[ \t]+([01])\b')
 _WITHOUT_EFFECT = (".loc", ".file", ".ident", ".addrsig", ".addrsig_sym", ".extern", ".line", ".loc_label")
-_OLD_FORMAT = (".hsa_code_object_version", ".hsa_code_object_isa", ".amd_kernel_code_t", ".amdgpu_hsa_kernel")
-# After an error in one of these, what follows cannot be understood.
-_DECISIVE = (".include", ".amdgcn_target", ".amdhsa_kernel", ".end_amdhsa_kernel", ".error", ".err", ".abort")
 
 
 class _Assumptions(NamedTuple):
@@ -44,10 +41,6 @@ class _Assumptions(NamedTuple):
 class _WrongTargetError(Exception):
     def __init__(self, target: Target) -> None:
         self.target = target
-
-
-class _CannotGoOnError(Exception):
-    pass
 
 
 def assemble(main: SourceFile, files: Files, options: Options, patches: Patches | None = None) -> Assembly:
@@ -133,7 +126,7 @@ class _Reader:
         except SourceError as error:
             if not faults.has_lost_block:
                 faults.errors.append(error)
-        except _CannotGoOnError:
+        except CannotGoOnError:
             pass
         except UnsupportedTargetError:
             if not faults.errors:
@@ -227,43 +220,13 @@ class _Reader:
         return False
 
     def _recover(self, statement: str, place: SourceLine) -> None:
-        """Prepare to go on after a statement that failed, if that can find errors that are not its echoes."""
-        faults, expander = self._faults, self._expander
-        while (head := _HEAD.match(statement)) and head[3] == ":":
-            faults.lose(head[0])
-            statement = statement[head.end() :].lstrip()
-        name = (head[1] or head[2]) if head else ""
-        directive = name.lower()
-        if faults.is_full or self._assumptions.target is None or directive in _DECISIVE:
-            raise _CannotGoOnError
-        faults.lose(statement)
-        if self.kernels.block:
-            self.kernels.block.has_error = True
-        if name in expander.macros or faults.calls_lost_macro(name):
-            faults.lose_block([])
-        elif name.startswith(".") and directive not in self._directives:
-            if self._may_be_structure(directive):
-                raise _CannotGoOnError
-        elif name.startswith("."):
-            try:
-                block = expander.pass_over(directive, place)
-            except StatementError:
-                raise _CannotGoOnError from None
-            if block is not None and directive != ".amdgpu_metadata":
-                faults.lose_block([statement, *block])
-        elif expander.macros and not faults.has_lost_block and suggestion(name, expander.macros):
-            faults.lose_block([])
-
-    def _may_be_structure(self, unknown: str) -> bool:
-        """Whether it may be meant to open or close a block."""
-        if unknown.startswith(PREFIX) and self.kernels.block:
-            return False
-        structure = [*self._expander.directives, *_DECISIVE, ".amdgpu_metadata", ".elif"]
-        return unknown in _OLD_FORMAT or unknown.startswith(PREFIX) or bool(suggestion(unknown, structure, 0.75))
+        if self._assumptions.target is None:
+            raise CannotGoOnError
+        recover(statement, place, self._faults, self._expander, self.kernels.block, self._directives)
 
     def _statement(self, text: str, hidden_bits: int) -> bool:
         at = 0
-        while (head := _HEAD.match(text, at)) and head[3] == ":":
+        while (head := HEAD.match(text, at)) and head[3] == ":":
             self._label(head[1] or head[2])
             at = skip_blanks(text, head.end())
         if at == len(text) or text[at] == "#":
@@ -328,7 +291,7 @@ class _Reader:
             self.kernels.end(block, hidden_bits)
         elif block:
             self.kernels.setting(block, name, cursor)
-        elif name in _OLD_FORMAT:
+        elif name in OLD_FORMAT:
             raise StatementError(f"{name} is for code objects of version 2, and only versions 4 to 6 are supported")
         elif name.startswith((".end", PREFIX)):
             raise StatementError(f"{quoted(name)} is outside the block that it belongs to")

@@ -10,6 +10,8 @@ from wavesmith.expressions import NAME, Deferred, absolute, expect, parse_expres
 from wavesmith.source.symbols import Symbols
 from wavesmith.source.text import decode, encode
 
+# The first name of a statement, bare or quoted, and the mark that makes it a label or an assignment.
+HEAD = re.compile(rf'(?:({NAME}|[0-9]+(?=[ \t]*:))|"([^"]+)")[ \t]*(:(?!:)|=(?!=))?')
 _NAME = re.compile(rf'[ \t]*(?:({NAME})|"([^"]+)")')
 _STRING = re.compile(r'[ \t]*"((?:[^"\\]|\\.)*)"')
 _ESCAPE = re.compile(rb"\\(?:([0-7]{1,3})|[xX]([0-9a-fA-F]+)|(.))")
