@@ -119,7 +119,7 @@ def compare(program, inputs):
         assert found.get((line, rule), 99) <= distance, f"line {line} of\n{source}"
 
 
-@settings(max_examples=400, derandomize=True, deadline=None)
+@settings(max_examples=400)
 @given(programs())
 def test_no_fault_on_a_path_that_is_taken_is_missed_or_demoted(drawn):
     compare(*drawn)

@@ -10,7 +10,7 @@ from wavesmith.analysis.values.ranges import ONE, WORD, ZERO, Arc, between, exac
 from wavesmith.analysis.values.terms import Terms
 from wavesmith.semantics.arithmetic import INTEGERS
 
-quick = settings(max_examples=300, derandomize=True, deadline=None)
+quick = settings(max_examples=300)
 words = st.one_of(
     st.integers(0, 70), st.integers(WORD - 40, WORD), st.integers(0x7FFFFFF0, 0x80000010), st.integers(0, WORD)
 )

@@ -1,9 +1,10 @@
 """Every opcode, there and back, and beside llvm-mc."""
 
-import random
 from functools import cache
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from support import CDNA, TARGETS, instructions_of, llvm_encodings, needs_llvm
 
 import wavesmith
@@ -47,19 +48,22 @@ def test_bytes_and_text_are_those_of_llvm(target, wave):
 
 
 @pytest.mark.parametrize("target", TARGETS)
-def test_any_bytes_disassemble_and_none_is_lost(target):
-    code = random.Random(1).randbytes(40_003)
+@settings(max_examples=25)
+@given(code=st.binary(min_size=1600, max_size=1700))
+def test_any_bytes_disassemble_and_none_is_lost(target, code):
     instructions = wavesmith.disassemble(code, target)
     assert b"".join(one.code for one in instructions) == code
     assert all(map(str, instructions))
 
 
 @pytest.mark.parametrize("target", TARGETS)
-def test_any_code_survives_the_source_form(target):
-    noise = random.Random(2)
-    words = [word for one in samples(target, None)[::3] if one.branch_offset is None for word in one.code]
-    for _ in range(len(words) // 30):
-        words[noise.randrange(len(words))] ^= 1 << noise.randrange(8)
+@settings(max_examples=15)
+@given(data=st.data())
+def test_any_code_survives_the_source_form(target, data):
+    first = data.draw(st.integers(0, 29))
+    words = [word for one in samples(target, None)[first::30] if one.branch_offset is None for word in one.code]
+    for bit in data.draw(st.lists(st.integers(0, 8 * len(words) - 1), min_size=len(words) // 30, unique=True)):
+        words[bit // 8] ^= 1 << bit % 8
     source = "k:\n" + "".join(f".byte {', '.join(map(str, words[at : at + 4]))}\n" for at in range(0, len(words), 4))
     listing = wavesmith.disassemble_object(wavesmith.assemble_object(source, target))
     assert wavesmith.assemble(listing) == bytes(words)

@@ -1,8 +1,8 @@
 """What llvm-mc refuses is refused, with line, column and cause."""
 
-import random
-
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from support import TARGETS, llvm_accepts, needs_llvm
 
 import wavesmith
@@ -57,14 +57,19 @@ def test_dual_instructions_need_wave32():
 
 @pytest.mark.parametrize("target", TARGETS[2:])
 def test_mangled_statements_assemble_or_get_a_message(target):
-    noise, statements = random.Random(3), sample_lines(target, 1)
+    statements, outcomes = sample_lines(target, 1), set()
     pieces = [*",:[]()|-+.~ ", "", "v", "0x", "99999999999999999999", "1e400", "off", "::", "\N{MINUS SIGN}"]
-    outcomes = set()
-    for statement in noise.sample(statements, 600):
-        at = noise.randrange(statement.find(" ") + 1, len(statement))
+
+    @settings(max_examples=200)
+    @given(st.integers(0, len(statements) - 1), st.sampled_from(pieces), st.integers(0, 2), st.data())
+    def attempt(number, piece, removed, data):
+        statement = statements[number]
+        at = data.draw(st.integers(statement.find(" ") + 1, len(statement) - 1))
         try:
-            wavesmith.assemble(statement[:at] + noise.choice(pieces) + statement[at + noise.randrange(3) :], target)
+            wavesmith.assemble(statement[:at] + piece + statement[at + removed :], target)
             outcomes.add("assembled")
         except wavesmith.SourceError:
             outcomes.add("refused")
+
+    attempt()
     assert outcomes == {"assembled", "refused"}

@@ -1,12 +1,13 @@
 """Offload bundles, plain and compressed, alone and inside a host's library."""
 
 import hashlib
-import random
 import struct
 import zlib
 
 import pytest
 import zstandard
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from support import TILE, run
 
 import wavesmith
@@ -96,12 +97,17 @@ def test_refusals(data, cause):
 
 @pytest.mark.filterwarnings("ignore:.*skipped")
 def test_damaged_bundles_are_read_or_get_a_message():
-    noise, outcomes = random.Random(6), set()
-    for _ in range(600):
-        data = bytearray(noise.choice(list(FORMS.values())))
-        data[noise.randrange(4, 400)] = noise.choice([0, 1, 0xFF, noise.randrange(256)])
+    outcomes = set()
+
+    @settings(max_examples=300)
+    @given(st.sampled_from(list(FORMS)), st.integers(4, 399), st.sampled_from([0, 1, 0xFF]) | st.integers(0, 255))
+    def attempt(form, at, byte):
+        data = bytearray(FORMS[form])
+        data[at] = byte
         try:
             outcomes.add(len(wavesmith.check(bytes(data))))
         except wavesmith.Error:
             outcomes.add("refused")
+
+    attempt()
     assert outcomes >= {2, "refused"}

@@ -1,11 +1,12 @@
 """Code objects: beside those of llvm-mc and ld.lld, through the source form, and damaged."""
 
 import io
-import random
 
 import msgpack
 import pytest
 from elftools.elf.elffile import ELFFile
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from support import TILE, lines, llvm_object, needs_llvm, run_llvm
 
 import wavesmith
@@ -109,19 +110,28 @@ def test_a_finding_in_a_binary_names_kernel_and_address():
 
 @pytest.mark.parametrize("relocatable", [False, True])
 def test_damaged_files_are_read_or_get_a_message(relocatable):
-    noise, outcomes = random.Random(5), set()
+    outcomes = set()
     whole = wavesmith.assemble_object(TILE, relocatable=relocatable)
     places = [at for at, byte in enumerate(whole) if any(whole[max(at - 3, 0) : at + 1])]
-    for _ in range(800):
-        data = bytearray(whole[: noise.randrange(20, len(whole))] if noise.random() < 0.1 else whole)
-        for at in noise.sample(places, noise.randint(1, 4)):
-            data[at : at + 1] = bytes([noise.choice([0, 1, 0x7F, 0xFF, noise.randrange(256)])])
+    values = st.sampled_from([0, 1, 0x7F, 0xFF]) | st.integers(0, 255)
+
+    @settings(max_examples=300)
+    @given(
+        st.dictionaries(st.sampled_from(places), values, min_size=1, max_size=4),
+        st.sampled_from([None] * 36 + [20, 100, len(whole) // 2, len(whole) - 1]),
+    )
+    def attempt(changes, length):
+        data = bytearray(whole[:length])
+        for at, value in changes.items():
+            data[at : at + 1] = bytes([value])
         for job in (wavesmith.check, wavesmith.disassemble_object):
             try:
                 job(bytes(data))
                 outcomes.add("read")
             except wavesmith.Error:
                 outcomes.add("refused")
+
+    attempt()
     assert outcomes == {"read", "refused"}
 
 

@@ -3,8 +3,10 @@
 It computes with `wavesmith.semantics`, which tests/semantics holds to values that were worked out apart from it.
 """
 
-import random
+import struct
 from functools import partial
+
+from hypothesis import strategies as st
 
 from wavesmith.isa import registers, traits
 from wavesmith.semantics.arithmetic import INTEGERS, ONES
@@ -14,6 +16,18 @@ from wavesmith.semantics.vector import execute_lane
 LANES = 4
 (EXEC,) = registers.members(registers.named("exec_lo"))
 FIRST_BYTES = {"BYTE_1": 1, "BYTE_2": 2, "BYTE_3": 3, "WORD_1": 2}
+SCALARS = list(registers.members(registers.span("s", 0, 4)))
+VECTORS = list(registers.members(registers.span("v", 0, 16)))
+_WORDS = struct.Struct(f"<{len(SCALARS) + LANES * len(VECTORS)}I")
+# Hypothesis favours zeros, which would hide a wrong choice of bytes. Through this mask, even those give varied bytes.
+_MASK = [0x9E3779B1 * (number + 1) & ONES for number in range(_WORDS.size // 4)]
+# The registers' first values, and the way of each branch. Later branches are not taken, so every run ends.
+STARTS = st.tuples(
+    st.binary(min_size=_WORDS.size, max_size=_WORDS.size).map(
+        lambda data: [word ^ mask for word, mask in zip(_WORDS.unpack(data), _MASK, strict=True)]
+    ),
+    st.lists(st.booleans(), max_size=20),
+)
 
 
 def from_fp8(instruction, read):
@@ -28,12 +42,10 @@ def from_fp8(instruction, read):
 
 
 class Wave:
-    def __init__(self, seed):
-        self.noise = noise = random.Random(seed)
-        self.scalars = {bit: noise.getrandbits(32) for bit in registers.members(registers.span("s", 0, 4))}
-        self.scalars |= {EXEC: (1 << LANES) - 1, EXEC + 1: 0}
-        vectors = list(registers.members(registers.span("v", 0, 16)))
-        self.lanes = [{bit: noise.getrandbits(32) for bit in vectors} for _ in range(LANES)]
+    def __init__(self, words):
+        values = iter(words)
+        self.scalars = {bit: next(values) for bit in SCALARS} | {EXEC: (1 << LANES) - 1, EXEC + 1: 0}
+        self.lanes = [{bit: next(values) for bit in VECTORS} for _ in range(LANES)]
         self.stores = []
 
     def read(self, lane, register):
@@ -58,15 +70,13 @@ class Wave:
                 )
 
 
-def stores_of(instructions, seed):
-    """What the program stores, by lane. The seed gives the registers' first values and the way of each branch."""
-    wave, at, branches = Wave(seed), 0, 0
+def stores_of(instructions, words, ways):
+    """What the program stores, by lane."""
+    wave, at, taken = Wave(words), 0, iter(ways)
     starts = [sum(one.size for one in instructions[:number]) for number in range(len(instructions) + 1)]
     while not (instruction := instructions[at]).traits & traits.END:
         at += 1
         wave.run(instruction)
-        if instruction.traits & traits.BRANCH:
-            branches += 1
-            if wave.noise.random() < 0.5 and branches < 20:
-                at = starts.index(starts[at] + instruction.branch_offset)
+        if instruction.traits & traits.BRANCH and next(taken, False):
+            at = starts.index(starts[at] + instruction.branch_offset)
     return wave.stores

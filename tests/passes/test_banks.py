@@ -1,9 +1,10 @@
 """Lowering v256 and up."""
 
-import random
 import re
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from support import instructions_of, lines, llvm_assemble, needs_llvm
 
 import wavesmith
@@ -31,12 +32,18 @@ def switches(text):
     return [int(value, 0) for value in re.findall(r"s_set_vgpr_msb (\w+)", text)]
 
 
-def random_program(noise):
+REGISTERS = st.sampled_from([256 * bank + number for bank in (0, 0, 1, 3) for number in range(8)])
+
+
+@st.composite
+def programs(draw):
     statements = []
     for number in range(25):
-        form = noise.choice(list(FORMS))
-        body = form.format(*(noise.randrange(8) + 256 * noise.choice([0, 0, 1, 3]) for _ in FORMS[form]))
-        statements += [f"l{number}:", f"s_cbranch_scc1 l{noise.randrange(25)}" if noise.random() < 0.1 else body]
+        if form := draw(st.sampled_from([*FORMS, None])):
+            statement = form.format(*(draw(REGISTERS) for _ in FORMS[form]))
+        else:
+            statement = f"s_cbranch_scc1 l{draw(st.integers(0, 24))}"
+        statements += [f"l{number}:", statement]
     return "\n".join([*statements, "s_endpgm\n"])
 
 
@@ -56,9 +63,9 @@ def as_the_hardware_runs(lowered):
     return statements
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_random_programs_use_the_registers_that_they_name(seed):
-    source = random_program(random.Random(seed))
+@settings(max_examples=40)
+@given(programs())
+def test_random_programs_use_the_registers_that_they_name(source):
     lowered = wavesmith.lower(source, "gfx1250")
     assert as_the_hardware_runs(lowered) == source.splitlines()
     assert wavesmith.lower(lowered, "gfx1250") == lowered
@@ -67,8 +74,10 @@ def test_random_programs_use_the_registers_that_they_name(seed):
 
 
 @needs_llvm
-def test_llvm_takes_the_result():
-    lowered = wavesmith.lower(random_program(random.Random(0)), "gfx1250")
+@settings(max_examples=4)
+@given(programs())
+def test_llvm_takes_the_result(source):
+    lowered = wavesmith.lower(source, "gfx1250")
     assert llvm_assemble(lowered, "gfx1250") == wavesmith.assemble(lowered, "gfx1250")
 
 

@@ -1,9 +1,9 @@
 """The SDWA peephole keeps every stored value, and the test of that notices when a guard is taken out."""
 
-import random
-
 import pytest
-from passes.lane_model import stores_of
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+from passes.lane_model import STARTS, stores_of
 from support import instructions_of, lines
 
 import wavesmith
@@ -50,32 +50,47 @@ OTHERS = [
 GROUPS = 6
 
 
-def random_program(noise):
+def some(forms, *counts):
+    return st.sampled_from(counts).flatmap(lambda count: st.tuples(*[st.sampled_from(forms)] * count))
+
+
+NAMES = st.fixed_dictionaries(
+    dict.fromkeys("abd", st.sampled_from([f"v{number}" for number in range(6)]))
+    | {"t": st.sampled_from([f"v{number}" for number in range(4, 9)])}
+    | {"mask": st.integers(0, 15), "label": st.integers(0, GROUPS)}
+)
+FORMS = st.tuples(some(EXTRACTS, 1), some(OTHERS, 0, 0, 1), some(USERS, 1, 1, 2), some(OTHERS, 0, 1, 2))
+
+
+@st.composite
+def programs(draw):
     statements = []
     for group in range(GROUPS):
-        names = {name: f"v{noise.randrange(6)}" for name in "abd"} | {"t": f"v{noise.randrange(4, 9)}"}
-        forms = [noise.choice(EXTRACTS), *noise.choices(OTHERS, k=noise.choice([0, 0, 1]))]
-        forms += [*noise.choices(USERS, k=noise.choice([1, 1, 2])), *noise.choices(OTHERS, k=noise.randrange(3))]
-        statements.append(f"l{group}:")
-        statements += [
-            form.format(**names, mask=noise.randrange(16), label=noise.randrange(GROUPS + 1)) for form in forms
-        ]
+        names = draw(NAMES)
+        statements += [f"l{group}:", *(form.format(**names) for forms in draw(FORMS) for form in forms)]
     ending = [f"l{GROUPS}:", "s_mov_b64 exec, 15", *(f"ds_write_b32 v15, v{number}" for number in range(5)), "s_endpgm"]
     return "\n".join(statements + ending) + "\n"
 
 
 def saving_on_random_programs(count):
-    noise, saved = random.Random(8), 0
-    for _ in range(count):
-        source = wavesmith.fix(random_program(noise), "gfx950", strict=True)
+    savings = []
+
+    # Two tests expect a failure, and have no use for the smallest one.
+    @settings(max_examples=count, phases=[Phase.generate], report_multiple_bugs=False)
+    @given(programs(), st.tuples(STARTS, STARTS))
+    def attempt(program, starts):
+        source = wavesmith.fix(program, "gfx950", strict=True)
         optimized = wavesmith.optimize(source, "gfx950")
         before, after = instructions_of(source, "gfx950"), instructions_of(optimized, "gfx950")
-        for seed in range(4):
-            assert stores_of(after, seed) == stores_of(before, seed), f"a stored value changed:\n{source}\n{optimized}"
+        for start in starts:
+            is_same = stores_of(after, *start) == stores_of(before, *start)
+            assert is_same, f"a stored value changed:\n{source}\n{optimized}"
         assert wavesmith.check(optimized, "gfx950") == []
         assert wavesmith.optimize(optimized, "gfx950") == optimized
-        saved += len(before) - len(after)
-    return saved
+        savings.append(len(before) - len(after))
+
+    attempt()
+    return sum(savings)
 
 
 def test_every_stored_value_is_kept():

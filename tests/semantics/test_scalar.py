@@ -132,7 +132,7 @@ CONTROLS = strategies.builds(lambda width, offset: width << 16 | offset, *[strat
 
 
 @pytest.mark.parametrize("size", [32, 64])
-@settings(max_examples=150, derandomize=True, deadline=None)
+@settings(max_examples=150)
 @given(strategies.tuples(WORDS, WORDS, WORDS, WORDS, WORDS | CONTROLS, WORDS), strategies.integers(0, 1))
 def test_agrees_with_unbounded_integers(size, words, scc):
     values = {f"s{number}": word for number, word in enumerate(words)}

@@ -89,7 +89,7 @@ def formulas(x, x_high, y, z, z_high, lane, vcc):
     }
 
 
-@settings(max_examples=150, derandomize=True, deadline=None)
+@settings(max_examples=150)
 @given(strategies.tuples(*[WORDS] * 7), strategies.integers(0, 63))
 def test_agrees_with_unbounded_integers(words, lane):
     values = dict(zip(("v2", "v3", "v4", "v6", "v7", "vcc_lo", "vcc_hi"), words, strict=True))

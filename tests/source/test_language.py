@@ -1,8 +1,8 @@
 """Macros, directives and expressions."""
 
-import random
-
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from support import TILE, lines, llvm_assemble, needs_llvm
 
 import wavesmith
@@ -53,19 +53,23 @@ def test_llvm_agrees(source):
     assert wavesmith.assemble(lines(source), "gfx942") == llvm_assemble(lines(source), "gfx942")
 
 
-def random_expression(noise, depth):
-    if not depth:
-        return noise.choice(["", "-", "~", "!"]) + str(noise.randrange(40))
-    operator = noise.choice(["+", "-", "*", "&", "|", "^", "==", "!=", "<", ">=", "&&", "||", "<<", ">>", "/", "%"])
-    left, right = (random_expression(noise, noise.randrange(depth)) for _ in "lr")
-    right = str(noise.randrange(1, 20)) if operator in ("<<", ">>", "/", "%") else right
-    return noise.choice(["{}{}{}", "({} {} {})"]).format(left, operator, right)
+def operations_on(operands):
+    layouts = st.sampled_from(["{}{}{}", "({} {} {})"])
+    operators = st.sampled_from(["+", "-", "*", "&", "|", "^", "==", "!=", "<", ">=", "&&", "||"])
+    shifts_and_divisions = st.sampled_from(["<<", ">>", "/", "%"])
+    return st.builds(str.format, layouts, operands, operators, operands) | st.builds(
+        str.format, layouts, operands, shifts_and_divisions, st.integers(1, 19)
+    )
+
+
+NUMBERS = st.builds("{}{}".format, st.sampled_from(["", "-", "~", "!"]), st.integers(0, 39))
 
 
 @needs_llvm
-def test_random_expressions_follow_llvm():
-    noise = random.Random(0)
-    source = "".join(f".quad {random_expression(noise, 5)}\n" for _ in range(1000))
+@settings(max_examples=12)
+@given(st.lists(operations_on(st.recursive(NUMBERS, operations_on, max_leaves=5)), min_size=30, max_size=30))
+def test_random_expressions_follow_llvm(expressions):
+    source = "".join(f".quad {expression}\n" for expression in expressions)
     assert wavesmith.assemble(source, "gfx942") == llvm_assemble(source, "gfx942")
 
 
@@ -131,22 +135,25 @@ def test_utf16_is_named():
         wavesmith.check(TILE.encode("utf-16"))
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_mangled_sources_are_checked_or_get_a_message(seed):
-    noise, outcomes = random.Random(seed), set()
+def test_mangled_sources_are_checked_or_get_a_message():
+    outcomes = set()
     sources = [TILE] * 10 + [lines(source) for source, _ in SAME]
     pieces = [*"\n,:\"'\\()[]{}=@.-&*!", "/*", "", "-1", "1<<63", "99999999999", ".endm", ".endr", ".else", "\x7f"]
-    for _ in range(500):
-        source = noise.choice(sources)
-        for _ in range(noise.randint(1, 3)):
-            at = noise.randrange(len(source) + 1)
-            source = source[:at] + noise.choice(pieces) + source[at + noise.randrange(4) :]
+
+    @settings(max_examples=600)
+    @given(st.sampled_from(sources), st.lists(st.sampled_from(pieces), min_size=1, max_size=3), st.data())
+    def attempt(source, inserted, data):
+        for piece in inserted:
+            at = data.draw(st.integers(0, len(source)))
+            source = source[:at] + piece + source[at + data.draw(st.integers(0, 3)) :]
         try:
             wavesmith.check(source, "gfx942")
             wavesmith.assemble_object(source, "gfx942")
             outcomes.add("read")
         except wavesmith.Error:
             outcomes.add("refused")
+
+    attempt()
     assert outcomes == {"read", "refused"}
 
 
