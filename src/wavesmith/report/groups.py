@@ -79,7 +79,13 @@ class Group:
         self.files += other._last_file != self._last_file
         self._last_file = other._last_file
         self.is_whole &= other.is_whole
-        self.keep(*other._shown, other.example.address)
+        spare, address = other._shown, other.example.address
+        if _shortfall(other.example) > _shortfall(self.example):
+            spare, address = self._shown, self.example.address
+            self.example, self.context, self._shown = other.example, other.context, other._shown
+            self.spots.get(self._shown[0], {}).pop(self._shown[1], None)
+            self.spots = {scope: spots for scope, spots in self.spots.items() if spots}
+        self.keep(*spare, address)
         for scope, spots in other.spots.items():
             for spot, address in spots.items():
                 self.keep(scope, spot, address)
@@ -100,7 +106,9 @@ def groups_in(program: Program, findings: Iterable[Finding]) -> dict[Kind, Group
 
 
 def _shortfall(finding: Finding) -> int:
-    return 0 if finding.found is None else (finding.needed or 0) - finding.found
+    """The remedy of the finding with the greatest is enough for its like: the longest pad, or the lowest count."""
+    needed = finding.needed or 0
+    return -needed if finding.found is None else needed - finding.found
 
 
 def _distinct_first(findings: list[Finding]) -> list[Finding]:

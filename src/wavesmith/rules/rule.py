@@ -36,6 +36,7 @@ class Rule(NamedTuple):
     limits: Callable[[], str] | None = None  # tabulates how far apart is safe
     optional: bool = False  # off unless it is selected by name
     routine: bool = False  # a warning that shipped code draws so often that the text report only counts it
+    advisory: bool = False  # a warning whose remedy would stall a pipeline that may be right, so `fix` leaves it
 
     @property
     def severity(self) -> Severity:
@@ -54,6 +55,8 @@ class Rule(NamedTuple):
                 "Shipped code draws it routinely, so the text report only counts it. "
                 f"`--select default,{self.name}` or `--strict` shows where."
             )
+        if self.advisory:
+            paragraphs.append("`fix` leaves it, since the wait could drain a prefetch that is right.")
         if self.optional:
             paragraphs.append(f"It is off by default. `--select default,{self.name}` adds it.")
         parts = [fill(paragraph, 100, break_on_hyphens=False) for paragraph in paragraphs]

@@ -1,4 +1,4 @@
-"""Every early use is a finding, and one wait often mends many. This tells a repair which it can leave out."""
+"""Every early use is a finding, and one wait often mends many. This tells a repair which it can leave out or move."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from wavesmith.analysis.graph import Block, Graph
 from wavesmith.isa.features import Feature
 from wavesmith.rules.rule import Violation, Wait
 from wavesmith.rules.waits import pages
-from wavesmith.rules.waits.effects import effects_for
+from wavesmith.rules.waits.effects import Effects, effects_for
 
 # For each queue, the producers that are in flight once the waits are in, with the fewest operations behind each.
 _State = list[dict[int, int]]
@@ -24,11 +24,31 @@ def without_needless(graph: Graph, violations: list[Violation]) -> list[Violatio
     return [one for one in violations if id(one) in needed or one.rule not in pages.RULES]
 
 
+def counts_ahead(graph: Graph, violation: Violation, between: list[int]) -> list[int]:
+    """The count that would do before each of the instructions that lead to the use, which come the last first.
+
+    A wait that moves ahead of an operation has one fewer to allow for. It is below 0 where even a drain
+    would leave more in flight than the wait at the use does.
+    """
+    assert isinstance(violation.remedy, Wait) and violation.producer is not None
+    ((counter, count),) = violation.remedy.counts.items()
+    effects, instructions, counts = _effects(graph, [violation]), graph.program.instructions, []
+    producer, *others = effects.memo.of([instructions[at] for at in (violation.producer, *between)])
+    own = {queue for queue, _ in producer.issues}
+    for effect in others:
+        count -= any(effects.queues[at].counter == counter and (at in own or count <= 0) for at, _ in effect.issues)
+        counts.append(count)
+    return counts
+
+
+def _effects(graph: Graph, violations: list[Violation]) -> Effects:
+    target, is_expert = graph.program.target, any(one.rule in pages.EXPERT for one in violations)
+    return effects_for(target.processor, target.may_replay and target.has(Feature.REPLAY_COUNTER), is_expert)
+
+
 class _Plan:
     def __init__(self, graph: Graph, violations: list[Violation]) -> None:
-        target, self._instructions = graph.program.target, graph.program.instructions
-        is_expert = any(one.rule in pages.EXPERT for one in violations)
-        effects = effects_for(target.processor, target.may_replay and target.has(Feature.REPLAY_COUNTER), is_expert)
+        self._instructions, effects = graph.program.instructions, _effects(graph, violations)
         self._queues, self._limits, self._effects = effects.queues, effects.limits, effects.memo.of(self._instructions)
         self._producers = {one.producer for one in violations}
         self._at: dict[int, list[Violation]] = {}

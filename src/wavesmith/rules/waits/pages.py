@@ -44,6 +44,7 @@ LDS_READ = Rule(
     fills another is right, and gets this warning too, since addresses are not compared.""",
     f"{_MANUALS}; ROCm/aiter pull request 5561.",
     Doubt.UNSTATED,
+    advisory=True,
 )
 LDS_BARRIER = Rule(
     "wait/barrier-before-load",
@@ -52,6 +53,7 @@ LDS_BARRIER = Rule(
     the next barrier, it may see old data.""",
     f"{_MANUALS}; ROCm/aiter pull request 5561.",
     Doubt.UNSTATED,
+    advisory=True,
 )
 _CLOCK = "Each instruction takes at least one, and a matrix instruction waits for the passes of the one before it."
 _DISTANT_LDS, _DISTANT_VALU = 128, 32  # wait states
@@ -63,6 +65,7 @@ DISTANT_LDS = Rule(
     routinely.""",
     f"{_MANUALS}.",
     Doubt.UNSTATED,
+    advisory=True,
 )
 UNTAKEN_PATH = Rule(
     "wait/untaken-path",
@@ -79,6 +82,7 @@ LDS_WRITE = Rule(
     "If the two addresses overlap, the new data may reach memory in place of the old. Addresses are not compared.",
     'AMDGPUUsage, "Memory Model GFX125x".',
     Doubt.UNSTATED,
+    advisory=True,
 )
 REPLAY_SOURCE = Rule(
     "wait/replay-source-overwritten",
@@ -122,6 +126,7 @@ DISTANT_VALU = Rule(
     leaves the wait out at such a distance.""",
     f"{_EXPERT_SOURCE}; the pass that inserts s_wait_alu in StinkyTofu, in ROCm/rocm-libraries.",
     Doubt.UNSTATED,
+    advisory=True,
 )
 EXPERT = (UNFINISHED_VALU, LOAD_INTO_WMMA_SOURCE, DISTANT_VALU, UNREAD_SOURCE)
 RULES = (READ, WRITE, DISTANT_LDS, UNTAKEN_PATH, SOURCE, FLAT, LDS_READ, LDS_BARRIER, LDS_WRITE, REPLAY_SOURCE, *EXPERT)
