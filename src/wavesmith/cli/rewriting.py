@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
-import os
-import re
 from argparse import ArgumentParser, Namespace
 
 from wavesmith import jobs
@@ -12,8 +9,9 @@ from wavesmith.cli import settings
 from wavesmith.cli.console import Stream, destination, tell, tell_caveat, write_files
 from wavesmith.errors import Error
 from wavesmith.inputs import STDIN, Input
+from wavesmith.passes.diff import unified_diff
 from wavesmith.passes.draft import Draft
-from wavesmith.source.text import SourceFile, encode, preprocessor_notes
+from wavesmith.source.text import encode, preprocessor_notes
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -40,7 +38,7 @@ def deliver(draft: Draft, source: Input, arguments: Namespace) -> None:
         tell("note", note)
     wants_text = arguments.output is Stream.STDOUT or arguments.output.lower().endswith(".s")
     if arguments.diff:
-        write_files({Stream.STDOUT: encode("".join(_diff(old, new) for old, new in changed))})
+        write_files({Stream.STDOUT: encode(unified_diff(draft))})
     elif arguments.in_place and source.name == STDIN:
         raise Error("standard input cannot be changed in place")
     elif source.is_binary and (arguments.in_place or not wants_text):
@@ -56,10 +54,3 @@ def deliver(draft: Draft, source: Input, arguments: Namespace) -> None:
         write_files({arguments.output: encode(draft.main.text)})
     for file, line, description in sorted(draft.changes, key=lambda change: change[:2]):
         tell("note", f"{file}:{line}{' of its listing' * source.is_binary}: {description}")
-
-
-def _diff(old: SourceFile, new: SourceFile) -> str:
-    name = os.path.normpath(old.path)
-    before, after = (re.findall(r"[^\n]*\n|[^\n]+", file.text) for file in (old, new))
-    lines = difflib.unified_diff(before, after, name, name)
-    return "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)

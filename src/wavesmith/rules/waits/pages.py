@@ -65,7 +65,6 @@ DISTANT_LDS = Rule(
     routinely.""",
     f"{_MANUALS}.",
     Doubt.UNSTATED,
-    advisory=True,
 )
 UNTAKEN_PATH = Rule(
     "wait/untaken-path",
@@ -126,7 +125,6 @@ DISTANT_VALU = Rule(
     leaves the wait out at such a distance.""",
     f"{_EXPERT_SOURCE}; the pass that inserts s_wait_alu in StinkyTofu, in ROCm/rocm-libraries.",
     Doubt.UNSTATED,
-    advisory=True,
 )
 EXPERT = (UNFINISHED_VALU, LOAD_INTO_WMMA_SOURCE, DISTANT_VALU, UNREAD_SOURCE)
 RULES = (READ, WRITE, DISTANT_LDS, UNTAKEN_PATH, SOURCE, FLAT, LDS_READ, LDS_BARRIER, LDS_WRITE, REPLAY_SOURCE, *EXPERT)
