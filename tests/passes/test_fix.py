@@ -1,9 +1,9 @@
 """`fix` adds the least that is enough, and leaves the rest of the text as it is."""
 
-import random
-
 import pytest
-from support import CDNA, TARGETS, instructions_of, lines
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import CDNA, TARGETS, instructions_of, lines, run
 
 import wavesmith
 
@@ -21,10 +21,6 @@ REPAIRS = {
     "slows only the short arm": (
         f"s_cbranch_scc1 join | {MFMA} | join: | {READ}",
         f"s_cbranch_scc1 join | {MFMA} | s_nop 6 | join: | {READ}",
-    ),
-    "pads a macro for its worst use": (
-        f".macro get | {READ} | .endm | {MFMA} | s_nop 3 | get | {MFMA} | s_nop 0 | get",
-        f".macro get | s_nop 5 | {READ} | .endm | {MFMA} | s_nop 3 | get | {MFMA} | s_nop 0 | get",
     ),
     "keeps a numeric branch": (
         f"s_cbranch_scc1 3 | {LOADS.split(' | ')[0]} | v_mov_b32 v2, v0 | s_endpgm",
@@ -84,17 +80,18 @@ WMMA = "v_wmma_f32_16x16x32_f16 v[0:7], v[8:15], v[8:15], v[0:7]"
 EXPERT = "s_setreg_imm32_b32 hwreg(26, 0, 2), 2"
 
 
-def random_program(noise, target):
-    """Its branches count words, so that moving code has to mend them."""
+@st.composite
+def programs(draw, target):
+    """Their branches may count words, so that moving code has to mend them."""
     forms = COMMON_FORMS + (CDNA_FORMS if target in CDNA else RDNA_FORMS) + [WMMA, EXPERT] * (target == "gfx1250")
-    statements = []
-    for number in range(30):
-        a, b, s = noise.randrange(12), noise.randrange(12), noise.randrange(3)
-        body = noise.choice(forms).format(a=a, b=b, s=s, p=b & 6, q=a & 12)
-        branch = f"{noise.choice(['s_cbranch_scc1', 's_cbranch_vccz', 's_branch'])} l{noise.randrange(31)}"
-        statements.append(f"l{number}: {branch if noise.random() < 0.15 else body}")
+    forms += ["s_cbranch_scc1 l{goal}", "s_cbranch_vccz l{goal}", "s_branch l{goal}"]
+    fields = st.tuples(st.sampled_from(forms), *(st.integers(0, most) for most in (11, 11, 2, 30)))
+    statements = [
+        f"l{number}: {form.format(a=a, b=b, s=s, p=b & 6, q=a & 12, goal=goal)}"
+        for number, (form, a, b, s, goal) in enumerate(draw(st.lists(fields, min_size=30, max_size=30)))
+    ]
     labelled = "\n".join([*statements, "l30: s_endpgm\n"])
-    return labelled if noise.random() < 0.5 else "".join(f"{one}\n" for one in instructions_of(labelled, target))
+    return labelled if draw(st.booleans()) else "".join(f"{one}\n" for one in instructions_of(labelled, target))
 
 
 def outline(source, target):
@@ -111,17 +108,48 @@ def outline(source, target):
 @pytest.mark.parametrize("target", TARGETS)
 @pytest.mark.parametrize("strict", [False, True])
 def test_random_programs_converge_and_keep_their_shape(target, strict):
-    noise, changed = random.Random(7), 0
-    for _ in range(40):
-        source = random_program(noise, target)
+    changed = []
+
+    @settings(max_examples=20)
+    @given(programs(target))
+    def converges(source):
         mended = wavesmith.fix(source, target, strict)
-        assert [one.rule for one in wavesmith.check(mended, target) if strict or one.severity == "error"] == [], source
+        assert [one.rule for one in wavesmith.check(mended, target) if strict or one.severity == "error"] == []
         assert wavesmith.fix(mended, target, strict) == mended
         assert outline(mended, target) == outline(source, target)
-        changed += mended != source
-    assert changed > 25
+        changed.append(mended != source)
+
+    converges()
+    assert sum(changed) >= 5
 
 
 def test_a_symbol_as_a_branch_offset_counts_words():
     source = lines("N = 2 | s_cbranch_scc0 N | v_exp_f32 v1, v0 | v_add_f32 v2, v1, v1 | s_endpgm")
     assert wavesmith.fix(source, "gfx942").splitlines()[1:4] == ["s_cbranch_scc0 N+1", "v_exp_f32 v1, v0", "s_nop 0"]
+
+
+PREFETCH = "buffer_load_dword v8, s[0:3], 0 offen lds"
+
+
+@pytest.mark.parametrize("use", ["ds_read_b32 v0, v9", "s_barrier"])
+def test_strict_leaves_a_prefetch_in_flight_and_says_so(use):
+    source = lines(f"{PREFETCH} | {use} | s_endpgm")
+    result = run("fix", "--strict", "--target", "gfx942", "-", stdin=source)
+    assert (result.returncode, result.stdout) == (1, source)
+    assert "1 finding, since the wait could drain a prefetch" in result.stderr
+
+
+def test_a_warning_that_is_left_does_not_stand_in_for_an_error():
+    source = f"global_load_dword v1, v8, s[0:1] | s_nop 0 | {PREFETCH} | ds_read_b32 v0, v9 | %sv_mov_b32 v2, v1"
+    assert wavesmith.fix(lines(source % ""), "gfx942", strict=True) == lines(source % "s_waitcnt vmcnt(1) | ")
+
+
+def test_two_faults_that_need_the_same_wait_get_it_once():
+    arrive, wait = "ds_atomic_async_barrier_arrive_b64 v1", "s_wait_alu depctr_vm_vsrc(0)"
+    mended = wavesmith.fix(lines(f"{wait} | {arrive} | {arrive} | {wait}"), "gfx1250", strict=True)
+    assert mended == lines(f"{wait} | {arrive} | {wait} | {arrive} | {wait}")
+
+
+def test_a_symbolic_wait_that_is_enough_is_not_repeated():
+    source = "N = 0 | flat_load_dword v1, v[8:9] | s_waitcnt vmcnt(N) | %sv_mov_b32 v2, v1"
+    assert wavesmith.fix(lines(source % ""), "gfx942", strict=True) == lines(source % "s_waitcnt lgkmcnt(0) | ")

@@ -76,6 +76,7 @@ def limit_cases():
 CASES = [*distance_cases(), *limit_cases()]
 FAULTS = [case for case in CASES if case.faulty]
 MENDABLE = [case for case in FAULTS if case.rule.startswith(("hazard/", "wait/", "bank/wrong", "bank/mode-lost"))]
+MENDABLE = [case for case in MENDABLE if not RULES[case.rule].advisory]
 
 
 def each(cases):

@@ -18,10 +18,12 @@ from wavesmith.errors import Error
 from wavesmith.inputs import Input, files_in, open_input
 from wavesmith.passes.fix import fix
 from wavesmith.report.tally import counted
-from wavesmith.rules import check_graph
+from wavesmith.rules import RULES, check_graph
 
 if TYPE_CHECKING:
+    from wavesmith.passes.draft import Draft
     from wavesmith.report.baseline import Baseline
+    from wavesmith.report.finding import Finding
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -64,10 +66,17 @@ def _mend(source: Input, arguments: Namespace, chosen: settings.Settings, baseli
     rewriting.deliver(draft, source, arguments)
     sifted = [sift(graph, check_graph(graph, rules), chosen, baseline) for graph in draft.graphs]
     left = [finding for one in sifted for finding in one.findings]
-    for one in left:
+    _tell_what_is_left(left, draft, source)
+    return Counter(files=1, changes=len(draft.changes), left=len(left), baselined=sum(one.baselined for one in sifted))
+
+
+def _tell_what_is_left(left: list[Finding], draft: Draft, source: Input) -> None:
+    for one in (one for one in left if not RULES[one.rule].advisory):
         why = "; its line gives several instructions as data, so split it" if one.remedy and draft.has_converged else ""
         line = draft.first_line(one.file, one.line or 0)
         tell(one.severity, f"{one.file}:{line}: not mended: [{one.rule}] {one.message}{why}")
+    for rule, count in Counter(one.rule for one in left if RULES[one.rule].advisory).items():
+        why = "the wait could drain a prefetch; `check --strict` shows where"
+        tell("warning", f"{source.name}: not mended: [{rule}] {counted(count, 'finding')}, since {why}")
     if not draft.has_converged:
         tell("note", f"{source.name}: stopped before the repairs converged; run `fix` on the result to go on")
-    return Counter(files=1, changes=len(draft.changes), left=len(left), baselined=sum(one.baselined for one in sifted))
