@@ -1,5 +1,8 @@
 """`fix` adds the least that is enough, and leaves the rest of the text as it is."""
 
+import subprocess
+import sys
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -153,3 +156,14 @@ def test_two_faults_that_need_the_same_wait_get_it_once():
 def test_a_symbolic_wait_that_is_enough_is_not_repeated():
     source = "N = 0 | flat_load_dword v1, v[8:9] | s_waitcnt vmcnt(N) | %sv_mov_b32 v2, v1"
     assert wavesmith.fix(lines(source % ""), "gfx942", strict=True) == lines(source % "s_waitcnt lgkmcnt(0) | ")
+
+
+def test_it_says_when_it_stops_before_converging(tmp_path):
+    """Waits and padding take a round each."""
+    (tmp_path / "k.s").write_text(lines(f"{LOADS} | {MFMA} | {READ}"))
+    script = "from wavesmith.passes import fix; fix._MOST_ROUNDS = 1; from wavesmith.cli import main; exit(main())"
+    command = [sys.executable, "-c", script, "fix", "--target", "gfx942", tmp_path / "k.s"]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert result.returncode == 1
+    assert "stopped before the repairs converged" in result.stderr
+    assert "split it" not in result.stderr
