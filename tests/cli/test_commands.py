@@ -9,7 +9,7 @@ import pytest
 from support import COMMAND, TILE, lines, run
 
 import wavesmith
-from wavesmith.cli.console import write_files
+from wavesmith.cli.outputs import write_files
 from wavesmith.cli.workers import in_parallel
 
 

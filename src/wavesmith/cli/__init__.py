@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import io
 import os
+import signal
 import sys
 from argparse import ArgumentParser, HelpFormatter, Namespace
 from collections.abc import Sequence
@@ -30,12 +31,47 @@ _COMMANDS = {
 }
 
 
+class _Stopped(BaseException):
+    """A signal asks the process to end. As an exception, it lets everything be put in order first."""
+
+    def __init__(self, number: int) -> None:
+        self.number = number
+
+
+def _stop(number: int, _: object) -> NoReturn:
+    raise _Stopped(number)
+
+
 def script() -> NoReturn:
     """The process's entry. It skips Python's own ending, which would spend a tenth of the run on freeing caches."""
-    status = main()
-    with suppress(OSError):
-        sys.stdout.flush()
-    os._exit(status)
+    _replace_closed_streams()
+    try:
+        signal.signal(signal.SIGTERM, _stop)
+        status = main()
+        with suppress(OSError):
+            sys.stdout.flush()
+        _end_workers()
+        os._exit(status)
+    except KeyboardInterrupt:
+        _end_workers()
+        os._exit(INTERRUPTED)
+    except _Stopped as stopped:
+        signal.signal(stopped.number, signal.SIG_DFL)
+        _end_workers()
+        signal.raise_signal(stopped.number)
+        os._exit(128 + stopped.number)  # the first process of a container outlives its own signal
+
+
+def _end_workers() -> None:
+    if workers := sys.modules.get(f"{__name__}.workers"):
+        workers.end_all()
+
+
+def _replace_closed_streams() -> None:
+    """Input and output are opened the wrong way round, so that using them fails. Messages are just dropped."""
+    for name, mode, access in (("stdin", "r", os.O_WRONLY), ("stdout", "w", os.O_RDONLY), ("stderr", "w", os.O_WRONLY)):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, access), mode, errors="backslashreplace"))
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -44,12 +80,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     gc.disable()  # instructions are many and hold no cycles; the commands that read many files collect between them
     try:
-        arguments = _parse(sys.argv[1:] if argv is None else argv)
-        status: int = arguments.run(arguments)
-        sys.stdout.flush()
-    except Error as error:
-        tell("error", error)
-        return BAD_INPUT
+        return _run(sys.argv[1:] if argv is None else argv)
     except KeyboardInterrupt:
         return INTERRUPTED
     except OSError as error:
@@ -57,8 +88,19 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if isinstance(error, BrokenPipeError):
             return CLOSED_PIPE
-        tell("error", f"cannot write the output: {error.strerror}")
+        with suppress(OSError):  # it may be standard error that failed
+            tell("error", f"cannot write the output: {error.strerror}")
         return BAD_INPUT
+
+
+def _run(argv: Sequence[str]) -> int:
+    try:
+        arguments = _parse(argv)
+        status: int = arguments.run(arguments)
+    except Error as error:
+        tell("error", error)
+        return BAD_INPUT
+    sys.stdout.flush()
     return status
 
 
@@ -66,6 +108,9 @@ class _Parser(ArgumentParser):
     def exit(self, status: int = 0, message: str | None = None) -> NoReturn:
         sys.stdout.flush()  # while `main` can still meet a closed pipe
         super().exit(status, message)
+
+    def _print_message(self, message: str, file: object = None) -> None:
+        sys.stdout.write(message)  # argparse would hide a failure
 
     def error(self, message: str) -> NoReturn:
         raise Error(f"{message}; see `{self.prog} --help`")

@@ -6,6 +6,7 @@ The exit code is 0 with no errors, 1 with errors, and 2 if a file could not be r
 from __future__ import annotations
 
 import os
+import re
 import sys
 from argparse import ArgumentParser, Namespace
 from collections import Counter
@@ -17,7 +18,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from wavesmith import __version__, jobs
 from wavesmith.analysis import graph_of
 from wavesmith.cli import settings
-from wavesmith.cli.console import BAD_INPUT, FAULTS_FOUND, SUCCESS, destination, tell, write_files
+from wavesmith.cli.console import BAD_INPUT, FAULTS_FOUND, SUCCESS, tell
+from wavesmith.cli.outputs import Inputs, destination, write_files
 from wavesmith.cli.sieve import read_baseline, sift
 from wavesmith.cli.tasks import results_of
 from wavesmith.inputs import Input, open_input
@@ -27,6 +29,7 @@ from wavesmith.report.tally import Tally, Writer, counted
 from wavesmith.rules import RULES, check_graph
 
 if TYPE_CHECKING:
+    from wavesmith.options import Options
     from wavesmith.report.baseline import Baseline, Known
     from wavesmith.rules import Severity
 
@@ -72,6 +75,8 @@ def run(arguments: Namespace) -> int:
     entries: Counter[Known] = Counter()
 
     def check(source: Input, parts: list[Part] | None, _number: int) -> Iterator[_Checked]:
+        if recorder:
+            _protect(source, options, arguments)
         for program in jobs.programs_of(source, options, parts):
             graph = graph_of(program)
             violations = check_graph(graph, rules - chosen.ignored_in(source.name))
@@ -109,6 +114,14 @@ def run(arguments: Namespace) -> int:
     if baseline:
         _tell_unused(baseline, entries, chosen)
     return FAULTS_FOUND if tally.count("error") or (chosen.strict and tally.findings) else SUCCESS
+
+
+def _protect(source: Input, options: Options, arguments: Namespace) -> None:
+    """From --write-baseline. Only assembling a source tells what it includes."""
+    may_include = not source.is_binary and re.search(rb"(?i)\.inc(?:lude|bin)", source.data)
+    included = jobs.assembled(source, options).included if may_include else ()
+    paths = [source.name, *included, *settings.files_for(arguments, arguments.paths[0])]
+    Inputs(paths).protect_from(destination(arguments.write_baseline))
 
 
 def _tell_unused(baseline: Baseline, used: Counter[Known], chosen: settings.Settings) -> None:

@@ -1,11 +1,8 @@
-"""What all commands share: exit codes, messages on standard error, and writing files."""
+"""What all commands share: exit codes, and messages on standard error."""
 
 from __future__ import annotations
 
-import os
 import sys
-from collections.abc import Mapping
-from enum import Enum
 from typing import Literal
 
 from wavesmith.errors import Error, SourceError, abridged
@@ -15,17 +12,6 @@ from wavesmith.report.terminal import LEVEL_STYLES, has_colour, painted, printab
 SUCCESS, FAULTS_FOUND, BAD_INPUT = 0, 1, 2
 INTERRUPTED, CLOSED_PIPE = 130, 141  # what a shell reports for SIGINT and SIGPIPE
 _LONGEST_LINE = 200
-
-
-class Stream(Enum):
-    STDOUT = "-"
-
-
-Destination = str | Stream
-
-
-def destination(argument: str) -> Destination:
-    return Stream.STDOUT if argument == Stream.STDOUT.value else argument
 
 
 def tell(level: Literal["error", "warning", "note"], message: str | Error) -> None:
@@ -50,32 +36,3 @@ def tell(level: Literal["error", "warning", "note"], message: str | Error) -> No
 def tell_caveat(target: Target) -> None:
     if target.caveat:
         tell("note", target.caveat)
-
-
-def write_files(contents: Mapping[Destination, bytes]) -> None:
-    """All are written beside their places first, so a failure leaves every old file whole."""
-    staged: dict[str, str] = {}
-    files = {path: data for path, data in contents.items() if isinstance(path, str)}
-    try:
-        for path, data in files.items():
-            if os.path.exists(path) and not os.path.isfile(path):  # such as /dev/null
-                with open(path, "wb") as file:
-                    file.write(data)
-                continue
-            real = os.path.realpath(path)
-            with open(temporary := f"{real}.{os.getpid()}.tmp", "xb") as file:
-                staged[real] = temporary
-                file.write(data)
-            if os.path.exists(real):
-                os.chmod(temporary, os.stat(real).st_mode)
-        for path in list(staged):
-            os.replace(staged[path], path)
-            del staged[path]
-    except OSError as error:
-        raise Error(f"cannot write {path}: {error.strerror}") from None
-    finally:
-        for temporary in staged.values():
-            os.remove(temporary)
-    if Stream.STDOUT in contents:
-        sys.stdout.flush()
-        sys.stdout.buffer.write(contents[Stream.STDOUT])

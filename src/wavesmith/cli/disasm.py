@@ -12,10 +12,19 @@ from itertools import chain, count, islice
 
 from wavesmith import jobs
 from wavesmith.cli import settings
-from wavesmith.cli.console import BAD_INPUT, SUCCESS, Stream, destination, tell, tell_caveat, write_files
+from wavesmith.cli.console import BAD_INPUT, SUCCESS, tell, tell_caveat
+from wavesmith.cli.outputs import (
+    Inputs,
+    Stream,
+    destination,
+    is_stream,
+    make_folder,
+    names_folder,
+    write_files,
+)
 from wavesmith.cli.tasks import results_of
 from wavesmith.errors import Error, UnsupportedTargetError
-from wavesmith.inputs import Input
+from wavesmith.inputs import STDIN, STDIN_PATH, Input
 from wavesmith.isa.targets import target_named
 from wavesmith.objfile.parts import Part
 from wavesmith.options import Options
@@ -48,27 +57,31 @@ def run(arguments: Namespace) -> int:
             own = os.path.splitext(name)[0] if binary.is_code_object else f"{name}.{first}.{number}.{image.target.name}"
             yield own, encode(jobs.listing(image, binary.name))
 
+    inputs = Inputs([STDIN] if root == STDIN_PATH else _files_under(root) if is_folder else [root])
     listings = results_of(disassemble, [root], arguments.jobs, tally)
     ahead = list(islice(listings, 2))
-    if output is not Stream.STDOUT and (
-        is_folder or len(ahead) > 1 or output.endswith(os.sep) or os.path.isdir(output)
-    ):
-        _write_folder(output, chain(ahead, listings))
-    else:
+    if output is Stream.STDOUT:
         for _, text in chain(ahead, listings):
             write_files({output: text})
+    elif not is_stream(output) and (is_folder or len(ahead) > 1 or names_folder(output)):
+        _write_folder(output, chain(ahead, listings), inputs)
+    elif ahead:
+        inputs.protect_from(output)
+        write_files({output: b"".join(text for _, text in chain(ahead, listings))})
     if not tally.checked and not tally.failed:
         tell("error", "nothing was disassembled")
     return BAD_INPUT if tally.failed or not tally.checked else SUCCESS
 
 
-def _write_folder(folder: str, listings: Iterator[tuple[str, bytes]]) -> None:
+def _files_under(root: str) -> Iterator[str]:
+    return (os.path.join(folder, name) for folder, _, names in os.walk(root) for name in names)
+
+
+def _write_folder(folder: str, listings: Iterator[tuple[str, bytes]], inputs: Inputs) -> None:
     taken = set()
     for name, text in listings:
         names = (os.path.join(folder, f"{name}{f'.{number}' * (number > 1)}.s") for number in count(1))
         taken.add(path := next(one for one in names if one not in taken))
-        try:
-            os.makedirs(os.path.dirname(path), exist_ok=True)
-        except OSError as error:
-            raise Error(f"cannot write {path}: {error.strerror}") from None
+        inputs.protect_from(path)
+        make_folder(os.path.dirname(path))
         write_files({path: text})

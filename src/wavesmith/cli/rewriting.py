@@ -6,9 +6,18 @@ from argparse import ArgumentParser, Namespace
 
 from wavesmith import jobs
 from wavesmith.cli import settings
-from wavesmith.cli.console import Stream, destination, tell, tell_caveat, write_files
+from wavesmith.cli.console import tell, tell_caveat
+from wavesmith.cli.outputs import (
+    Inputs,
+    Stream,
+    destination,
+    file_for,
+    is_stream,
+    write_files,
+)
 from wavesmith.errors import Error
 from wavesmith.inputs import STDIN, Input
+from wavesmith.objfile.reader import ElfFile
 from wavesmith.passes.diff import unified_diff
 from wavesmith.passes.draft import Draft
 from wavesmith.source.text import encode, preprocessor_notes
@@ -36,21 +45,32 @@ def deliver(draft: Draft, source: Input, arguments: Namespace) -> None:
         tell("note", source.notes.pop(0))
     for note in preprocessor_notes(draft.originals.values()):
         tell("note", note)
-    wants_text = arguments.output is Stream.STDOUT or arguments.output.lower().endswith(".s")
+    output = file_for(arguments.output, source.name)
+    wants_text = output is Stream.STDOUT or output.lower().endswith(".s")
+    # A result of the input's own kind may take its place, as with --in-place.
+    kept = [source.name] if source.is_binary and wants_text else []
+    Inputs([*kept, *draft.assembly.included, *settings.files_for(arguments, source.name)]).protect_from(output)
     if arguments.diff:
         write_files({Stream.STDOUT: encode(unified_diff(draft))})
     elif arguments.in_place and source.name == STDIN:
         raise Error("standard input cannot be changed in place")
+    elif arguments.in_place and is_stream(source.name):
+        raise Error(f"{source.name}: only a regular file can be changed in place")
     elif source.is_binary and (arguments.in_place or not wants_text):
         data = jobs.code_object_of(draft) if changed else bytes(source.data)
-        write_files(
-            {source.name if arguments.in_place else arguments.output: data} if changed or not arguments.in_place else {}
-        )
+        write_files({source.name if arguments.in_place else output: data} if changed or not arguments.in_place else {})
     elif arguments.in_place:
         write_files({new.path: encode(new.text) for _, new in changed})
     elif included := [new.path for _, new in changed if new is not draft.main]:
         raise Error(f"{included[0]}: this included file has to change too; use --in-place or --diff")
     else:
-        write_files({arguments.output: encode(draft.main.text)})
+        write_files({output: encode(draft.main.text)})
+    if source.is_binary and (changed or (wants_text and not (arguments.diff or arguments.in_place))):
+        _tell_dropped_sections(source)
     for file, line, description in sorted(draft.changes, key=lambda change: change[:2]):
         tell("note", f"{file}:{line}{' of its listing' * source.is_binary}: {description}")
+
+
+def _tell_dropped_sections(binary: Input) -> None:
+    if names := [name for name in ElfFile(binary.data).names if name.startswith((".debug", ".zdebug"))]:
+        tell("warning", f"{binary.name}: the result lacks its debug sections: {', '.join(dict.fromkeys(names))}")

@@ -24,6 +24,7 @@ _KINDS: dict[str, tuple[type, str | None]] = {
     _STRING: (str, None), _FLAG: (bool, None), _NUMBER: (int, None),
     _STRINGS: (list, _STRING), _NUMBERS: (dict, _NUMBER), _LISTS: (dict, _STRINGS),
 }  # fmt: skip
+_FILE_NAMES = ("wavesmith.toml", "pyproject.toml")
 _WAVES = {"+wavefrontsize64": 64, "-wavefrontsize32": 64, "+wavefrontsize32": 32, "-wavefrontsize64": 32}
 
 
@@ -168,12 +169,17 @@ def _definition(text: str) -> tuple[str, int]:
     return name.strip(), value
 
 
+def files_for(arguments: Namespace, path: str) -> list[str]:
+    """Where the settings for an input may come from."""
+    return [] if arguments.no_config else [os.path.join(_find(path)[0], name) for name in _FILE_NAMES]
+
+
 def _find(path: str) -> tuple[str, dict[str, Any]]:
     """The nearest settings above the input or, failing that, above the working directory."""
     for start in (path, "."):
         folder, below = os.path.abspath(start), ""
         while folder != below:
-            for name in ("wavesmith.toml", "pyproject.toml"):
+            for name in _FILE_NAMES:
                 if os.path.isfile(file := os.path.join(folder, name)) and (stored := _read(file)) is not None:
                     return os.path.relpath(folder), stored
             folder, below = os.path.dirname(folder), folder

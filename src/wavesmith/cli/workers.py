@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import multiprocessing
+import os
 import signal
 import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
@@ -28,6 +30,8 @@ class _Worker:
 
     def _serve(self, run: Callable[[int], object], connection: Connection) -> None:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops us
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        threading.Thread(target=_end_with_parent, daemon=True).start()
         self.connection.close()
         try:
             while True:
@@ -39,6 +43,20 @@ class _Worker:
         self.process.kill()
         self.process.join()
         self.connection.close()
+
+
+def _end_with_parent() -> None:
+    """For a parent that is killed, and so cannot stop us."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def end_all() -> None:
+    """For a process that ends while results are still to come."""
+    for process in multiprocessing.active_children():
+        process.kill()
+        process.join()
 
 
 def in_parallel(function: Callable[[Item], Result], items: Sequence[Item], processes: int) -> Iterator[Result | None]:

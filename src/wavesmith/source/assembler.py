@@ -145,7 +145,14 @@ class _Reader:
             one for one in symbols if not (isinstance(one.section, TracedSection) and one.section.is_dropped)
         ]
         return Assembly(
-            image, self._main, list(files), sections, self.kernels.places, self._symbols.vgpr_counts, self._messages
+            image,
+            self._main,
+            list(files),
+            sections,
+            self.kernels.places,
+            self._symbols.vgpr_counts,
+            self._messages,
+            self._expander.included,
         )
 
     def _read_all(self) -> None:

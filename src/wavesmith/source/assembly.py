@@ -24,12 +24,14 @@ class Assembly:
         descriptors: dict[str, SourceLine],
         vgpr_counts: list[tuple[SourceLine, int]],
         messages: list[str],
+        included: set[str],
     ) -> None:
         self.image, self.main, self.sections = image, main, sections
         self.files = files  # the main one, and those that it includes
         self.descriptors = descriptors  # by kernel
         self.vgpr_counts = vgpr_counts  # where the source reads .amdgcn.next_free_vgpr, and what it gets
         self.messages = messages  # of .print and .warning
+        self.included = included  # the paths that .include and .incbin have read
 
     @cached_property
     def _code(self) -> list[TracedSection]:

@@ -46,6 +46,7 @@ class Expander:
         self.frames = [Frame(Context(main, 0), main.statements, 0, None)]
         self.files_read = {main: None}
         self.macros: dict[str, Body] = {}
+        self.included: set[str] = set()
         self._conditions: list[SourceLine] = []  # those whose chosen branch is being read
         self._alternate = False
         self._expansions = self._lines = self._characters = 0
@@ -283,6 +284,7 @@ class Expander:
         folders = ["", *self._include, os.path.dirname(self.frames[-1].context.file.path)]
         for folder in folders:
             if os.path.isfile(path := os.path.join(folder, name)):
+                self.included.add(path)
                 return path
         raise StatementError(f"cannot find {quoted(name)}; name its folder with -I")
 
