@@ -16,6 +16,7 @@ from wavesmith.cli.console import BAD_INPUT, SUCCESS, tell, tell_caveat
 from wavesmith.cli.outputs import (
     Inputs,
     Stream,
+    already_holds,
     destination,
     is_stream,
     make_folder,
@@ -82,6 +83,8 @@ def _write_folder(folder: str, listings: Iterator[tuple[str, bytes]], inputs: In
     for name, text in listings:
         names = (os.path.join(folder, f"{name}{f'.{number}' * (number > 1)}.s") for number in count(1))
         taken.add(path := next(one for one in names if one not in taken))
+        if already_holds(path, text):  # from an earlier run, which may have written among the inputs
+            continue
         inputs.protect_from(path)
         make_folder(os.path.dirname(path))
         write_files({path: text})

@@ -63,7 +63,7 @@ def _mend(source: Input, arguments: Namespace, chosen: settings.Settings, baseli
     rules = chosen.rules(warnings=chosen.strict) - chosen.ignored_in(source.name)
     draft = jobs.draft_of(source, chosen.options)
     draft = fix(draft, rules, lambda graph, found: sift(graph, found, chosen, baseline).violations)
-    rewriting.deliver(draft, source, arguments)
+    rewriting.deliver(draft, source, arguments, [baseline.path] if baseline else [])
     sifted = [sift(graph, check_graph(graph, rules), chosen, baseline) for graph in draft.graphs]
     left = [finding for one in sifted for finding in one.findings]
     _tell_what_is_left(left, draft, source)

@@ -50,6 +50,13 @@ def file_for(output: Destination, source: str, suffix: str | None = None) -> Des
     return os.path.join(output, stem + (suffix or own_suffix))
 
 
+def already_holds(path: str, data: bytes) -> bool:
+    if not os.path.isfile(path) or os.path.getsize(path) != len(data):
+        return False
+    with _reported(path), open(path, "rb") as file:
+        return file.read() == data
+
+
 def make_folder(path: str) -> None:
     with _reported(path):
         os.makedirs(path, exist_ok=True)
@@ -61,13 +68,9 @@ class Inputs:
     def __init__(self, paths: Iterable[str]) -> None:
         self._paths = {identity: path for path in paths if (identity := _identity(path))}
 
-    def at(self, output: Destination) -> str | None:
-        identity = None if output is Stream.STDOUT else _identity(output)
-        return self._paths.get(identity) if identity else None
-
-    def protect_from(self, output: Destination) -> None:
-        if path := self.at(output):
-            raise Error(f"cannot write {output}: that would overwrite the input {path}")
+    def protect_from(self, output: Destination, advice: str = "") -> None:
+        if output is not Stream.STDOUT and (identity := _identity(output)) and identity in self._paths:
+            raise Error(f"cannot write {output}: that would overwrite the input {self._paths[identity]}{advice}")
 
 
 def _identity(path: str) -> tuple[int, int] | None:

@@ -3,18 +3,12 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
 
 from wavesmith import jobs
 from wavesmith.cli import settings
 from wavesmith.cli.console import tell, tell_caveat
-from wavesmith.cli.outputs import (
-    Inputs,
-    Stream,
-    destination,
-    file_for,
-    is_stream,
-    write_files,
-)
+from wavesmith.cli.outputs import Inputs, Stream, destination, file_for, is_stream, write_files
 from wavesmith.errors import Error
 from wavesmith.inputs import STDIN, Input
 from wavesmith.objfile.reader import ElfFile
@@ -38,7 +32,7 @@ def add_options(parser: ArgumentParser) -> None:
     settings.add_source_options(parser)
 
 
-def deliver(draft: Draft, source: Input, arguments: Namespace) -> None:
+def deliver(draft: Draft, source: Input, arguments: Namespace, also_read: Sequence[str] = ()) -> None:
     changed = draft.changed_files()
     tell_caveat(draft.assembly.image.target)
     while source.notes:
@@ -47,9 +41,9 @@ def deliver(draft: Draft, source: Input, arguments: Namespace) -> None:
         tell("note", note)
     output = file_for(arguments.output, source.name)
     wants_text = output is Stream.STDOUT or output.lower().endswith(".s")
-    # A result of the input's own kind may take its place, as with --in-place.
-    kept = [source.name] if source.is_binary and wants_text else []
-    Inputs([*kept, *draft.assembly.included, *settings.files_for(arguments, source.name)]).protect_from(output)
+    Inputs([source.name]).protect_from(output, "; to change it, use --in-place")
+    Inputs([*draft.assembly.included, *settings.files_for(arguments, source.name), *also_read]).protect_from(output)
+    dropped = _debug_sections(source)  # now, since a large input is mapped and may be about to change
     if arguments.diff:
         write_files({Stream.STDOUT: encode(unified_diff(draft))})
     elif arguments.in_place and source.name == STDIN:
@@ -65,12 +59,12 @@ def deliver(draft: Draft, source: Input, arguments: Namespace) -> None:
         raise Error(f"{included[0]}: this included file has to change too; use --in-place or --diff")
     else:
         write_files({output: encode(draft.main.text)})
-    if source.is_binary and (changed or (wants_text and not (arguments.diff or arguments.in_place))):
-        _tell_dropped_sections(source)
+    if dropped and (changed or (wants_text and not (arguments.diff or arguments.in_place))):
+        tell("warning", f"{source.name}: the result lacks its debug sections: {', '.join(dropped)}")
     for file, line, description in sorted(draft.changes, key=lambda change: change[:2]):
         tell("note", f"{file}:{line}{' of its listing' * source.is_binary}: {description}")
 
 
-def _tell_dropped_sections(binary: Input) -> None:
-    if names := [name for name in ElfFile(binary.data).names if name.startswith((".debug", ".zdebug"))]:
-        tell("warning", f"{binary.name}: the result lacks its debug sections: {', '.join(dict.fromkeys(names))}")
+def _debug_sections(source: Input) -> list[str]:
+    names = ElfFile(source.data).names if source.is_binary else []
+    return [name for name in dict.fromkeys(names) if name.startswith((".debug", ".zdebug"))]

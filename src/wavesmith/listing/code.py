@@ -16,7 +16,7 @@ from wavesmith.isa import traits
 from wavesmith.isa.features import Feature
 from wavesmith.isa.operand_kinds import OperandKind
 from wavesmith.listing.data import data_lines
-from wavesmith.listing.labels import Labels
+from wavesmith.listing.labels import Labels, as_operand
 from wavesmith.objfile.programs import Stretch, addresses_of, program_of
 
 
@@ -58,9 +58,9 @@ class Code:
         if not stretch.section.relocations:
             for one in pc_offsets(stretch.instructions, getters):
                 self._name_address(one)
-        for relocation in stretch.section.relocations:
+        for relocation in labels.relocations_in(stretch.section, self.addresses[0], self.addresses[-1]):
             position = bisect_right(self.addresses, stretch.section.address + relocation.offset) - 1
-            if 0 <= position < len(self._lines) and (text := labels.expression(relocation, is_literal=True)):
+            if text := labels.expression(relocation, is_literal=True):
                 self._replace_constant(position, text)
 
     def _name_branch(self, position: int, address: int) -> None:
@@ -83,11 +83,12 @@ class Code:
         section = self._labels.section_at(anchor + found.offset)
         if not section or self._instructions[found.low].size == 4:
             return
-        slots = {section.address + one.offset: one for one in section.relocations} if section.name == ".got" else {}
-        if (slot := slots.get(anchor + found.offset)) and (target := self._labels.target_of(slot)):
-            name, kind, wide = target[0], "gotpcrel32", "gotpcrel"
+        address = anchor + found.offset
+        slots = self._labels.relocations_in(section, address, address + 1) if section.name == ".got" else []
+        if slots and (target := self._labels.target_of(slots[-1])):
+            name, kind, wide = as_operand(target[0]), "gotpcrel32", "gotpcrel"
         else:
-            name, kind, wide = self._labels.label(anchor + found.offset) or "", "rel32", "rel64"
+            name, kind, wide = self._labels.label(address) or "", "rel32", "rel64"
         for position, half in ((found.low, "lo"), (found.high, "hi")):
             if position is not None:
                 specifier = wide if self._instructions[position].size > 8 else f"{kind}@{half}"

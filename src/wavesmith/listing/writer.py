@@ -17,6 +17,7 @@ from wavesmith.objfile.programs import Kernel, kernels_in, stretches_in
 from wavesmith.objfile.relocate import place_for_analysis
 from wavesmith.source.descriptors import PREFIX, directives_for
 from wavesmith.source.metadata import metadata_lines
+from wavesmith.source.output import TracedSection
 
 _KERNEL_ALIGNMENT = 256
 _LINKERS_OWN = (".got", ".relro_padding")
@@ -39,7 +40,7 @@ class _Writer:
     def __init__(self, source: Image) -> None:
         self._source = source
         self._labels = Labels(source)
-        self._sections = sorted((one for one in source.sections if one.name not in _LINKERS_OWN), key=_rank)
+        self._sections = _named(sorted((one for one in source.sections if not _is_linkers_own(one)), key=_rank))
         self._pieces: dict[Section, _Pieces] = {section: {section.address: None} for section in source.sections}
         self._symbols = {symbol.name: symbol for symbol in source.symbols}
         self._implied: dict[Symbol, int] = {}  # kernels, with the visibility to state; `.amdhsa_kernel` does the rest
@@ -65,9 +66,9 @@ class _Writer:
         yield f'\t.amdgcn_target "amdgcn-amd-amdhsa--{self._source.target.id}"' + bits_comment(self._source.odd_flags)
         yield f"\t.amdhsa_code_object_version {self._source.version}"
         yield from self._declarations
-        for section in self._sections:
+        for section, name in self._sections.items():
             yield ""
-            yield from _notes(section) if section.kind == image.NOTE else self._section(section)
+            yield from _notes(section, name) if section.kind == image.NOTE else self._section(section)
 
     def _place(self, section: Section, address: int, size: int, lines: list[str]) -> None:
         self._pieces[section].setdefault(address + size, None)
@@ -118,22 +119,24 @@ class _Writer:
             yield f"\t.size {name}, {f'{end}-{name}' if end else symbol.size}"
 
     def _section(self, section: Section) -> Iterator[str]:
-        yield from _heading(section)
+        yield from _heading(section, self._sections[section])
         pieces, labels, end = self._pieces[section], self._labels.at[section], section.address + section.size
         starts = sorted({*pieces, *labels, end})
         inner: list[str] = []
         current: list[str] | None = None
-        base = section.address
+        base, anchor = section.address, ""
         for address, following in pairwise([*starts, end]):
             if address not in pieces and current is not None and address < end:  # a label inside an instruction
-                inner += [f"\t.set {name}, .Lbefore{base:x}+{address - base}" for name in labels[address]]
+                inner += [f"\t.set {name}, {anchor}+{address - base}" for name in labels[address]]
                 continue
             if self._is_aligned_entry(section, address):
                 yield "\t.p2align 8"
             yield from (f"{name}:" for name in labels.get(address, ()))
             current, base = pieces.get(address), address
             if current is not None:
-                yield from [f".Lbefore{base:x}:"] * (following not in pieces and following < end)
+                if following not in pieces and following < end:
+                    anchor = self._labels.unused(f".Lbefore{base:x}")
+                    yield f"{anchor}:"
                 yield from ["\n".join(current)] if current else ()
             elif address < following:
                 yield from self._data(section, address, following)
@@ -156,17 +159,35 @@ def _rank(section: Section) -> int:
     return 0 if section.is_code else 2 if section.kind == image.NOTE else 1
 
 
-def _heading(section: Section) -> Iterator[str]:
+def _is_linkers_own(section: Section) -> bool:
+    return section.name in _LINKERS_OWN and bool(section.flags & image.WRITE) and not section.is_code
+
+
+def _named(sections: list[Section]) -> dict[Section, str]:
+    """With their own names, unless one would have its section dropped, made code, or joined to one of another kind."""
+    names: dict[Section, str] = {}
+    kinds: dict[str, tuple[int, bool]] = {}
+    for section in sections:
+        name = "".join(one if one.isprintable() and one not in '"\\' else "_" for one in section.name) or "_"
+        implied, kind = TracedSection(name), (section.kind, section.is_code)
+        if implied.is_dropped or (implied.is_code and not section.is_code):
+            name = f"_{name}"
+        while kinds.setdefault(name, kind) != kind:
+            name = f"_{name}"
+        names[section] = name
+    return names
+
+
+def _heading(section: Section, name: str) -> Iterator[str]:
     flags = "".join(letter for letter, flag in image.SECTION_FLAGS.items() if section.flags & flag and letter.islower())
     kind = next((name for name, one in image.SECTION_TYPES.items() if one == section.kind), "progbits")
-    name = "".join(one if one.isprintable() and one not in '"\\' else "_" for one in section.name) or "_"
     yield "\t.text" if name == ".text" else f'\t.section "{name}","{flags}",@{kind}'
     yield f"\t.p2align {section.alignment.bit_length() - 1}"
 
 
-def _notes(section: Section) -> Iterator[str]:
+def _notes(section: Section, name: str) -> Iterator[str]:
     for data, metadata in notes_in(section):
         if lines := metadata_lines(metadata):
             yield from ["\t.amdgpu_metadata", *lines, "\t.end_amdgpu_metadata"]
         else:
-            yield from [*_heading(section), *data_lines(data)]
+            yield from [*_heading(section, name), *data_lines(data)]

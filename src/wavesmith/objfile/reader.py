@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import struct
+from bisect import bisect_right
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import Any
 
 from wavesmith.errors import Error, UnreadCodeError, UnsupportedTargetError
@@ -116,14 +118,14 @@ def _symbols(file: ElfFile, table: SectionHeader, sections: dict[int, Section]) 
 def _relocations(file: ElfFile, table: SectionHeader, sections: dict[int, Section], symbols: list[Symbol]) -> None:
     """Those of a linked file go by address, and those of a relocatable one by the section that `table` names."""
     candidates = (
-        list(sections.values())
+        sorted((one for one in sections.values() if one.data), key=attrgetter("address"))
         if table.flags & image.ALLOC
         else [sections[table.info]]
         if table.info in sections
         else []
     )
     for place, kind, index, addend in file.records(elf.RELOCATION, table) if candidates else ():
-        section = next((one for one in candidates if 0 <= place - one.address < len(one.data)), None)
-        if section is None or index >= len(symbols):
+        section = candidates[bisect_right(candidates, place, key=attrgetter("address")) - 1]
+        if not 0 <= place - section.address < len(section.data) or index >= len(symbols):
             raise Error("the file is damaged: a relocation points outside it")
         section.relocations.append(Relocation(place - section.address, kind, symbols[index], addend))

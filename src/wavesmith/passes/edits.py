@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from enum import Enum, auto
 
 from wavesmith.errors import SourceError
 from wavesmith.program import Origin
-from wavesmith.source.text import SourceFile
+from wavesmith.source.text import SourceFile, split_comments
 
 _LINES = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
 FileLine = tuple[str, int]  # a file and a line
@@ -70,12 +71,23 @@ def edited(file: SourceFile, edits: Mapping[int, Edit]) -> tuple[str, list[tuple
     return "".join(parts), sources
 
 
+def _lost_comments(old: str, new: NewStatement) -> list[str]:
+    """Those between the operands, which have no place in a statement that was written anew."""
+    kept, lost = Counter(() if isinstance(new, Deleted) else split_comments(new)[1]), []
+    for comment in split_comments(old)[1]:
+        kept[comment] -= 1
+        if kept[comment] < 0:
+            lost.append(comment)
+    return lost
+
+
 def _edited_line(file: SourceFile, line: str, edit: Edit) -> list[tuple[str, LinePart]]:
     if (span := file.span(edit.origin.line)) is None:
         raise refusal(edit.origin, "this line cannot be rewritten, since a comment runs on from it")
-    head, statement, tail = line[: span[0]], line[span[0] : span[1]], line[span[1] :]
+    head, statement, tail = line[: span[0]], line[span[0] : span[1]], line[max(span) :]
     indent = re.sub(r"[^\t]", " ", head)
     new = statement if edit.statement is None else edit.statement
+    tail = "".join(f" {comment}" for comment in _lost_comments(statement, new)) + tail
     own = tail if isinstance(new, Deleted) else new + tail
     lines = [(text, LinePart.BEFORE) for text in edit.before]
     if new is not Deleted.STATEMENT or head.strip() or tail.strip():

@@ -15,6 +15,7 @@ from wavesmith.passes.edits import Deleted, Edits, NewStatement
 from wavesmith.passes.folds import Finder, Fold
 from wavesmith.program import Origin
 from wavesmith.rules import Violation, check_graph, chosen_rules
+from wavesmith.source.text import split_comments
 
 _REASON = "SDWA fold"
 _OPERAND = re.compile(r"(?:[^,\s\[(]|\[[^\]]*\]|\([^)]*\))+")
@@ -93,7 +94,8 @@ class _Round:
     def _spellings(self, graph: Graph, position: int) -> dict[str, str]:
         """What the author wrote for each operand, such as `v[v_tmp+1]` for `v5`."""
         instruction = graph.program.instructions[position]
-        pieces = "".join(self._draft.statement(_origin(graph, position)).split(None, 1)[1:]).split(",")
+        statement, _ = split_comments(self._draft.statement(_origin(graph, position)))
+        pieces = "".join(statement.split(None, 1)[1:]).split(",")
         if len(pieces) != len(instruction.operands):
             return {}
         if instruction.modifiers and (last := _OPERAND.search(pieces[-1])):

@@ -27,7 +27,7 @@ from wavesmith.source.symbols import Symbols
 from wavesmith.source.text import HIDDEN_BITS, Files, SourceFile, SourceLine, error_at, origin_of, preprocessor_notes
 
 _NAMED_TARGET = re.compile(r"(?:\.amdgcn_target|amdhsa\.target:)[ \t]*[\"']?([\w.:+-]*gfx[\w:+-]+)")
-_STATED_WAVE = re.compile(r'\.amdhsa_kernel[ \t]+"?([^\s"]+)|\.amdhsa_wavefront_size32[ \t]+([01])\b')
+_STATED_WAVE = re.compile(r'(?m)^\.amdhsa_kernel[ \t]+"?([^\s"]+)|^\.amdhsa_wavefront_size32[ \t]+([01])\b')
 _WITHOUT_EFFECT = (".loc", ".file", ".ident", ".addrsig", ".addrsig_sym", ".extern", ".line", ".loc_label")
 
 

@@ -13,7 +13,8 @@ from wavesmith.source.limits import MAX_METADATA_DEPTH
 _INTEGER = re.compile(r"-?(?:0[xX][0-9a-fA-F]{1,16}|0[bB][01]{1,64}|0o?[0-7]{0,22}|[1-9][0-9]{0,19})")
 _REAL = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _BOOLEANS = {"true": True, "false": False}
-_BARE = re.compile(r"[A-Za-z_.][\w.]*", re.ASCII)
+_BARE = re.compile(r"(?!(?i:\.end_amdgpu_metadata))[A-Za-z_.][\w.]*", re.ASCII)  # in quotes, it cannot end the block
+_LONGEST_KEY = 1000  # YAML looks little further for the colon
 _TEXT_KEYS = (".name", ".symbol", ".type_name", ".language", ".vec_type_hint", ".device_enqueue_symbol")
 _KERNEL_NUMBERS = (
     ".kernarg_segment_size", ".group_segment_fixed_size", ".private_segment_fixed_size", ".kernarg_segment_align",
@@ -116,13 +117,19 @@ def metadata_lines(document: Any) -> list[str] | None:
 def _block(mapping: dict[str, Any], depth: int) -> Iterator[str]:
     for key, value in mapping.items():
         if isinstance(value, list) and value and depth < 2 and all(isinstance(one, dict) and one for one in value):
-            yield f"{_text(key)}:"
+            yield f"{_key(key, value)}:"
             for item in value:
                 first, *rest = _block(item, depth + 1) if not depth else [_flow(item, depth)]
                 yield f"  - {first}"
                 yield from (f"    {line}" for line in rest)
         else:
-            yield f"{_text(key)}: {_flow(value, depth)}"
+            yield f"{_key(key, value)}: {_flow(value, depth)}"
+
+
+def _key(key: object, value: object) -> str:
+    if len(text := _text(key)) > _LONGEST_KEY or (key in _TEXT_KEYS and isinstance(value, int | float)):
+        raise MetadataError("YAML cannot express this")
+    return text
 
 
 def _flow(value: Any, depth: int) -> str:
@@ -135,7 +142,7 @@ def _flow(value: Any, depth: int) -> str:
     if isinstance(value, list) and depth < MAX_METADATA_DEPTH - 4:
         return f"[{', '.join([_flow(item, depth + 1) for item in value])}]"
     if isinstance(value, dict) and depth < MAX_METADATA_DEPTH - 4:
-        return f"{{ {', '.join([f'{_text(key)}: {_flow(item, depth + 1)}' for key, item in value.items()])} }}"
+        return f"{{ {', '.join([f'{_key(key, item)}: {_flow(item, depth + 1)}' for key, item in value.items()])} }}"
     raise MetadataError("YAML cannot express this")
 
 

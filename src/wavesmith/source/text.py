@@ -106,6 +106,12 @@ def _join_around_comments(statements: list[str]) -> None:
     statements[:] = ["" if statement == _RUNS_ON else statement for statement in statements]
 
 
+def split_comments(statement: str) -> tuple[str, list[str]]:
+    """The statement with a blank for each comment, and the comments."""
+    comments = [found[0] for found in _COMMENT.finditer(statement) if not found[1]]
+    return _COMMENT.sub(lambda found: found[1] or " ", statement), comments
+
+
 def decode(data: bytes) -> str:
     """Bytes that are no UTF-8, as in a Latin-1 comment, come back unchanged from `encode`."""
     return data.decode(errors="surrogateescape")
