@@ -120,10 +120,23 @@ def programs_of(source: Input, options: Options, parts: list[Part] | None = None
         yield from _from_each_image(source, options, parts, programs)
         return
     try:
-        yield from assembled(source, options).programs()
+        assembly = assembled(source, options)
     except UnsupportedTargetError as error:
         # A given target asks for one GPU's code, so nothing that was wanted is missed.
         raise (error if options.target else UnreadCodeError(str(error))) from None
+    yield from (read := assembly.programs())
+    if not read:
+        _note_preprocessor(source, assembly)
+
+
+def _note_preprocessor(source: Input, assembly: Assembly) -> None:
+    """For a source with no instruction to hang a warning on. All of its code may lie behind an #include."""
+    from wavesmith.source.preprocessor import is_inclusion
+    from wavesmith.source.text import preprocessor_notes
+
+    source.notes += preprocessor_notes(assembly.files)
+    if any(is_inclusion(line.text) for file in assembly.files for line in file.preprocessor_lines):
+        source.unread.add("code behind #include")
 
 
 def listing(image: Image, name: str) -> str:

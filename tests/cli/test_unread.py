@@ -116,6 +116,15 @@ def test_a_whole_file_for_an_unknown_gpu(data):
     assert [run("check", *one, "a.co", "b").returncode for one in flags] == [0, 2, 0]
 
 
+@pytest.mark.parametrize(("line", "strict_status"), [('#include "k.h"', 2), ("#define N 4", 0)])
+def test_a_source_of_preprocessor_lines_alone(line, strict_status):
+    Path("a.co").write_bytes(CLEAN)
+    Path("b.S").write_text(line)
+    plain, strict = (run("check", "--target", "gfx950", *flags, "a.co", "b.S") for flags in ([], ["--strict"]))
+    assert f"b.S:1: '{line}' is read as a comment" in plain.stderr
+    assert (plain.returncode, strict.returncode) == (0, strict_status)
+
+
 CONTAINERS = {
     "a section for each entry": host(f"__CLANG_OFFLOAD_BUNDLE__{LABEL}gfx942", CODE),
     "a bundle as data": host(".rodata", b"__CLANG_OFFLOAD_BUNDLE__\0text" + bundle(gfx942=CODE)),

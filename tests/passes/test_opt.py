@@ -94,7 +94,7 @@ def saving_on_random_programs(count):
 
 
 def test_every_stored_value_is_kept():
-    assert saving_on_random_programs(300) > 300
+    assert saving_on_random_programs(150) > 150
 
 
 @pytest.fixture

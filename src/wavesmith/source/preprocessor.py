@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 
 _CONDITIONS = ("if", "ifdef", "ifndef", "elif", "elifdef", "elifndef", "else", "endif")
-_OTHERS = ("define", "undef", "include", "include_next", "import", "embed", "error", "warning")
+_INCLUSIONS = ("include", "include_next", "import", "embed")
+_OTHERS = (*_INCLUSIONS, "define", "undef", "error", "warning")
 # Line markers and most pragmas are left in by the preprocessor itself.
 _DIRECTIVE = re.compile(rf"[ \t]*#([ \t]*)({'|'.join(_CONDITIONS + _OTHERS)}|pragma(?=[ \t]+once))(?![\w:'-])(.*)")
 _TRAILING_COMMENT = re.compile(r"/[/*]|;")
@@ -13,7 +14,7 @@ _TWO_WORDS = re.compile(r"\w[ \t]+\w")
 _CONSTANT = r"[A-Z_][A-Z\d_]*\b|[^\W_]*_\w*"
 _ARGUMENTS = {
     **dict.fromkeys(("ifdef", "ifndef", "elifdef", "elifndef", "undef"), r"\w+$"),
-    **dict.fromkeys(("include", "include_next", "import", "embed"), r'(?:"[^"]+"|<[^>]+>)$'),
+    **dict.fromkeys(_INCLUSIONS, r'(?:"[^"]+"|<[^>]+>)$'),
     **dict.fromkeys(("else", "endif"), "$"),
     **dict.fromkeys(("error", "warning"), '"'),
     "define": rf"{_CONSTANT}|\w+(?:\(|$|[ \t]+\S+$(?<![a-z]{{2}}))",
@@ -23,6 +24,10 @@ _ARGUMENTS = {
 
 def may_be_directive(line: str) -> bool:
     return _DIRECTIVE.match(line) is not None
+
+
+def is_inclusion(line: str) -> bool:
+    return (found := _DIRECTIVE.match(line)) is not None and found[2] in _INCLUSIONS
 
 
 def directives_among(comments: dict[int, str]) -> list[int]:
