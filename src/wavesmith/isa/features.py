@@ -10,6 +10,8 @@ class Feature(Enum):
     ARCHITECTED_FLAT_SCRATCH = auto()  # the hardware sets up FLAT_SCRATCH
     CHIPLET_REGISTERS = auto()  # XCC_ID and the performance snapshot, for s_getreg
     KERNARG_PRELOAD = auto()
+    PACKED_WORKITEM_IDS = auto()  # x, y and z share v0
+    WORKGROUP_IDS_IN_TTMPS = auto()  # and not in the SGPRs after the user SGPRs
 
     TWO_SCALAR_SOURCES = auto()  # the constant bus carries two values
     DUAL_SHARES_SOURCES = auto()  # both halves of VOPD may read one VGPR through the same port

@@ -77,6 +77,7 @@ class Target(NamedTuple):
 
 _CDNA2 = frozenset({
     Feature.ACCUMULATOR_REGISTERS,
+    Feature.PACKED_WORKITEM_IDS,
     Feature.ALIGNED_VECTOR_TUPLES,
     Feature.KERNARG_PRELOAD,
     Feature.IEEE_MODE,
@@ -102,10 +103,12 @@ _SINCE_GFX11 = frozenset({
     Feature.TWO_SCALAR_SOURCES,
     Feature.WMMA_HAZARDS,
     Feature.HALF_REGISTERS,
+    Feature.PACKED_WORKITEM_IDS,
 })  # fmt: skip
 _SINCE_GFX12 = _SINCE_GFX11 | {
     Feature.LONG_PREFETCH,
     Feature.ROUND_ROBIN_SCHEDULING,
+    Feature.WORKGROUP_IDS_IN_TTMPS,
     Feature.DUAL_SHARES_SOURCES,
     Feature.SPLIT_COUNTERS,
     Feature.UNORDERED_LOAD_WRITES,
