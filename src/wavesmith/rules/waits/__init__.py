@@ -1,4 +1,4 @@
-"""Registers and LDS that are used while an operation on them may be in flight."""
+"""Registers that are used while an operation on them may be in flight."""
 
 from __future__ import annotations
 
@@ -13,8 +13,8 @@ from wavesmith.isa.features import Feature
 from wavesmith.rules.rule import Rule, Violation, wait_for
 from wavesmith.rules.selection import any_selected
 from wavesmith.rules.waits import pages
-from wavesmith.rules.waits.effects import LDS, LDS_SOURCE, effects_for
-from wavesmith.rules.waits.flights import MEMORIES, Early
+from wavesmith.rules.waits.effects import effects_for
+from wavesmith.rules.waits.flights import Early
 from wavesmith.rules.waits.pages import RULES
 from wavesmith.rules.waits.paths import Crossings
 from wavesmith.rules.waits.scan import Scan
@@ -66,9 +66,6 @@ def check(graph: Graph, selected: Container[str]) -> Iterator[Violation]:
 def _certain_rule(graph: Graph, early: Early) -> Rule:
     """Whatever the time between the two is."""
     second = graph.program.instructions[early.position]
-    if early.shared & MEMORIES:
-        is_barrier = second.traits & traits.BARRIER
-        return pages.LDS_BARRIER if is_barrier else pages.LDS_READ if early.shared == LDS else pages.LDS_WRITE
     return _BY_GUARDS.get(early.queue.guards) or (pages.READ if early.shared & second.reads else pages.WRITE)
 
 
@@ -87,19 +84,15 @@ def _violation(graph: Graph, rule: Rule, early: Early) -> Violation:
     program, queue = graph.program, early.queue
     consumer, producer = program.instructions[early.position], program.instructions[early.producer]
     needs = f"it needs {queue.counter}({early.most})"
-    if early.shared in (LDS, LDS_SOURCE):
-        kind, produces = ("load to", "writes LDS") if early.shared == LDS else ("store from", "reads LDS")
-        message, note, shared = f"a {kind} LDS may still be in flight here; {needs}", "", 0
-    else:
-        shared, names = early.shared, registers.describe(early.shared)
-        is_result = bool(producer.writes & shared)
-        reads = is_result and consumer.reads & shared
-        message = (
-            f"{names} is {'read' if reads else 'overwritten'} while the {queue.noun} that "
-            f"{'writes' if is_result else 'reads'} it may be in flight; {needs}"
-        )
-        note = f"{'reads' if reads else 'writes'} {names}"
-        produces = f"writes {registers.describe(producer.writes)}" if is_result else f"reads {names}"
+    shared, names = early.shared, registers.describe(early.shared)
+    is_result = bool(producer.writes & shared)
+    reads = is_result and consumer.reads & shared
+    message = (
+        f"{names} is {'read' if reads else 'overwritten'} while the {queue.noun} that "
+        f"{'writes' if is_result else 'reads'} it may be in flight; {needs}"
+    )
+    note = f"{'reads' if reads else 'writes'} {names}"
+    produces = f"writes {registers.describe(producer.writes)}" if is_result else f"reads {names}"
     remedy, instead_of = wait_for({queue.counter: early.most}, program.target), None
     if rule in (pages.DISTANT_LDS, pages.DISTANT_VALU):
         instead_of = _certain_rule(graph, early)

@@ -14,7 +14,6 @@ from wavesmith.isa.counters import Guards, Queue, queues_of
 from wavesmith.isa.layouts import layout_of
 from wavesmith.isa.targets import Processor
 
-LDS, LDS_SOURCE = registers.pseudo(0), registers.pseudo(3)
 # These tell a load of one half of a register from a load of the other.
 LOW_HALF, HIGH_HALF = registers.pseudo(4), registers.pseudo(5)
 # An operation watches registers in up to five ways, each in its own range of bits: for any use, for a write, for those
@@ -71,10 +70,6 @@ class Effects:
         if habits is None:
             habits = self._habits[instruction.opcode] = _Habits(instruction.opcode, self.queues)
         issues = [(at, self._guarded(instruction, self.queues[at])) for at in habits.joined] if habits.joined else _NONE
-        if kind & traits.BARRIER:
-            touches |= LDS
-        elif kind & traits.DS and not kind & traits.NO_LDS:
-            touches |= LDS if instruction.writes else LDS_SOURCE
         if self._guards_sources:
             touches |= instruction.writes << WRITTEN
             touches |= touches << BY_MEMORY if self._is_expert and kind & _MEMORY else 0
@@ -83,16 +78,12 @@ class Effects:
 
     def _guarded(self, instruction: Instruction, queue: Queue) -> int:
         kind, reads, guards = instruction.traits, instruction.reads, queue.guards
-        if kind & queue.passive:
+        if kind & queue.passive or guards is Guards.LDS_SOURCE:
             return 0
         if guards is Guards.RESULTS or guards is Guards.FLAT_RESULTS:
-            if kind & traits.LDS_DMA:
-                return LDS if kind & traits.LOAD else 0
             half = LOW_HALF if kind & traits.LOW_HALF else HIGH_HALF if kind & traits.HIGH_HALF else 0
             # s_barrier_wait also waits for the SCC that a barrier instruction writes, so that is left out.
             return results | half if (results := instruction.writes & ~registers.SCC) else 0
-        if guards is Guards.LDS_SOURCE:
-            return LDS_SOURCE if kind & traits.STORE else 0
         if guards is Guards.SOURCES:
             return reads & registers.VECTOR
         if guards is Guards.ALU_OPERANDS:

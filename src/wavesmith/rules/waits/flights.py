@@ -10,10 +10,9 @@ from wavesmith.isa.counters import Guards, Queue
 from wavesmith.isa.features import Feature
 from wavesmith.isa.operand_kinds import Half
 from wavesmith.isa.targets import Target
-from wavesmith.rules.waits.effects import HIGH_HALF, LDS, LDS_SOURCE, LOW_HALF, registers_in
+from wavesmith.rules.waits.effects import HIGH_HALF, LOW_HALF, registers_in
 
 ENDED_BY_COMPLETION: Final = (Guards.UNREAD_SOURCES, Guards.REPLAY_SOURCES)
-MEMORIES: Final = LDS | LDS_SOURCE
 _OWN_PATH: Final = traits.SAMPLE | traits.RAY  # their results may overtake those of other loads
 
 
@@ -30,10 +29,8 @@ class Early(NamedTuple):
 
 
 def conflict(target: Target, queue: Queue, guarded: int, kind: int, second: Instruction, touches: int) -> int:
-    """The registers, or the LDS, that an operation with the traits `kind` guards against the instruction."""
-    if memory := guarded & touches & MEMORIES:
-        return memory
-    shared = registers_in(guarded & touches) & ~MEMORIES
+    """The registers that an operation with the traits `kind` guards against the instruction."""
+    shared = registers_in(guarded & touches)
     if queue.guards is Guards.UNREAD_SOURCES:
         return shared & registers.VECTOR
     if queue.guards is Guards.SOURCES:

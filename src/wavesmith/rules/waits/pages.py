@@ -37,24 +37,6 @@ FLAT = Rule(
     'The ISA manuals, "Flat Memory Instructions: Ordering".',
     Doubt.UNSTATED,
 )
-LDS_READ = Rule(
-    "wait/lds-read-before-load",
-    "LDS is read while a load to LDS may be in flight",
-    """If the two addresses overlap, the read may see old data. A pipelined kernel that reads one buffer while it
-    fills another is right, and gets this warning too, since addresses are not compared.""",
-    f"{_MANUALS}; ROCm/aiter pull request 5561.",
-    Doubt.UNSTATED,
-    advisory=True,
-)
-LDS_BARRIER = Rule(
-    "wait/barrier-before-load",
-    "A barrier is reached while a load to LDS may be in flight",
-    """The barrier does not wait for the load, and no other wave can. If another wave reads that part of LDS before
-    the next barrier, it may see old data.""",
-    f"{_MANUALS}; ROCm/aiter pull request 5561.",
-    Doubt.UNSTATED,
-    advisory=True,
-)
 _CLOCK = "Each instruction takes at least one, and a matrix instruction waits for the passes of the one before it."
 _DISTANT_LDS, _DISTANT_VALU = 128, 32  # wait states
 DISTANT_LDS = Rule(
@@ -74,14 +56,6 @@ UNTAKEN_PATH = Rule(
     f"{_MANUALS}.",
     Doubt.UNSTATED,
     optional=True,
-)
-LDS_WRITE = Rule(
-    "wait/lds-write-before-store",
-    "LDS is written while an asynchronous or tensor store from LDS may be in flight",
-    "If the two addresses overlap, the new data may reach memory in place of the old. Addresses are not compared.",
-    'AMDGPUUsage, "Memory Model GFX125x".',
-    Doubt.UNSTATED,
-    advisory=True,
 )
 REPLAY_SOURCE = Rule(
     "wait/replay-source-overwritten",
@@ -127,7 +101,7 @@ DISTANT_VALU = Rule(
     Doubt.UNSTATED,
 )
 EXPERT = (UNFINISHED_VALU, LOAD_INTO_WMMA_SOURCE, DISTANT_VALU, UNREAD_SOURCE)
-RULES = (READ, WRITE, DISTANT_LDS, UNTAKEN_PATH, SOURCE, FLAT, LDS_READ, LDS_BARRIER, LDS_WRITE, REPLAY_SOURCE, *EXPERT)
+RULES = (READ, WRITE, DISTANT_LDS, UNTAKEN_PATH, SOURCE, FLAT, REPLAY_SOURCE, *EXPERT)
 # An instruction's finding of one of these rules adds nothing to one of those, from the same queue, that needs as much.
 SAME_FAULT = {
     READ: (WRITE,),

@@ -1,0 +1,1 @@
+"""Which words of LDS each wave of a workgroup uses."""

@@ -1,0 +1,65 @@
+"""Words the clashes in LDS."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterator
+
+from wavesmith.analysis.graph import Graph
+from wavesmith.analysis.lds.footprints import describe
+from wavesmith.isa import traits
+from wavesmith.rules.lds import pages
+from wavesmith.rules.lds.events import Events, Kind
+from wavesmith.rules.lds.transit import Clash, Transit
+from wavesmith.rules.rule import Rule, Violation, wait_for
+
+_AT_USE = {Kind.LOAD_TO_LDS: pages.READ, Kind.STORE_FROM_LDS: pages.WRITE}
+_AT_BARRIER = {
+    Kind.LOAD_TO_LDS: pages.LOAD_AT_BARRIER,
+    Kind.STORE_FROM_LDS: pages.READ_AT_BARRIER,
+    Kind.WRITE: pages.WRITE_AT_BARRIER,
+    Kind.READ: pages.READ_AT_BARRIER,
+}
+# What it is called, what it does, and what comes too early for it.
+_WORDS = {
+    Kind.LOAD_TO_LDS: ("a load to LDS", "writes LDS", "read"),
+    Kind.STORE_FROM_LDS: ("a store from LDS", "reads LDS", "overwrite"),
+    Kind.WRITE: ("an LDS write", "writes LDS", "read"),
+    Kind.READ: ("an LDS read", "reads LDS", "overwrite"),
+}
+
+
+def violations(graph: Graph, selected: Container[str]) -> Iterator[Violation]:
+    rules = [*_AT_USE.items(), *(_AT_BARRIER.items() if graph.traits & traits.BARRIER else ())]
+    events = Events(graph, {kind for kind, rule in rules if rule.name in selected})
+    clashes = Transit(graph, events).clashes() if events.producers else []
+    worst: dict[tuple[Rule, int, int], Clash] = {}
+    for clash in sorted(clashes, key=lambda one: (one.most, one.words is None, len(one.branches), -one.producer)):
+        rule = (_AT_USE if clash.position == clash.user else _AT_BARRIER)[clash.operation.kind]
+        worst.setdefault((rule, clash.position, clash.operation.queue), clash)
+    for (rule, _, queue), clash in worst.items():
+        yield _violation(graph, rule, clash, events.queues[queue].counter)
+
+
+def _violation(graph: Graph, rule: Rule, clash: Clash, counter: str) -> Violation:
+    program, (name, action, verb) = graph.program, _WORDS[clash.operation.kind]
+    place = describe(clash.words) if clash.words else "the same bytes, as far as the addresses are known"
+    does = f"{verb}s {place}" if clash.words else f"may {verb} {place}"
+    if clash.user is None:
+        note = "the code that follows is not in this file"
+    elif clash.user == clash.position:
+        note = does
+    else:
+        origin = program.origin(clash.user)
+        where = f"line {origin.line}" if origin else f"{program.addresses[clash.user]:#x}"
+        note = f"after it, at {where}, another wave {does}"
+    return Violation(
+        rule,
+        clash.position,
+        f"{name} may still be in flight here; it needs {counter}({clash.most})",
+        note,
+        clash.producer,
+        action,
+        needed=clash.most,
+        branches=clash.branches,
+        remedy=wait_for({counter: clash.most}, program.target),
+    )
