@@ -29,11 +29,10 @@ def shell(line):
 @pytest.mark.parametrize(
     "line",
     [
-        *(f"{command} tile.s -o tile.s" for command in ("asm", "fix", "lower", "opt")),
+        "asm tile.s -o tile.s",
         *(f"asm main.s -o {output}" for output in ("tile.s", "soft", "hard", "blob", "wavesmith.toml")),
         "asm - -o tile.s < tile.s",
         "opt main.s -o hard",
-        "fix tile.s -o .",
         "fix tile.s --baseline known.json -o known.json",
         "disasm tile.co -o tile.co",
         "disasm . -o .",
@@ -53,6 +52,18 @@ def test_an_output_may_not_be_an_input(folder, line):
     before, result = contents(), shell(f"ws {line}")
     assert (result.returncode, "would overwrite the input" in result.stderr) == (2, True), result.stderr
     assert contents() == before
+
+
+def test_a_rewrite_may_name_its_own_file_as_the_output(folder):
+    assert shell("ws fix tile.s -o tile.s").returncode == 0
+    assert (folder / "tile.s").read_text() == FIXED
+
+
+def test_fix_does_not_call_code_with_warnings_clean(folder):
+    (folder / "race.s").write_text("ds_write_b32 v0, v1\ns_barrier\nds_read_b32 v1, v2\ns_endpgm\n")
+    result = shell("ws fix race.s --target gfx942")
+    assert (result.returncode, "0 errors and 1 warning left" in result.stderr) == (0, True)
+    assert "1 change, 0 findings left" in shell("ws fix race.s --target gfx942 --strict").stderr
 
 
 def test_a_trailing_slash_names_a_folder_and_a_listing_may_be_made_twice():

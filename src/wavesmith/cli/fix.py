@@ -55,7 +55,12 @@ def run(arguments: Namespace) -> int:
     if baseline and totals["baselined"]:
         hidden = counted(totals["baselined"], "finding")
         tell("note", f"left alone {hidden} that the baseline {baseline.path} hides; --no-baseline mends those too")
-    tell("note", f"{counted(totals['changes'], 'change')}, {counted(totals['left'], 'finding')} left")
+    left = f"{counted(totals['left'], 'finding')} left"
+    if totals["warnings"]:
+        left = (
+            f"{counted(totals['left'], 'error')} and {counted(totals['warnings'], 'warning')} left; `check` shows them"
+        )
+    tell("note", f"{counted(totals['changes'], 'change')}, {left}")
     return BAD_INPUT if totals["failed"] else FAULTS_FOUND if totals["left"] else SUCCESS
 
 
@@ -64,10 +69,18 @@ def _mend(source: Input, arguments: Namespace, chosen: settings.Settings, baseli
     draft = jobs.draft_of(source, chosen.options)
     draft = fix(draft, rules, lambda graph, found: sift(graph, found, chosen, baseline).violations)
     rewriting.deliver(draft, source, arguments, [baseline.path] if baseline else [])
-    sifted = [sift(graph, check_graph(graph, rules), chosen, baseline) for graph in draft.graphs]
-    left = [finding for one in sifted for finding in one.findings]
+    every_rule = chosen.rules(warnings=True) - chosen.ignored_in(source.name)
+    sifted = [sift(graph, check_graph(graph, every_rule), chosen, baseline) for graph in draft.graphs]
+    found = [finding for one in sifted for finding in one.findings]
+    left = [finding for finding in found if finding.rule in rules]
     _tell_what_is_left(left, draft, source)
-    return Counter(files=1, changes=len(draft.changes), left=len(left), baselined=sum(one.baselined for one in sifted))
+    return Counter(
+        files=1,
+        changes=len(draft.changes),
+        left=len(left),
+        warnings=len(found) - len(left),
+        baselined=sum(one.baselined for one in sifted),
+    )
 
 
 def _tell_what_is_left(left: list[Finding], draft: Draft, source: Input) -> None:

@@ -68,9 +68,9 @@ class Inputs:
     def __init__(self, paths: Iterable[str]) -> None:
         self._paths = {identity: path for path in paths if (identity := _identity(path))}
 
-    def protect_from(self, output: Destination, advice: str = "") -> None:
+    def protect_from(self, output: Destination) -> None:
         if output is not Stream.STDOUT and (identity := _identity(output)) and identity in self._paths:
-            raise Error(f"cannot write {output}: that would overwrite the input {self._paths[identity]}{advice}")
+            raise Error(f"cannot write {output}: that would overwrite the input {self._paths[identity]}")
 
 
 def _identity(path: str) -> tuple[int, int] | None:

@@ -41,7 +41,8 @@ def deliver(draft: Draft, source: Input, arguments: Namespace, also_read: Sequen
         tell("note", note)
     output = file_for(arguments.output, source.name)
     wants_text = output is Stream.STDOUT or output.lower().endswith(".s")
-    Inputs([source.name]).protect_from(output, "; to change it, use --in-place")
+    if source.is_binary and wants_text:  # any other result is the same file, mended, and may take its place
+        Inputs([source.name]).protect_from(output)
     Inputs([*draft.assembly.included, *settings.files_for(arguments, source.name), *also_read]).protect_from(output)
     dropped = _debug_sections(source)  # now, since a large input is mapped and may be about to change
     if arguments.diff:
