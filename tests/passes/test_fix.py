@@ -134,7 +134,7 @@ def test_a_symbol_as_a_branch_offset_counts_words():
 PREFETCH = "buffer_load_dword v8, s[0:3], 0 offen lds"
 
 
-@pytest.mark.parametrize("use", ["ds_read_b32 v0, v9", "s_barrier"])
+@pytest.mark.parametrize("use", ["ds_read_b32 v0, v9", "s_barrier | s_waitcnt vmcnt(0) | ds_read_b32 v0, v9"])
 def test_strict_leaves_a_prefetch_in_flight_and_says_so(use):
     source = lines(f"{PREFETCH} | {use} | s_endpgm")
     result = run("fix", "--strict", "--target", "gfx942", "-", stdin=source)

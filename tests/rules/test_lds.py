@@ -48,8 +48,7 @@ def test_a_read_may_begin_where_the_load_ends(offset, rules):
 
 
 def test_the_finding_names_the_bytes():
-    source = lines(f"v_and_b32 v1, 0xfc, v0 | s_mov_b32 m0, 0x100 | {LOAD} | ds_read_b32 v3, v1 offset:384")
-    (finding,) = wavesmith.check(source, "gfx950", select=RULES)
+    (finding,) = found_in(f"s_mov_b32 m0, s4 | {LOAD} | ds_read_b32 v3, v1 offset:384")
     assert finding.note == "reads bytes 384 to 511"
 
 
@@ -129,7 +128,9 @@ def test_sizes_come_from_the_mnemonic():
 WORDS = st.lists(st.integers(0, ONES), min_size=3, max_size=3)
 
 
-@given(st.sampled_from(["add", "subtract", "multiply", "and_", "or_", "xor", "shift_left", "shift_right"]), WORDS, WORDS)
+@given(
+    st.sampled_from(["add", "subtract", "multiply", "and_", "or_", "xor", "shift_left", "shift_right"]), WORDS, WORDS
+)
 def test_work_items_side_by_side_do_not_disturb_each_other(name, first, second):
     second = [word % 32 for word in second] if "shift" in name else second
     for other in (second, second[:1] * 3):

@@ -42,8 +42,7 @@ def violations(graph: Graph, selected: Container[str]) -> Iterator[Violation]:
 
 def _violation(graph: Graph, rule: Rule, clash: Clash, counter: str) -> Violation:
     program, (name, action, verb) = graph.program, _WORDS[clash.operation.kind]
-    place = describe(clash.words) if clash.words else "the same bytes, as far as the addresses are known"
-    does = f"{verb}s {place}" if clash.words else f"may {verb} {place}"
+    does = f"{verb}s {describe(clash.words)}" if clash.words else f"may {verb} those bytes (an address is not known)"
     if clash.user is None:
         note = "the code that follows is not in this file"
     elif clash.user == clash.position:
