@@ -51,6 +51,7 @@ ALU_WAIT: Final = 1 << next(_common)  # s_wait_alu
 FULL_WAIT: Final = 1 << next(_rare)  # for all of them, whatever its operand
 BARRIER: Final = 1 << next(_common)  # tells the other waves that this one has arrived
 BARRIER_WAIT: Final = 1 << next(_rare)
+BARRIER_LEAVE: Final = 1 << next(_rare)
 ASYNC_BARRIER: Final = 1 << next(_rare)
 
 # Control flow.
@@ -73,6 +74,9 @@ DELAY: Final = 1 << next(_common)  # s_delay_alu
 SETREG: Final = 1 << next(_common)
 GETREG: Final = 1 << next(_rare)
 SET_VSKIP: Final = 1 << next(_rare)
+SET_PRIORITY: Final = 1 << next(_rare)
+SET_HALT: Final = 1 << next(_rare)
+SLEEP: Final = 1 << next(_rare)  # for as long as its constant says
 INDEXED: Final = 1 << next(_common)  # M0 decides which registers it uses, or which the next instructions do
 INDEX_MODE: Final = 1 << next(_rare)  # the second of those
 
