@@ -87,6 +87,18 @@ _TRAITS = {
     r"v_s?mfmac?_(?!ld_)": "mfma",
     r"v_s[mw][fm]mac": "sparse",
     r"v_mfma_f64": "dgemm",
+    r"v_cvt_scale(f32)?_(sr_|2x)?pk(8|16|32)_": "multipass",
+    r"v_m?qsad_|v_cvt_scalef32_sr_pk_fp4_": "early_result",
+    r"\w+_(load|store)_block": "register_block",
+    r"v_lshl_add_u64": "short_shift",
+    r"v_dot\d_i32_iu": "mixed_signs",
+    r"v_interp_": "interpolation",
+    r"s_sleep$": "sleep",
+}
+# By processor, the opcodes of its predecessor that llvm-mc takes and its manual lacks. v_permlane64_b32 is not in
+# gfx1250's either, but LLVM selects it there.
+_UNDOCUMENTED = {
+    "gfx1250": r"s_alloc_vgpr|v_dual_dot2acc|v_wmma_\w+_16x16x(16_|32_iu4)|v_swmmac_\w+_16x16x(32_|64_iu4)",
 }
 _IMPLICIT_READS = {
     r"s_(addc|subb|add_co_ci|sub_co_ci|cselect|cmovk?|cbranch_scc)": "scc",
@@ -94,6 +106,7 @@ _IMPLICIT_READS = {
     r"s_cbranch_exec|s_\w+_(saveexec|wrexec)|s_cbranch_\w*(fork|join)": "exec",
     r"s_(movrel|sendmsg(halt)?$|ttracedata$|set_gpr_idx_(on|idx|mode))|v_movrel|v_swaprel": "m0",
     r"ds_(gws|append|consume|ordered|\w+_addtid)|l?ds_(param|direct)_load|cluster_load": "m0",
+    r"\w+_(load|store)_block": "m0",
 }
 _IMPLICIT_WRITES = {
     r"s_(add|sub|addc|subb|addk|min|max|abs|absdiff)_(co_|co_ci_)?[iu]32": "scc",
@@ -140,6 +153,11 @@ def _traits(row: Row, name: str, processor: Processor) -> list[str]:
         "faulty": re.fullmatch("v_cvt_f32_(fp8|bf8)", name)
         and row.format in ("VOP1", "VOP3")
         and Feature.FAULTY_PLAIN_FP8_CONVERSION in processor.features,
+        "undocumented": processor.name in _UNDOCUMENTED and re.search(_UNDOCUMENTED[processor.name], name),
+        "early_result": re.match("v_mad_[iu]64_[iu]32", name) and Feature.MAD_FORWARDING_FAULT in processor.features,
+        "no_inline_constant": row.format == "VOP1"
+        and name.endswith("_bf16")
+        and Feature.BF16_IN_HIGH_HALF in processor.features,
         # gfx90a runs all but the f64 MFMAs on the XDL unit. Later GPUs leave out those with f32 inputs too.
         "xdl": {"mfma", "wmma"} & set(traits)
         and "dgemm" not in traits

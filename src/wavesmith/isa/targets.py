@@ -125,9 +125,18 @@ _RDNA3 = _SINCE_GFX11 | {
     Feature.TRANS_USE_HAZARD,
     Feature.WAVE64_FORWARDING_HAZARDS,
     Feature.DUAL_PARITY_HAZARD,
+    Feature.MAD_FORWARDING_FAULT,
+    Feature.ORDERED_COUNT_REPLAY,
+    Feature.STRICT_CLAUSES,
+    Feature.SHORT_CLAUSES,
     Feature.LDS_DIRECT_HAZARDS,
 }
-_RDNA4 = _SINCE_GFX12 | {Feature.WORKGROUP_PROCESSORS, Feature.LDS_DIRECT_HAZARDS, Feature.SGPR_READ_HAZARD}
+_RDNA4 = _SINCE_GFX12 | {
+    Feature.WORKGROUP_PROCESSORS,
+    Feature.LDS_DIRECT_HAZARDS,
+    Feature.SGPR_READ_HAZARD,
+    Feature.SHORT_CLAUSES,
+}
 _PARTIAL = frozenset(
     {
         Feature.ARCHITECTED_FLAT_SCRATCH,
@@ -152,6 +161,8 @@ _GFX1250 = _SINCE_GFX12 | {
     Feature.REPLAY_COUNTER,
     Feature.ASYNC_COUNTERS,
     Feature.FP8_E5M3,
+    Feature.BF16_IN_HIGH_HALF,
+    Feature.MIXED_CLAUSES,
     Feature.XNACK,
     Feature.SRAMECC,
 }

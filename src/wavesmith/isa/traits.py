@@ -110,6 +110,17 @@ SPARSE: Final = 1 << next(_common)
 XDL: Final = 1 << next(_common)
 DGEMM: Final = 1 << next(_rare)
 
+# Restrictions that llvm-mc does not enforce.
+UNDOCUMENTED: Final = 1 << next(_rare)  # llvm-mc carries it over from another GPU, and this one's manual lacks it
+MULTIPASS: Final = 1 << next(_rare)  # it writes a part of its result before it has read all of its sources
+EARLY_RESULT: Final = 1 << next(_rare)  # LLVM keeps its result apart from src0 and src1, and no manual says why
+REGISTER_BLOCK: Final = 1 << next(_rare)  # moves those of 32 VGPRs that have a bit in M0
+SHORT_SHIFT: Final = 1 << next(_rare)  # src1 is a shift count of 4 at most
+MIXED_SIGNS: Final = 1 << next(_rare)  # a dot product whose neg_lo says which factors are signed
+NO_INLINE_CONSTANT: Final = 1 << next(_rare)  # VOP1 on bf16, which cannot select the half where such a constant lies
+INTERPOLATION: Final = 1 << next(_rare)
+SLEEP: Final = 1 << next(_rare)
+
 
 @cache
 def parse(names: str) -> int:
