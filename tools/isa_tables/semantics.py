@@ -92,8 +92,8 @@ _TRAITS = {
     r"\w+_(load|store)_block": "register_block",
     r"v_lshl_add_u64": "short_shift",
     r"v_dot\d_i32_iu": "mixed_signs",
+    r"ds_ordered_count": "ordered_count",
     r"v_interp_": "interpolation",
-    r"s_sleep$": "sleep",
 }
 # By processor, the opcodes of its predecessor that llvm-mc takes and its manual lacks. v_permlane64_b32 is not in
 # gfx1250's either, but LLVM selects it there.

@@ -37,7 +37,6 @@ class Feature(Enum):
     # Restrictions on one instruction or one s_clause.
     MAD_FORWARDING_FAULT = auto()  # v_mad_u64_u32 and v_mad_i64_i32 may not write over a factor
     BF16_IN_HIGH_HALF = auto()  # an inline constant for a bf16 operand is that of f32
-    ORDERED_COUNT_REPLAY = auto()  # a context switch may run ds_ordered_count again
     STRICT_CLAUSES = auto()  # images have clause types of their own, no wait may stand in a clause, and s_sleep may
     MIXED_CLAUSES = auto()  # loads, stores and atomics may share a clause
     SHORT_CLAUSES = auto()  # LLVM stops at 32 instructions

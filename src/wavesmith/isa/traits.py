@@ -118,8 +118,8 @@ REGISTER_BLOCK: Final = 1 << next(_rare)  # moves those of 32 VGPRs that have a 
 SHORT_SHIFT: Final = 1 << next(_rare)  # src1 is a shift count of 4 at most
 MIXED_SIGNS: Final = 1 << next(_rare)  # a dot product whose neg_lo says which factors are signed
 NO_INLINE_CONSTANT: Final = 1 << next(_rare)  # VOP1 on bf16, which cannot select the half where such a constant lies
+ORDERED_COUNT: Final = 1 << next(_rare)
 INTERPOLATION: Final = 1 << next(_rare)
-SLEEP: Final = 1 << next(_rare)
 
 
 @cache

@@ -29,7 +29,7 @@ def _patches(assembly: Assembly, graph: Graph) -> Iterator[tuple[tuple[str, int]
     for position, step in steps.items():
         gaps[position + 1] = parsed(step.after) + gaps.get(position + 1, [])
     _refuse_fixed_offsets(assembly, graph, sorted(at for at, added in gaps.items() if added))
-    for position, statement in rescheduled(graph, lambda at: gaps.get(at, ())):
+    for position, statement in rescheduled(graph, lambda at: gaps.get(at, ()), lambda at: False):
         steps.setdefault(position, Step()).statement = statement
     for position, step in steps.items():
         section, offset = assembly.place_of(program.addresses[position])

@@ -105,7 +105,8 @@ def schedule_corrections(old: list[Graph], new: list[Graph], moves: Moves) -> li
     """Those to s_clause and s_delay_alu. Where the uses of a macro's line disagree it goes, as it is only a hint."""
     needs: dict[_Line, tuple[Origin, set[NewStatement | None]]] = {}
     for before, after in zip(old, new, strict=True):
-        changed = dict(rescheduled(before, cache(partial(_inserted, before.program, after.program, moves))))
+        inserted = cache(partial(_inserted, before.program, after.program, moves))
+        changed = dict(rescheduled(before, inserted, partial(_is_removed, before.program, moves)))
         for position in before.positions_with(traits.CLAUSE | traits.DELAY) if changed else ():
             origin = before.program.origin(position)
             assert origin
@@ -119,6 +120,11 @@ def schedule_corrections(old: list[Graph], new: list[Graph], moves: Moves) -> li
 def _inserted(old: Program, new: Program, moves: Moves, position: int) -> list[Instruction]:
     previous, own = (position_after(old, new, moves, at) for at in (position - 1, position))
     return new.instructions[previous + 1 : own]
+
+
+def _is_removed(old: Program, moves: Moves, position: int) -> bool:
+    start = old.addresses[position]
+    return moves.address(start) == moves.address(start + old.instructions[position].size)
 
 
 def position_after(old: Program, new: Program, moves: Moves, position: int) -> int:

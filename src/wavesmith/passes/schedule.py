@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from wavesmith.analysis import clauses
 from wavesmith.analysis.graph import Graph
 from wavesmith.codec import Instruction, codec_for
 from wavesmith.codec.scheduling import DELAY_FIELDS, SKIPS
 from wavesmith.isa import traits
 from wavesmith.passes.edits import Deleted, NewStatement
+from wavesmith.program import Program
 
 # By position: the instructions that go between it and the one before.
 Inserted = Callable[[int], Sequence[Instruction]]
+Removed = Callable[[int], bool]
 
-_LONGEST_CLAUSE = 63
 _ALLOWED_IN_CLAUSE = traits.NOP | traits.SET_BANKS
 _VALU_DEPENDENCIES, _LONGEST_SEARCH = range(1, 5), 32
 _FIRST, _SKIP, _SECOND = (field for field, _ in DELAY_FIELDS.values())
@@ -25,29 +27,29 @@ def anchor_of(graph: Graph, position: int) -> int:
     return position
 
 
-def rescheduled(graph: Graph, inserted: Inserted) -> Iterator[tuple[int, NewStatement]]:
+def rescheduled(graph: Graph, inserted: Inserted, is_removed: Removed) -> Iterator[tuple[int, NewStatement]]:
     """The statements that have to change."""
     instructions, codec = graph.program.instructions, codec_for(graph.program.target)
     for position in graph.positions_with(traits.CLAUSE | traits.DELAY):
         old = instructions[position]
-        operand = (_clause if old.traits & traits.CLAUSE else _delay)(instructions, position, inserted)
+        if old.traits & traits.CLAUSE:
+            operand = _clause(graph.program, position, inserted, is_removed)
+        else:
+            operand = _delay(instructions, position, inserted)
         if operand != old.immediate:
             new = codec.decode((old.bits ^ old.immediate | (operand or 0)).to_bytes(old.size, "little"))[0]
             yield position, Deleted.STATEMENT if operand is None else str(new)
 
 
-def _clause(instructions: Sequence[Instruction], position: int, inserted: Inserted) -> int | None:
-    """A clause grows by what may stand in it, and ends before anything else. It needs two instructions."""
-    operand, length = instructions[position].immediate, 0
-    members = range(position + 1, min(position + 2 + (operand & 63), len(instructions)))
-    if not any(map(inserted, members)):
-        return operand
-    for member in members:
-        added = inserted(member)
-        if length + len(added) >= _LONGEST_CLAUSE or any(not one.traits & _ALLOWED_IN_CLAUSE for one in added):
+def _clause(program: Program, position: int, inserted: Inserted, is_removed: Removed) -> int | None:
+    """A clause follows its members, grows by what may stand in it, and ends before anything else."""
+    clause, old = program.instructions[position], clauses.members_of(program.instructions, position)
+    new: list[Instruction] = []
+    for at, member in enumerate(old, position + 1):
+        if any(not one.traits & _ALLOWED_IN_CLAUSE for one in inserted(at)):
             break
-        length += len(added) + 1
-    return operand & ~63 | length - 1 if length > 1 else None
+        new += inserted(at) if is_removed(at) else [*inserted(at), member]
+    return clause.immediate if new == old else clauses.operand_for(clause, new, program.target)
 
 
 def _delay(instructions: Sequence[Instruction], position: int, inserted: Inserted) -> int | None:
