@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from wavesmith.codec import Instruction
 from wavesmith.errors import Use, quoted
 from wavesmith.isa.descriptor import Descriptor
+from wavesmith.isa.occupancy import LARGEST_WORKGROUP
 from wavesmith.isa.targets import Target
 
 
@@ -21,6 +22,14 @@ class Origin(NamedTuple):
     offset: int = 0  # of the instruction in the bytes of that line, which may be data for several
 
 
+class Linkage(NamedTuple):
+    """How the loader finds a kernel. Before linking, the addresses are offsets in their sections."""
+
+    is_exported: bool
+    entry_address: int
+    descriptor_address: int
+
+
 class Entry(NamedTuple):
     """A place where execution can start: a kernel, or a function that is called and returns."""
 
@@ -29,10 +38,30 @@ class Entry(NamedTuple):
     descriptor: Descriptor | None = None
     metadata: Mapping[str, Any] | None = None
     origin: Origin | None = None  # of the descriptor
+    linkage: Linkage | None = None
 
     @property
     def is_kernel(self) -> bool:
         return self.descriptor is not None
+
+    @property
+    def arguments(self) -> list[Mapping[str, Any]]:
+        listed = (self.metadata or {}).get(".args")
+        return [one if isinstance(one, dict) else {} for one in listed] if isinstance(listed, list) else []
+
+    @property
+    def most_work_items(self) -> int:
+        """Of a workgroup."""
+        match (self.metadata or {}).get(".reqd_workgroup_size"):
+            case [int(x), int(y), int(z)] if 0 < x * y * z <= LARGEST_WORKGROUP:
+                return x * y * z
+        largest = self.stated(".max_flat_workgroup_size") or 0
+        return largest if 0 < largest < LARGEST_WORKGROUP else LARGEST_WORKGROUP
+
+    def stated(self, key: str) -> int | None:
+        """A number from the metadata, which in a binary may hold anything."""
+        value = (self.metadata or {}).get(key)
+        return value if isinstance(value, int) else None
 
 
 class Program(NamedTuple):
@@ -50,9 +79,16 @@ class Program(NamedTuple):
     preprocessor_lines: Sequence[Origin] = ()
     ignore_lines: Sequence[Origin] = ()
     left_out: int = 0  # the instructions in the middle of very long fills, where `addresses` has a gap
+    unknown_symbols: Sequence[str] = ()  # each `.symbol` of the metadata that names no descriptor, in the first program
+    # The line of a setting, of ".symbol" or of an argument with that index, by the name of the descriptor's symbol.
+    declared_at: Callable[[str, str | int], Origin | None] | None = None
 
     def origin(self, position: int) -> Origin | None:
         return self.origin_at(self.addresses[position]) if self.origin_at else None
+
+    def declaration(self, entry: Entry, what: str | int) -> Origin | None:
+        """The line that states this about a kernel, or else that of its descriptor."""
+        return (self.declared_at and self.declared_at(f"{entry.name}.kd", what)) or entry.origin
 
 
 def preprocessor_warning(line: str) -> str:

@@ -12,22 +12,24 @@ from wavesmith.rules.hazards import HAZARDS
 
 HERE = Path(__file__).parent
 MACROS = r"""
-.macro declare vgprs, sgprs, offset
+.macro declare vgprs, sgprs, offset, setting=.amdhsa_ieee_mode, value=1
   s_endpgm
   .rodata
   .amdhsa_kernel k
     .amdhsa_next_free_vgpr \vgprs
     .amdhsa_next_free_sgpr \sgprs
     .amdhsa_accum_offset \offset
+    \setting \value
   .end_amdhsa_kernel
 .endm
-.macro describe lds=0, vgprs=8
+.macro describe lds=0, vgprs=8, second=4
 .amdgpu_metadata
 amdhsa.version: [1, 2]
 amdhsa.kernels:
   - {.name: k, .symbol: k.kd, .kernarg_segment_size: 8, .kernarg_segment_align: 8, .wavefront_size: 64,
      .group_segment_fixed_size: \lds, .private_segment_fixed_size: 0, .max_flat_workgroup_size: 64,
-     .sgpr_count: 8, .vgpr_count: \vgprs}
+     .sgpr_count: 8, .vgpr_count: \vgprs,
+     .args: [{.offset: 0, .size: 4, .value_kind: by_value}, {.offset: \second, .size: 4, .value_kind: by_value}]}
 .end_amdgpu_metadata
 .endm
 """

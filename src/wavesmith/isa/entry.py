@@ -105,6 +105,11 @@ def preset_registers(descriptor: Descriptor) -> int:
     return mask
 
 
+def holders_of(descriptor: Descriptor, meaning: Meaning) -> int:
+    """The registers that hold it, or 0 if the descriptor does not ask for it."""
+    return next((preset.registers for preset in presets(descriptor) if preset.meaning is meaning), 0)
+
+
 def supplies(descriptor: Descriptor, missing: int) -> list[Supply]:
     """The single changes of the descriptor that would set all of these registers, the likeliest first."""
     kernarg = "user_sgpr_kernarg_segment_ptr"

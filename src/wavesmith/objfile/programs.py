@@ -17,7 +17,7 @@ from wavesmith.objfile import image
 from wavesmith.objfile.image import Image, Section, Symbol
 from wavesmith.objfile.notes import kernel_metadata
 from wavesmith.objfile.repeats import Gap, shortened
-from wavesmith.program import Entry, Program
+from wavesmith.program import Entry, Linkage, Program
 
 
 class Kernel(NamedTuple):
@@ -106,7 +106,14 @@ def programs_in(source: Image, file: str) -> list[Program]:
     starts = {one.address: Entry(one.name, 0) for one in source.symbols if one.section and one.kind == image.FUNCTION}
     for kernel in kernels:
         starts.pop(kernel.address, None)
-    entries = [(one.address, Entry(one.name, 0, one.descriptor, metadata.get(one.symbol.name))) for one in kernels]
+    code = sorted(one.address for one in source.sections if one.is_code and one.size and not source.is_linked)
+    entries = [
+        (
+            one.address,
+            Entry(one.name, 0, one.descriptor, metadata.get(one.symbol.name), None, _linkage(one, source, code)),
+        )
+        for one in kernels
+    ]
     programs: dict[Target, Program] = {}
     ends: dict[Target, int] = {}
     for stretch in stretches_in(source, kernels, shorten=True):
@@ -124,7 +131,21 @@ def programs_in(source: Image, file: str) -> list[Program]:
             position = bisect_left(program.addresses, address)
             if program.addresses[position : position + 1] == [address]:
                 program.entries.append(entry._replace(position=position))
-    return list(programs.values())
+    found, described = list(programs.values()), {one.symbol.name for one in kernels}
+    # Another object file may define a descriptor that this one declares.
+    described |= {one.name for one in source.symbols if not one.is_defined}
+    if found and (unknown := [name for name in metadata if name not in described]):
+        found[0] = found[0]._replace(unknown_symbols=unknown)
+    return found
+
+
+def _linkage(kernel: Kernel, source: Image, unlinked_code: list[int]) -> Linkage:
+    symbol, section = kernel.symbol, bisect_right(unlinked_code, kernel.address)
+    return Linkage(
+        symbol.binding != image.LOCAL and symbol.visibility in (image.DEFAULT, image.PROTECTED),
+        kernel.address - (unlinked_code[section - 1] if section else 0),
+        symbol.address if source.is_linked else symbol.offset,
+    )
 
 
 def count_instructions(program: Program) -> int:

@@ -150,6 +150,7 @@ class _Reader:
             list(files),
             sections,
             self.kernels.places,
+            self.kernels.declarations,
             self._symbols.vgpr_counts,
             self._messages,
             self._expander.included,

@@ -22,6 +22,7 @@ class Assembly:
         files: list[SourceFile],
         sections: list[TracedSection],
         descriptors: dict[str, SourceLine],
+        declarations: dict[tuple[str, str | int], SourceLine],
         vgpr_counts: list[tuple[SourceLine, int]],
         messages: list[str],
         included: set[str],
@@ -29,6 +30,7 @@ class Assembly:
         self.image, self.main, self.sections = image, main, sections
         self.files = files  # the main one, and those that it includes
         self.descriptors = descriptors  # by kernel
+        self._declarations = declarations
         self.vgpr_counts = vgpr_counts  # where the source reads .amdgcn.next_free_vgpr, and what it gets
         self.messages = messages  # of .print and .warning
         self.included = included  # the paths that .include and .incbin have read
@@ -51,6 +53,10 @@ class Assembly:
             section, offset = self.place_of(address)
             return section.origin_at(offset)
 
+        def declared_at(symbol: str, what: str | int) -> Origin | None:
+            place = self._declarations.get((symbol, what))
+            return place and origin_of(place)
+
         programs = programs_in(self.image, self.main.path)
         for program in programs:
             program.entries[:] = [
@@ -64,4 +70,6 @@ class Assembly:
                 preprocessor_lines=[line for file in self.files for line in file.preprocessor_lines],
                 ignore_lines=[line for file in self.files for line in file.ignore_lines],
             )
-        return [program._replace(origin_at=origin_at, unlowered=unlowered) for program in programs]
+        return [
+            program._replace(origin_at=origin_at, declared_at=declared_at, unlowered=unlowered) for program in programs
+        ]

@@ -47,6 +47,7 @@ class Kernels:
         self.odd_flags = 0
         self.block: Block | None = None
         self.places: dict[str, SourceLine] = {}  # of the blocks, by kernel
+        self.declarations: dict[tuple[str, str | int], SourceLine] = {}  # for `Program.declared_at`
         self.waves: dict[str, int] = {}  # where a block states the size
         self.directives: dict[str, Directive] = {
             ".amdgcn_target": self._target,
@@ -99,6 +100,7 @@ class Kernels:
 
     def end(self, block: Block, hidden_bits: int) -> None:
         self.block, self.places[block.name] = None, block.place
+        self.declarations.update({(f"{block.name}.kd", name): place for name, place in block.places.items()})
         section = self._output.section
         self._symbols.label(f"{block.name}.kd")
 
@@ -140,10 +142,14 @@ class Kernels:
         # Statements have lost their indentation, which YAML needs.
         lines = context.file.lines[context.first + index + 1 : context.first + index + 1 + len(statements)]
         indented = [line[: len(line) - len(line.lstrip())] + text for line, text in zip(lines, statements, strict=True)]
+        located: dict[tuple[int, str | int], int] = {}
         try:
-            note = metadata_note(parse_metadata("\n".join(indented)))
+            note = metadata_note(document := parse_metadata("\n".join(indented), located))
         except MetadataError as error:
             raise error_at((context, index + min(error.position, len(statements))), error.cause) from None
+        for (number, what), line in located.items():
+            for kernel in document["amdhsa.kernels"][number : number + 1]:  # a repeated key replaces the first list
+                self.declarations[kernel[".symbol"], what] = context, index + min(line, len(statements))
         self._output.push()
         self._output.switch(section := self._output.named(".note"))
         section.flags, section.alignment = image.ALLOC, 4

@@ -41,7 +41,8 @@ class MetadataError(StatementError):
     """Its position counts the lines of the block, from 1."""
 
 
-def parse_metadata(text: str) -> Any:
+def parse_metadata(text: str, lines: dict[tuple[int, str | int], int] | None = None) -> Any:
+    """`lines` gets the line of each kernel's ".symbol" and of its arguments' offsets, by their indices."""
     import yaml
 
     # Events, not a loaded document: nothing recurses, and aliases cannot multiply the text.
@@ -52,6 +53,8 @@ def parse_metadata(text: str) -> Any:
             items, is_mapping = stack[-1]
             line = event.start_mark.line + 1 if event.start_mark else 0
             if isinstance(event, yaml.ScalarEvent):
+                if lines is not None and (key := _located(event.value, stack)):
+                    lines[key] = line
                 is_text = is_mapping and (len(items) % 2 == 0 or items[-1] in _TEXT_KEYS)
                 items.append(event.value if is_text or (event.tag or "").endswith("str") else _scalar(event.value))
             elif isinstance(event, yaml.AliasEvent) or len(stack) > MAX_METADATA_DEPTH:
@@ -72,6 +75,15 @@ def parse_metadata(text: str) -> Any:
     document = stack[0][0][0] if stack[0][0] else None
     validate(document)
     return document
+
+
+def _located(key: str, stack: list[tuple[list[Any], bool]]) -> tuple[int, str | int] | None:
+    if key not in (".symbol", ".offset") or len(stack) < 4 or stack[1][0][-1:] != ["amdhsa.kernels"]:
+        return None
+    kernel = len(stack[2][0])
+    if key == ".symbol":
+        return (kernel, key) if len(stack) == 4 else None
+    return (kernel, len(stack[4][0])) if len(stack) == 6 and stack[3][0][-1:] == [".args"] else None
 
 
 def _scalar(text: str) -> object:
