@@ -1,7 +1,7 @@
 """What the registers of a wave hold when its kernel starts. All others hold whatever an earlier wave left there.
 
 From "Initial Kernel Execution State" in LLVM's AMDGPUUsage, and the ISA manuals' tables "CS SGPR Load". EXEC, which has
-a bit for each work-item of the wave, and the scratch base where the hardware sets it up, do not depend on the descriptor.
+a bit for each work-item of the wave, and the scratch base where the hardware sets it up, need no setting.
 """
 
 from __future__ import annotations

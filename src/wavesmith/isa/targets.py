@@ -65,6 +65,11 @@ class Target(NamedTuple):
         return self.has(Feature.XNACK) and self.xnack is not False
 
     @property
+    def may_have_ecc(self) -> bool:
+        """Whether a load of half a VGPR may write all of it."""
+        return self.has(Feature.SRAMECC) and self.sramecc is not False
+
+    @property
     def caveat(self) -> str | None:
         partial = f"{self.name} is a partial target: wavesmith knows its fp8 conversions only"
         return partial if self.has(Feature.CONVERSIONS_ONLY) else None

@@ -61,7 +61,7 @@ def _writes_in_order(target: Target, queue: Queue, first: int, second: int) -> b
 def _uses_other_half(target: Target, guarded: int, instruction: Instruction, register: int) -> bool:
     kind = instruction.traits
     half, trait = (Half.HIGH, traits.HIGH_HALF) if guarded & LOW_HALF else (Half.LOW, traits.LOW_HALF)
-    if not target.has(Feature.HALF_LOADS if kind & traits.VALU else Feature.HALF_REGISTERS):
+    if target.may_have_ecc or not target.has(Feature.HALF_LOADS if kind & traits.VALU else Feature.HALF_REGISTERS):
         return False
     uses = [one for one in instruction.operands if one.registers & register]
     return all(one.half is half or (kind & trait and one.name != "vaddr") for one in uses)

@@ -1,0 +1,19 @@
+"""Registers that nothing wrote, and results that are lost before their use."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterator
+
+from wavesmith.analysis.graph import Graph
+from wavesmith.rules.rule import Violation
+from wavesmith.rules.selection import any_selected
+from wavesmith.rules.values import halves, scc, unset
+
+_MODULES = (unset, scc, halves)
+RULES = tuple(rule for module in _MODULES for rule in module.RULES)
+
+
+def check(graph: Graph, selected: Container[str]) -> Iterator[Violation]:
+    for module in _MODULES:
+        if any_selected(module.RULES, selected):
+            yield from module.check(graph)

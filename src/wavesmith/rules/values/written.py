@@ -1,0 +1,123 @@
+"""Which registers may still be unset at each block of a kernel. All kernels pay for this, so it is only bit masks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Final
+
+from wavesmith.analysis.dataflow import Worklist
+from wavesmith.analysis.graph import Block, Graph, reverse_postorder
+from wavesmith.codec import Instruction
+from wavesmith.isa import registers, traits
+
+EVERYTHING: Final = registers.VECTOR | registers.SCALAR | registers.SCC
+HIDES_WRITES: Final = traits.INDEXED | traits.UNKNOWN
+
+
+def may_write(instruction: Instruction) -> int:
+    kind = instruction.traits
+    if not kind & HIDES_WRITES:
+        return instruction.writes
+    if kind & traits.UNKNOWN:
+        return EVERYTHING
+    return instruction.writes | (registers.VECTOR if kind & (traits.VALU | traits.INDEX_MODE) else registers.SGPRS)
+
+
+class Summaries:
+    """What each block writes, and what it reads before that. A call writes all that its functions may."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._by_callees: dict[tuple[int, ...], int] = {}
+        self.writes: dict[Block, int] = {}
+        self.exposed: dict[Block, int] = {}
+        code = graph.program.instructions
+        for block in graph.blocks:
+            exposed = writes = 0
+            # A repeat of an instruction shows nothing new.
+            for one in reversed(dict.fromkeys(code[block.start : block.end])):
+                written = may_write(one)
+                exposed = (exposed | written) ^ written | one.reads
+                writes |= written
+            self.writes[block], self.exposed[block] = writes, exposed
+
+    def by_call(self, block: Block) -> int:
+        graph, last = self._graph, block.end - 1
+        if block.start > last or not graph.program.instructions[last].traits & traits.CALL:
+            return 0
+        if last in graph.unknown_jumps or last not in graph.destinations:
+            return EVERYTHING
+        callees = graph.destinations[last]
+        if callees not in self._by_callees:
+            writes = 0
+            for one in graph.reachable(callees):
+                writes |= EVERYTHING if one.end - 1 in graph.unknown_jumps else self.writes.get(one, EVERYTHING)
+            self._by_callees[callees] = writes
+        return self._by_callees[callees]
+
+
+class Body:
+    """A kernel without its functions. `never` has what no path to a block writes, and `maybe` what some path does not.
+
+    A write under EXEC counts for all lanes. So does one that is skipped because EXEC is empty: `skips` has those edges.
+    """
+
+    def __init__(self, graph: Graph, first: Block, unset: int) -> None:
+        self._graph, self._summaries = graph, graph.derived(Summaries)
+        self.first = first
+        self.blocks = reverse_postorder([first], set(), successors_of)
+        self.writes = {one: self._summaries.writes[one] | self._summaries.by_call(one) for one in self.blocks}
+        self.predecessors: dict[Block, list[Block]] = {block: [] for block in self.blocks}
+        for block in self.blocks:
+            for successor in successors_of(block):
+                self.predecessors[successor].append(block)
+        self.skips = {(block, to) for block in self.blocks if (to := self._with_no_lanes(block)) is not None}
+        self.never, self.maybe = {first: unset}, {first: unset}
+        self._solve()
+
+    def suspects(self) -> Iterator[tuple[int, int, int]]:
+        """The position of each read of what may be unset, with `never` and `maybe` there."""
+        code = self._graph.program.instructions
+        for block in self.blocks:
+            never, maybe = self.never[block], self.maybe[block] | self.never[block]
+            left = maybe & self._summaries.exposed[block]
+            for position in range(block.start, block.end):
+                if not left:
+                    break
+                if code[position].reads & left:
+                    yield position, never & left, left
+                left &= ~may_write(code[position])
+
+    def _with_no_lanes(self, block: Block) -> Block | None:
+        """The join to which the block goes only if EXEC is empty."""
+        last = self._graph.program.instructions[block.end - 1]
+        if not last.traits & traits.BRANCH or not last.reads & registers.EXEC or len(block.successors) != 2:
+            return None
+        taken, following = block.successors
+        chosen = taken if getattr(last.opcode.operation, "name", "") == "zero" else following
+        return chosen if len(self.predecessors[chosen]) > 1 else None
+
+    def _solve(self) -> None:
+        graph, work = self._graph, Worklist(self.blocks)
+        work.add(self.first)
+        while (block := work.take()) is not None:
+            kept = ~self.writes[block]
+            never, maybe = self.never[block] & kept, self.maybe[block] & kept
+            for to in successors_of(block):
+                before = self.never.get(to), self.maybe.get(to)
+                self.never[to] = self.never.get(to, never) & never
+                self.maybe[to] = self.maybe.get(to, 0) | (0 if (block, to) in self.skips else maybe)
+                if before != (self.never[to], self.maybe[to]):
+                    work.add(to)
+        lost = [one for one in self.blocks if one.end - 1 in graph.unknown_jumps]
+        if any(not graph.program.instructions[one.end - 1].traits & traits.CALL for one in lost):
+            # Such a jump may run any code and then come to any block.
+            written = 0
+            for writes in self._summaries.writes.values():
+                written |= writes
+            self.never = {one: mask if one is self.first else mask & ~written for one, mask in self.never.items()}
+
+
+def successors_of(block: Block) -> list[Block]:
+    """Past a call, and not into it."""
+    return [one for one in (block.comeback or block).successors if one.start < one.end]
