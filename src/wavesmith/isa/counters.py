@@ -15,7 +15,7 @@ class Guards(Enum):
     RESULTS = auto()
     FLAT_RESULTS = auto()  # if the address lies in LDS
     LDS_SOURCE = auto()  # the part of LDS that it copies to memory
-    SOURCES = auto()  # its VGPRs, against being overwritten
+    SOURCES = auto()  # its VGPRs and EXEC, against being overwritten
     # The next two end early if the operation is known to be complete, which the one after them keeps track of.
     UNREAD_SOURCES = auto()  # its VGPRs
     REPLAY_SOURCES = auto()  # all that it reads
@@ -69,8 +69,11 @@ _SPLIT = (
     Queue("sample", "samplecnt", traits.SAMPLE),
     Queue("ray query", "bvhcnt", traits.RAY),
     _LDS_AMONG_FLAT._replace(counter="dscnt"),
-    _SCALAR._replace(counter="kmcnt"),
+    _SCALAR._replace(counter="kmcnt", without=traits.BARRIER),
     _FLAT_AMONG_LDS._replace(counter="dscnt"),
+    # These two give an SCC. That of a signal has come once the barrier is complete.
+    Queue("barrier signal", "kmcnt", traits.BARRIER, traits.MESSAGE, ordered=False, drained_by=traits.BARRIER_WAIT),
+    Queue("barrier exit", "kmcnt", traits.BARRIER_LEAVE, ordered=False),
 )
 _ASYNC_LOAD = Queue("asynchronous load", "asynccnt", traits.ASYNC, traits.LOAD, passive=traits.ASYNC_BARRIER)
 _ASYNC_STORE = Queue("asynchronous store", "asynccnt", traits.ASYNC, traits.STORE, guards=Guards.LDS_SOURCE)

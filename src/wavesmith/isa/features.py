@@ -17,6 +17,7 @@ class Feature(Enum):
     DUAL_SHARES_SOURCES = auto()  # both halves of VOPD may read one VGPR through the same port
     WIDE_LITERALS = auto()  # of 64 bits
     CLUSTERS = auto()  # of workgroups, with their messages, and the scratch base as an operand
+    VGPR_DEALLOCATION = auto()  # a message gives them back before the wave ends
     VGPR_BANKS = auto()  # v256 to v1023, reached through s_set_vgpr_msb
 
     # Fields of the kernel descriptor.
@@ -58,6 +59,7 @@ class Feature(Enum):
     SGPR_READ_HAZARD = auto()  # once a VALU has read an SGPR, writes to it are no longer interlocked
     COEXECUTION_HAZARDS = auto()  # WMMAs and transcendentals run beside the VALUs that follow
     SCRATCH_BASE_HAZARD = auto()
+    LATE_WAVE_STATE = auto()  # s_getreg does not see an s_setprio or s_sethalt right before it
     IDLE_BEFORE_GETREG = auto()
     ASYNC_BARRIER_HAZARD = auto()
 

@@ -108,6 +108,7 @@ _SINCE_GFX11 = frozenset({
     Feature.TWO_SCALAR_SOURCES,
     Feature.WMMA_HAZARDS,
     Feature.HALF_REGISTERS,
+    Feature.VGPR_DEALLOCATION,
     Feature.PACKED_WORKITEM_IDS,
 })  # fmt: skip
 _SINCE_GFX12 = _SINCE_GFX11 | {
@@ -119,6 +120,7 @@ _SINCE_GFX12 = _SINCE_GFX11 | {
     Feature.UNORDERED_LOAD_WRITES,
     Feature.HALF_LOADS,
     Feature.EXPERT_SCHEDULING,
+    Feature.LATE_WAVE_STATE,
     Feature.FP8_THROUGH_BYTE_SEL,
 }
 _RDNA3 = _SINCE_GFX11 | {

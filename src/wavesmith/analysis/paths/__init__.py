@@ -21,12 +21,12 @@ from wavesmith.analysis.values.conditions import Conditions
 from wavesmith.analysis.values.facts import Facts
 from wavesmith.isa import traits
 
-__all__ = ["Distance", "Edge", "Opened", "Search", "Trail", "can_run", "route_of"]
+__all__ = ["Distance", "Edge", "Endless", "Opened", "Search", "Trail", "can_run", "route_of"]
 Fault = TypeVar("Fault")
 
 
-class _Wave:
-    """The wave itself, as a thing that never ends."""
+class Endless:
+    """Tracks a thing that never ends, such as the wave itself."""
 
     ends_at_unknown_calls = False
 
@@ -44,7 +44,7 @@ class Reach:
         self.conditions = conditions = Conditions(graph, is_thorough)
         view, instructions = graph.derived(CallView), graph.program.instructions
         kernels = {entry.position for entry in graph.program.entries if entry.is_kernel}
-        walk = Walk(graph, _Wave(), conditions, {})
+        walk = Walk(graph, Endless(), conditions, {})
         for root in view.roots:
             facts = conditions.at_kernel_entry(root) if root.start in kernels else conditions.nothing
             walk.arrive(Trail(root, None, (), root.start, (), facts))

@@ -40,8 +40,9 @@ REGISTERS = {
     "src_scc": (253, OperandKind.STATUS),
     "src_lds_direct": (254, OperandKind.LDS_DIRECT),  # the manuals have dropped it, and llvm-mc still takes it in VOPD
 }
+DEALLOC_VGPRS = 3
 MESSAGES = {
-    1: "INTERRUPT", 2: "HS_TESSFACTOR", 3: "DEALLOC_VGPRS", 9: "GS_ALLOC_REQ", 128: "RTN_GET_DOORBELL",
+    1: "INTERRUPT", 2: "HS_TESSFACTOR", DEALLOC_VGPRS: "DEALLOC_VGPRS", 9: "GS_ALLOC_REQ", 128: "RTN_GET_DOORBELL",
     129: "RTN_GET_DDID", 130: "RTN_GET_TMA", 131: "RTN_GET_REALTIME", 132: "RTN_SAVE_WAVE", 133: "RTN_GET_TBA",
     134: "RTN_GET_TBA_TO_PC",
 }  # fmt: skip

@@ -9,7 +9,17 @@ from itertools import chain
 from wavesmith.analysis.graph import Graph
 from wavesmith.analysis.paths import Edge, can_run
 from wavesmith.isa.targets import PROCESSORS, Processor
-from wavesmith.rules.hazards import clauses, matrix, neighbours, scalar, sgpr_reuse, valu_slots, vector, wave64
+from wavesmith.rules.hazards import (
+    clauses,
+    matrix,
+    neighbours,
+    scalar,
+    sgpr_reuse,
+    valu_slots,
+    vector,
+    wave64,
+    wave_state,
+)
 from wavesmith.rules.hazards.profiles import Profiles
 from wavesmith.rules.hazards.row import WAIT_STATES, Clock, Hazard
 from wavesmith.rules.hazards.scan import conflicts_in
@@ -18,7 +28,7 @@ from wavesmith.rules.rule import Rule, Violation
 from wavesmith.rules.selection import any_selected
 
 HAZARDS = (*scalar.HAZARDS, *vector.HAZARDS, *matrix.HAZARDS, *valu_slots.HAZARDS)
-_BEYOND_ROWS = (clauses, neighbours, sgpr_reuse, wave64)
+_BEYOND_ROWS = (clauses, neighbours, sgpr_reuse, wave64, wave_state)
 
 
 def _rules_of(row: Hazard) -> list[Rule]:

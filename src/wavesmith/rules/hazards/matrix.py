@@ -57,6 +57,14 @@ MIXED_ACCUMULATOR = Rule(
     "LLVM pull request 218363, which is not merged.",
     Doubt.UNCONFIRMED,
 )
+F32_TO_XDL = Rule(
+    "hazard/f32-mfma-to-xdl-accumulator",
+    "An XDL MFMA takes as C a part of the unfinished result of an f32 MFMA",
+    """The CDNA 3 manual asks for a wait state for each pass of the first, and LLVM for none. The CDNA 4 manual asks for
+    none either, so gfx950 is left out.""",
+    'The CDNA 3 manual, "Dependency Resolution".',
+    Doubt.ONLY_MANUAL,
+)
 ADDEND_OVERWRITE = Rule(
     "hazard/mfma-addend-overwrite",
     "The C input of an MFMA is overwritten while it is still being read",
@@ -167,6 +175,7 @@ HAZARDS = (
     *_unforwarded(_XDL, _AS_XDL_ADDEND, {2: 4, 4: 6, 8: 10, 16: 18}, _SLOW),
     *_unforwarded(_XDL, _AS_OTHER_ADDEND, {2: 3, 4: 6, 8: 10, 16: 18}, _SLOW),
     *_unforwarded(_SGEMM, _AS_OTHER_ADDEND, {2: 2, 8: 8, 16: 16}, _TWO_UNITS),
+    Hazard(F32_TO_XDL, _SGEMM, _AS_XDL_ADDEND, {2: 2, 8: 8, 16: 16}, *_TWO_FAST_UNITS, _OVERLAPS),
     *_unforwarded(_DGEMM, _AS_OTHER_ADDEND, {4: 4, 8: 9, 16: 17}, _ALL),
     Hazard(ACCUMULATOR, _XDL, _AS_ADDEND, {2: 2}, *_TWO_UNITS, _SAME),
     Hazard(ACCUMULATOR, _SGEMM, _AS_ADDEND, {2: 2}, *_TWO_UNITS, _SAME),

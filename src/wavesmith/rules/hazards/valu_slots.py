@@ -20,16 +20,19 @@ from wavesmith.rules.hazards.row import (
 from wavesmith.rules.hazards.scalar import LLVM
 from wavesmith.rules.rule import Doubt, Filler, Rule
 
+_WMMA_MANUAL = 'the CDNA 5 manual, "Requirements for WMMA data hazards"'
+
 CMPX_TO_PERMLANE = Rule(
     "hazard/cmpx-to-permlane",
     "v_permlane follows a compare's write to EXEC",
-    "It may run with the old EXEC. Any VALU between the two is enough, except v_nop, which the hardware discards.",
-    LLVM,
+    """It may run with the old EXEC. Any VALU between the two is enough, except v_nop: the manuals allow that too, but
+    LLVM holds that the hardware discards it.""",
+    f'The RDNA 3, RDNA 4 and CDNA 5 manuals, "PERMLANE Specific Rules"; {LLVM}',
 )
 CLASS_TO_PERMLANE = Rule(
     "hazard/cmpx-class-to-permlane",
     "v_permlane follows the long form of v_cmpx_class",
-    "LLVM pads after every other form of v_cmpx. This one looks like an oversight, and nothing public confirms that.",
+    "LLVM pads after every other form of v_cmpx. This one looks like an oversight: the manuals make no exception.",
     LLVM,
     Doubt.UNCONFIRMED,
     optional=True,
@@ -38,14 +41,14 @@ WMMA_INPUT = Rule(
     "hazard/wmma-result-as-input",
     "A WMMA takes an unfinished result as A, B or an index",
     "Only the accumulator input waits for an earlier WMMA.",
-    f'The RDNA manuals, "Wave Matrix Multiply Accumulate"; {LLVM}',
+    f'The RDNA manuals, "Wave Matrix Multiply Accumulate"; {_WMMA_MANUAL}; {LLVM}',
 )
 WMMA_RESULT = Rule(
     "hazard/wmma-result",
     "A VALU reads or overwrites the result of a WMMA that is still running",
     """The VALUs after a WMMA run beside it, with no interlock. Dual and transcendental instructions count too, though
     llc 22 overlooks them. s_nop does not help, since only VALUs fill the slots.""",
-    f"{LLVM[:-1]}; LLVM pull requests 183573 and 186269.",
+    f"{LLVM[:-1]}, for the distances; LLVM pull requests 183573 and 186269; {_WMMA_MANUAL}.",
 )
 WMMA_SOURCE = Rule(
     "hazard/wmma-source-overwrite",
@@ -70,13 +73,15 @@ TRANS_USE = Rule(
 TRANS_OVERLAP = Rule(
     "hazard/trans-overlap",
     "The VALU after a transcendental reads its result or overwrites its source",
-    "A transcendental takes two cycles, and the next VALU runs beside the second with no interlock.",
-    f"{LLVM[:-1]}; LLVM pull request 149024.",
+    """A transcendental takes two cycles, and the next VALU runs beside the second with no interlock. Either half of a
+    dual instruction counts, and so does either operand of a swap, though llc 22 overlooks them.""",
+    f'The CDNA 5 manual, "Specific Dependency Cases"; {LLVM[:-1]}; LLVM pull request 149024.',
 )
 TRANS_APART = Rule(
     "hazard/trans-overlap-past-scalar",
     "Only scalar or memory instructions lie between a transcendental and a VALU that overlaps it",
-    "LLVM counts only VALUs for hazard/trans-overlap, so it puts a v_nop here. AMD's shipped kernels put an s_nop.",
+    """LLVM counts only VALUs for hazard/trans-overlap, so it puts a v_nop here. AMD's shipped kernels put an s_nop. The
+    manual asks for VALUs after multicycle instructions in general, and for any independent operation here.""",
     TRANS_OVERLAP.source,
     Doubt.ONLY_LLVM,
     routine=True,
@@ -235,8 +240,8 @@ HAZARDS = (
                 "writes",
                 "it",
                 traits.VALU,
-                lambda one: one.registers("sdst" if one.traits & traits.LANE_READ else "vdst"),
-                without=traits.TRANS | traits.DUAL,
+                lambda one: one.writes if one.traits & traits.LANE_READ else one.writes & VECTOR,
+                without=traits.TRANS,
             ),
             1,
             _COEXECUTION,

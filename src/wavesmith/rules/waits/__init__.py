@@ -12,15 +12,15 @@ from wavesmith.isa.counters import Guards, Queue
 from wavesmith.isa.features import Feature
 from wavesmith.rules.rule import Rule, Violation, wait_for
 from wavesmith.rules.selection import any_selected
-from wavesmith.rules.waits import pages
+from wavesmith.rules.waits import pages, translation
 from wavesmith.rules.waits.effects import effects_for
 from wavesmith.rules.waits.flights import Early
-from wavesmith.rules.waits.pages import RULES
 from wavesmith.rules.waits.paths import Crossings
 from wavesmith.rules.waits.scan import Scan
 
 __all__ = ["RULES", "check"]
 
+RULES = (*pages.RULES, translation.UNTRANSLATED)
 _BY_GUARDS = {
     Guards.SOURCES: pages.SOURCE,
     Guards.FLAT_RESULTS: pages.FLAT,
@@ -31,6 +31,8 @@ _BY_GUARDS = {
 
 
 def check(graph: Graph, selected: Container[str]) -> Iterator[Violation]:
+    if translation.UNTRANSLATED.name in selected:
+        yield from translation.check(graph)
     target = graph.program.target
     expert = expert_modes(graph) if any_selected(pages.EXPERT, selected) else None
     may_replay = target.may_replay and target.has(Feature.REPLAY_COUNTER) and pages.REPLAY_SOURCE.name in selected

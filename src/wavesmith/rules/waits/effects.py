@@ -82,10 +82,9 @@ class Effects:
             return 0
         if guards is Guards.RESULTS or guards is Guards.FLAT_RESULTS:
             half = LOW_HALF if kind & traits.LOW_HALF else HIGH_HALF if kind & traits.HIGH_HALF else 0
-            # s_barrier_wait also waits for the SCC that a barrier instruction writes, so that is left out.
-            return results | half if (results := instruction.writes & ~registers.SCC) else 0
+            return instruction.writes | half if instruction.writes else 0
         if guards is Guards.SOURCES:
-            return reads & registers.VECTOR
+            return reads & (registers.VECTOR | registers.EXEC)
         if guards is Guards.ALU_OPERANDS:
             reads, writes = reads & registers.VECTOR, instruction.writes & registers.VECTOR
             is_slow = bool(kind & (traits.XDL | traits.TRANS | traits.DOUBLE))

@@ -53,8 +53,10 @@ def supersedes(queue: Queue, instruction: Instruction) -> bool:
 
 
 def _writes_in_order(target: Target, queue: Queue, first: int, second: int) -> bool:
-    if queue.guards is Guards.FLAT_RESULTS or not first & traits.VMEM:
-        return queue.ordered or queue.guards is Guards.FLAT_RESULTS
+    if second & traits.FLAT:  # it may go to LDS where the first went to memory, or the other way round
+        return False
+    if not first & traits.VMEM:
+        return queue.ordered
     return not (target.has(Feature.UNORDERED_LOAD_WRITES) or (first ^ second) & _OWN_PATH)
 
 

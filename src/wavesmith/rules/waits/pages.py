@@ -12,22 +12,23 @@ _ENOUGH = """A count of N is enough if, on every path, at least N operations tha
 READ = Rule(
     "wait/read-before-load",
     "A register is read while its load may be in flight",
-    f"The instruction may see the old value.\n\n{_ENOUGH}",
-    f"{_MANUALS}.",
+    f"""The instruction may see the old value. The SCC of s_barrier_signal_isfirst and s_barrier_leave comes late too,
+    and counts on kmcnt. For the first of them, any s_barrier_wait is taken to be enough.\n\n{_ENOUGH}""",
+    f'{_MANUALS} and "Barrier Instructions".',
 )
 WRITE = Rule(
     "wait/write-before-load",
     "A register is overwritten while its load may be in flight",
     f"""The load may land later and replace the new value. Two loads that finish in order may share a destination,
-    except vector memory loads from gfx12 on. A 16-bit load counts as writing the whole register on CDNA, and for a
-    VALU on gfx11.\n\n{_ENOUGH}""",
-    f"{_MANUALS}; LLVM's wait-count pass.",
+    except vector memory loads from gfx12 on. A flat load is in order with no other, since it may go to LDS or to
+    memory. A 16-bit load counts as writing the whole register on CDNA, and for a VALU on gfx11.\n\n{_ENOUGH}""",
+    f"{_MANUALS} and the ordering of flat instructions; LLVM's wait-count pass.",
 )
 SOURCE = Rule(
     "wait/source-overwritten",
     "A register is overwritten before a GDS operation or an export has read it",
-    "These read their data some time after they issue, and expcnt tells when they have.",
-    f"{_MANUALS}; LLVM's wait-count pass.",
+    "These read their data and EXEC some time after they issue, and expcnt tells when they have.",
+    f"{_MANUALS} and the chapter on exports; LLVM's wait-count pass.",
 )
 FLAT = Rule(
     "wait/flat-may-be-lds",
