@@ -20,9 +20,11 @@ LAYERS = [
     {"objfile"},
     {"source"},
     {"inputs", "analysis"},
+    {"machine"},
     {"rules", "listing"},
     {"report", "passes"},
     {"jobs"},
+    {"running"},
     {"api"},
     {"__init__"},
     {"cli"},
@@ -111,7 +113,7 @@ def modules_loaded_by(code):
         ("import wavesmith; wavesmith.assemble('s_nop 0', 'gfx942')", {"wavesmith.rules"}),
         (
             "from wavesmith.cli import main; main(['check', 'examples/tile.s'])",
-            {"dataclasses", "inspect", "logging", "rich", "shutil", "zstandard"},
+            {"dataclasses", "inspect", "logging", "numpy", "rich", "shutil", "zstandard"},
         ),
     ],
 )

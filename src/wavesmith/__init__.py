@@ -12,6 +12,7 @@ __all__ = [
     "Finding",
     "Instruction",
     "Operand",
+    "Result",
     "Site",
     "SourceError",
     "assemble",
@@ -24,6 +25,7 @@ __all__ = [
     "lower",
     "optimize",
     "register_names",
+    "run",
 ]
 __version__ = "0.1.0"
 
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
         Finding,
         Instruction,
         Operand,
+        Result,
         Site,
         SourceError,
         assemble,
@@ -44,6 +47,7 @@ if TYPE_CHECKING:
         lower,
         optimize,
         register_names,
+        run,
     )
 else:
     # Importing any submodule runs this file, and must not load the layers that it does not need.

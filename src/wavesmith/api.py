@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from wavesmith import jobs
 from wavesmith.analysis import graph_of, with_real_registers
@@ -172,6 +172,39 @@ def optimize(
     from wavesmith.passes.optimize import optimize as rewrite
 
     return _text_of(rewrite(jobs.draft_of(_input(source), _options(target, wave, include, define))))
+
+
+class Result(NamedTuple):
+    """What a launch did, apart from changing its arrays. Read the fields by name, since later versions add more."""
+
+    instructions: int  # executed, once for each wave
+    findings: list[Finding]
+    approximate: tuple[str, ...]  # the executed opcodes whose bits may differ from the hardware's
+
+
+def run(
+    code: str | bytes,
+    args: Sequence[Any] | Mapping[Any, Any],
+    *,
+    grid: int | Sequence[int],
+    block: int | Sequence[int],
+    kernel: str | None = None,
+    lds: int = 0,
+    target: str | None = None,
+    sanitize: bool = True,
+    limit: int = 2_000_000,
+    wave: int | None = None,
+    include: _Folders = (),
+    define: _Values = None,
+) -> Result:
+    """Launches a kernel on the CPU. Arrays among `args` are changed in place."""
+    from wavesmith import running
+    from wavesmith.machine import scheduler
+    from wavesmith.rules import chosen_rules
+
+    launch = running.prepare(_input(code), _options(target, wave, include, define), args, grid, block, kernel, lds)
+    scheduler.run(launch, [], limit)
+    return Result(launch.instructions, running.findings_in(launch, chosen_rules()), tuple(sorted(launch.approximate)))
 
 
 def _text_of(draft: Draft) -> str:

@@ -86,7 +86,7 @@ def each(cases):
 
 
 def test_every_rule_has_a_case():
-    assert {case.rule for case in FAULTS} == set(RULES)
+    assert {case.rule for case in FAULTS} == {name for name in RULES if not name.startswith("run/")}
 
 
 @each(FAULTS)

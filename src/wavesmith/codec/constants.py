@@ -41,6 +41,14 @@ def float_bits(value: float, style: str) -> int:
     return int.from_bytes(packed, "little")
 
 
+_FLOAT_PATTERNS = {float_bits(one, style): one for one in _FLOATS for style in "befd"}
+
+
+def inline_float(pattern: int) -> float | None:
+    """The number behind the value of an inline constant, unless that is an integer."""
+    return _FLOAT_PATTERNS.get(pattern)
+
+
 class ValueType:
     def __init__(self, bits: int, float_style: str, is_float: bool, wide_literals: bool = False) -> None:
         self.wide_literals = wide_literals

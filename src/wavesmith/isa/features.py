@@ -79,6 +79,7 @@ class Feature(Enum):
     FP8_E5M3 = auto()  # the clamp bit selects this format
     FP8_FNUZ = auto()  # else the formats are OCP's
     SDWA = auto()
+    ZEROED_HIGH_HALVES = auto()  # a 16-bit result clears the rest of its register, unless the opcode has op_sel
     CONVERSIONS_ONLY = auto()  # wavesmith knows no other instruction of this GPU
 
     # Settings that a target id may fix with `:name+` or `:name-`.

@@ -88,6 +88,7 @@ _CDNA2 = frozenset({
     Feature.IEEE_MODE,
     Feature.JOINT_COUNTERS,
     Feature.SDWA,
+    Feature.ZEROED_HIGH_HALVES,
     Feature.SOFTWARE_WAIT_STATES,
     Feature.XNACK,
     Feature.SRAMECC,

@@ -7,7 +7,19 @@ from operator import attrgetter
 
 from wavesmith.analysis.graph import Graph
 from wavesmith.program import Program
-from wavesmith.rules import banks, comments, encodings, hazards, kernels, lds, restrictions, sync, values, waits
+from wavesmith.rules import (
+    banks,
+    comments,
+    encodings,
+    hazards,
+    kernels,
+    launches,
+    lds,
+    restrictions,
+    sync,
+    values,
+    waits,
+)
 from wavesmith.rules.rule import Insert, Pad, Remedy, Replace, Rule, Severity, Violation, Wait
 from wavesmith.rules.selection import any_selected, choose, is_silenced, names
 
@@ -27,7 +39,7 @@ __all__ = [
 ]
 
 _FAMILIES = (encodings, restrictions, kernels, banks, waits, lds, sync, hazards, values)
-RULES: dict[str, Rule] = {rule.name: rule for family in (comments, *_FAMILIES) for rule in family.RULES}
+RULES: dict[str, Rule] = {rule.name: rule for family in (comments, *_FAMILIES, launches) for rule in family.RULES}
 
 
 def chosen_rules(select: Iterable[str] = (), ignore: Iterable[str] = (), warnings: bool = True) -> frozenset[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from wavesmith.isa.operations import Gap, Operation
 from wavesmith.semantics import bitwise, functions, integer
 from wavesmith.semantics.bitwise import not_, opposite
 
@@ -149,3 +150,8 @@ DEFINITIONS: dict[str, Definition] = {
     "multiply_add64": _wide(integer.multiply_add64),
     "multiply_add_signed64": _wide(integer.multiply_add_signed64),
 }
+
+
+def definition_of(operation: Operation | Gap) -> Definition | None:
+    """None for all but the operations on integers."""
+    return None if isinstance(operation, Gap) or operation.has_floats else DEFINITIONS.get(operation.name)

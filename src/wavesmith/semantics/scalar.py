@@ -15,40 +15,47 @@ from wavesmith.isa import registers, traits
 from wavesmith.isa.operations import Gap
 from wavesmith.semantics.arithmetic import Arithmetic, Word
 from wavesmith.semantics.bitwise import is_nonzero
-from wavesmith.semantics.operations import DEFINITIONS, Definition
-from wavesmith.semantics.sources import Source, fetch, sources_of
+from wavesmith.semantics.operations import Definition, definition_of
+from wavesmith.semantics.sources import Kind, Source, fetch, sources_of
 
 _SCC: Final = registers.SCC.bit_length() - 1
 
 
-class _Plan(NamedTuple):
+class Plan(NamedTuple):
     definition: Definition
     sources: list[Source]
     results: list[tuple[int, int]]  # a register, and the word of the result that it gets
     copies: list[tuple[int, int]]  # a register, and the one whose old value it gets
     has_flag: bool
+    needs_machine: bool  # it reads an aperture
 
 
 @lru_cache(16_384)
-def _plan(instruction: Instruction) -> _Plan | None:
+def plan_of(instruction: Instruction) -> Plan | None:
     operation = instruction.opcode.operation
-    if isinstance(operation, Gap) or instruction.fault or not instruction.traits & traits.SALU:
+    definition = definition_of(operation)
+    if isinstance(operation, Gap) or definition is None or instruction.fault or not instruction.traits & traits.SALU:
         return None
     sources: list[Source] = []
     for argument in operation.arguments:
         if (words := sources_of(instruction, argument)) is None:
             return None
         sources += [word.narrowed(argument.part) for word in words]
-    definition = DEFINITIONS[operation.name]
+    needs_machine = any(source.kind is Kind.APERTURE for source in sources)
     if (written := instruction.operand("sdst")) is None or not instruction.opcode.slots[0].is_written:
-        return _Plan(definition, sources, [(_SCC, 0)], [], False)  # a compare
+        return Plan(definition, sources, [(_SCC, 0)], [], False, needs_machine)  # a compare
     named = list(registers.members(written.writes))
     lanes = list(registers.members(instruction.opcode.writes & registers.EXEC))
     if lanes and written.writes & registers.EXEC:  # two writes to one register
         return None
     copies = list(zip(named, lanes, strict=False)) if instruction.traits & traits.SAVES_EXEC else []
     results = [(bit, word) for group in ([] if copies else named, lanes) for word, bit in enumerate(group)]
-    return _Plan(definition, sources, results, copies, bool(instruction.opcode.writes & registers.SCC))
+    return Plan(definition, sources, results, copies, bool(instruction.opcode.writes & registers.SCC), needs_machine)
+
+
+def _plan(instruction: Instruction) -> Plan | None:
+    plan = plan_of(instruction)
+    return None if plan is None or plan.needs_machine else plan
 
 
 def execute(
@@ -60,8 +67,12 @@ def execute(
         return None if instruction.fault else list(zip(link, arithmetic.address(next_address), strict=False))
     if not instruction.writes:
         return [] if instruction.traits & traits.SALU else None
-    if (plan := _plan(instruction)) is None:
-        return None
+    return None if (plan := _plan(instruction)) is None else run(plan, arithmetic, read, next_address)
+
+
+def run(
+    plan: Plan, arithmetic: Arithmetic[Word], read: Callable[[int], Word], next_address: int
+) -> list[tuple[int, Word]]:
     definition, words = plan.definition, fetch(plan.sources, arithmetic, read, next_address)
     result = definition.result(arithmetic, *words)
     if not definition.is_wide:

@@ -9,8 +9,8 @@ from wavesmith.analysis.graph import Block, Graph
 from wavesmith.analysis.memo import Memo
 from wavesmith.codec import Instruction
 from wavesmith.isa import registers, traits
-from wavesmith.isa.operations import Gap
 from wavesmith.semantics.lds import Access, access_of
+from wavesmith.semantics.operations import definition_of
 from wavesmith.semantics.writes import overwritten_by
 
 
@@ -32,7 +32,7 @@ def _part_of(instruction: Instruction) -> Part:
         return Part(
             access, addresses, instruction.writes | (registers.VECTOR if kind & traits.VALU else registers.SGPRS), 0
         )
-    if isinstance(instruction.opcode.operation, Gap) and not kind & traits.LANE_READ:
+    if definition_of(instruction.opcode.operation) is None and not kind & traits.LANE_READ:
         return Part(access, addresses, instruction.writes, 0)
     kept = instruction.writes & registers.VECTOR & ~overwritten_by(instruction)
     return Part(access, addresses, instruction.writes, instruction.reads & ~registers.EXEC | kept)

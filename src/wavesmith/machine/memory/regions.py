@@ -1,0 +1,74 @@
+"""Stretches of bytes, and where those of global memory lie."""
+
+from __future__ import annotations
+
+from enum import Enum
+from typing import Any, Final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wavesmith.errors import Error
+
+Bytes = NDArray[np.uint8]
+Offsets = NDArray[np.int64]
+
+# Each global region lies alone in the middle of a slot, so a stray address meets no other and shows its origin.
+SLOT_BITS: Final = 38
+_MOST_SLOTS: Final = 1 << 47 - SLOT_BITS  # a buffer resource holds 48 bits, and the highest is a sign
+_PLACE_IN_SLOT: Final = (1 << SLOT_BITS - 1) + (1 << 28)
+# Flat addresses with these high words lie in LDS and in scratch.
+SHARED_APERTURE, PRIVATE_APERTURE = 1 << 48, 2 << 48
+
+
+class Space(Enum):
+    GLOBAL = "memory"
+    LDS = "LDS"
+    SCRATCH = "scratch"
+
+
+class Region:
+    """A batch has all its LDS in one region, and all its scratch in another. `share` is the size of each one's part."""
+
+    def __init__(self, name: str, data: Bytes, space: Space = Space.GLOBAL, share: int = 0) -> None:
+        self.name, self.data, self.space, self.share = name, data, space, share
+        self.address = 0  # in global memory
+        self.is_writable = bool(data.flags.writeable)
+        self._cells: dict[int, NDArray[Any]] = {}
+
+    def cells(self, size: int) -> NDArray[Any]:
+        """An element of `size` bytes at every offset, so that one index moves all of a lane's data."""
+        if size not in self._cells:
+            kind = np.dtype(f"u{size}" if size in (1, 2, 4, 8) else f"V{size}")
+            count = max(len(self.data) - size + 1, 0)
+            self._cells[size] = np.ndarray(count, kind, self.data, strides=1)
+        return self._cells[size]
+
+
+class GlobalMemory:
+    def __init__(self) -> None:
+        self.regions: dict[int, Region] = {}  # by slot
+
+    @property
+    def next_address(self) -> int:
+        return (len(self.regions) + 1 << SLOT_BITS) + _PLACE_IN_SLOT
+
+    def add(self, name: str, data: Bytes) -> Region:
+        if len(self.regions) + 1 >= _MOST_SLOTS or len(data) > (1 << SLOT_BITS) - _PLACE_IN_SLOT:
+            raise Error(f"there is no room for {name}: a launch takes {_MOST_SLOTS - 8} arrays of up to 127 GiB each")
+        region = Region(name, data)
+        region.address = self.next_address
+        self.regions[region.address >> SLOT_BITS] = region
+        return region
+
+    def describe(self, address: int, size: int) -> str:
+        """Of an access that lies in no region."""
+        near = min(
+            self.regions.values(), key=lambda one: max(one.address - address, address - one.address - len(one.data))
+        )
+        if address < 1 << SLOT_BITS - 1:
+            return f"{address:,} bytes from a null pointer"
+        if address < near.address:
+            return f"{near.address - address:,} bytes before {near.name}"
+        beyond = address + size - near.address - len(near.data)
+        return f"up to {beyond:,} bytes past the end of {near.name}, which has {len(near.data):,}"

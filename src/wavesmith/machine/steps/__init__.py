@@ -1,0 +1,33 @@
+"""Plans each instruction once, into a step that runs it for all the lanes of many waves."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from wavesmith.codec import Instruction
+from wavesmith.isa import traits
+from wavesmith.isa.operations import Gap
+from wavesmith.machine.steps import alu, control, lanes, memory
+from wavesmith.machine.steps.step import Planner, Step, UnrunnableError
+
+_BY_OPERATION: dict[str, Planner] = {**control.PLANNERS, **lanes.PLANNERS}
+_REASONS = {
+    Gap.FOREIGN: "images, graphics, ray tracing and traps are out of scope",
+    Gap.UNDEFINED: "wavesmith has no definition of it",
+}
+
+
+@lru_cache(16_384)
+def step_of(instruction: Instruction) -> Step:
+    operation, kind = instruction.opcode.operation, instruction.traits
+    if kind & traits.UNKNOWN or instruction.fault:
+        raise UnrunnableError(instruction.fault or "it is no instruction of this target")
+    if operation is Gap.NONE:
+        return lambda _: None
+    if isinstance(operation, Gap):
+        raise UnrunnableError(_REASONS[operation])
+    if not kind & (traits.SALU | traits.VALU):
+        return memory.plan(instruction, operation)
+    if kind & (traits.BRANCH | traits.INDIRECT):
+        return control.plan_computed(instruction, operation)
+    return _BY_OPERATION.get(operation.name, alu.plan)(instruction, operation)

@@ -1,0 +1,8 @@
+"""The operations that need NumPy: floats, and conversions. `check` never loads them."""
+
+from __future__ import annotations
+
+from wavesmith.semantics.numeric import floats
+from wavesmith.semantics.numeric.call import Formula
+
+FORMULAS: dict[str, Formula] = {**floats.FORMULAS}

@@ -1,0 +1,143 @@
+"""How the operands and modifiers of a vector instruction wrap its operation. This is worked out once for each."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import Final, NamedTuple
+
+from wavesmith.codec import Instruction
+from wavesmith.isa import registers, traits
+from wavesmith.isa.bit_fields import SELECTS, WHOLE, BitField, Unused
+from wavesmith.isa.features import Feature
+from wavesmith.isa.operand_kinds import Half
+from wavesmith.isa.operations import Argument, Gap, Operation
+from wavesmith.semantics.operations import Definition, definition_of
+from wavesmith.semantics.sources import Kind, Source, sources_of
+
+_SELECTS: Final = list(SELECTS.values())
+LOW, HIGH = SELECTS["WORD_0"], SELECTS["WORD_1"]
+_PLACES: Final = {"src0": 0, "src1": 1, "src2": 2, "vdst": 3}  # in op_sel and its like
+
+
+class Input(NamedTuple):
+    sources: list[Source]
+    is_mask: bool = False
+    cleared: int = 0  # the sign bit, for abs
+    flipped: int = 0  # and for neg
+
+
+class Part(NamedTuple):
+    """One use of an operation. Packed and dual instructions have two."""
+
+    operation: Operation
+    definition: Definition | None  # None where `numeric` has it
+    inputs: list[Input]
+    results: list[int]  # registers
+    place: BitField = WHOLE  # where in its register the result goes
+    unused: Unused = Unused.PAD
+    has_flag: bool = False  # the opcode writes a carry or the like to a lane mask
+    is_clamped: bool = False
+
+
+class Plan(NamedTuple):
+    instruction: Instruction
+    parts: list[Part]
+
+    @property
+    def needs_machine(self) -> bool:
+        """Words alone do not decide it: it takes floats, other lanes or the layout of memory."""
+        sources = [source for part in self.parts for one in part.inputs for source in one.sources]
+        is_numeric = any(part.definition is None for part in self.parts)
+        return is_numeric or any(source.kind in (Kind.SHUFFLED, Kind.APERTURE) for source in sources)
+
+
+@lru_cache(16_384)
+def plan_of(instruction: Instruction) -> Plan | None:
+    """None where the tables have no operation, or a field has a reserved value. Scalar floats are planned here too."""
+    operation = instruction.opcode.operation
+    if isinstance(operation, Gap) or instruction.fault:
+        return None
+    selects = [instruction.field(name) for name in ("src0_sel", "src1_sel", "dst_sel")]
+    if max(selects) >= len(_SELECTS) or instruction.field("dst_unused") >= len(Unused):
+        return None
+    if operation.is_paired:
+        parts = [_half_of_pair(instruction, operation, is_high) for is_high in (False, True)]
+    elif operation.second:
+        parts = [_part(instruction, operation, "vdst"), _part(instruction, operation.second, "vdst_y")]
+    else:
+        parts = [_part(instruction, operation, "vdst" if "vdst" in instruction.opcode.positions else "sdst")]
+    return None if None in parts else Plan(instruction, [part for part in parts if part])
+
+
+def _has_bit(instruction: Instruction, modifier: str, operand: str) -> bool:
+    return operand in _PLACES and bool(instruction.field(modifier) >> _PLACES[operand] & 1)
+
+
+def _half(instruction: Instruction, name: str) -> BitField:
+    """Of a 16-bit operand. Its own text shows the half where registers have halves, and op_sel does elsewhere."""
+    operand = instruction.operand(name)
+    if operand is not None and operand.half:
+        return HIGH if operand.half is Half.HIGH else LOW
+    return HIGH if _has_bit(instruction, "op_sel", name) and not instruction.traits & traits.PACKED else LOW
+
+
+def _input(instruction: Instruction, argument: Argument) -> Input | None:
+    if (sources := sources_of(instruction, argument)) is None:
+        return None
+    if instruction.traits & traits.DPP and argument.name == "src0":
+        sources = [source._replace(kind=Kind.SHUFFLED) for source in sources]
+    if argument.is_mask or argument.is_raw or (position := instruction.opcode.positions.get(argument.name)) is None:
+        return Input(sources, argument.is_mask)
+    has_sext, has_abs, has_neg = instruction.opcode.slots[position].source_modifiers(instruction.bits)
+    part = _half(instruction, argument.name) if argument.part.offset + argument.part.width <= 16 else WHOLE
+    if instruction.traits & traits.SDWA and argument.name != "vdst":
+        part = _SELECTS[instruction.field(f"{argument.name}_sel")]._replace(is_signed=has_sext)
+    elif argument.name == "vdst" and instruction.traits & traits.SDWA:
+        part = WHOLE
+    sign = 1 << min(argument.part.width, 32) - 1
+    return Input([one.narrowed(part).narrowed(argument.part) for one in sources], False, sign * has_abs, sign * has_neg)
+
+
+def _part(instruction: Instruction, operation: Operation, destination: str) -> Part | None:
+    inputs = [one for argument in operation.arguments if (one := _input(instruction, argument))]
+    if len(inputs) < len(operation.arguments):
+        return None
+    place, unused = WHOLE, Unused.PAD
+    if instruction.traits & traits.SDWA and destination == "vdst":
+        place, unused = _SELECTS[instruction.field("dst_sel")], Unused(instruction.field("dst_unused"))
+    elif operation.result.part.width == 16 and destination != "sdst" and _keeps_other_half(instruction):
+        place, unused = _half(instruction, destination), Unused.PRESERVE
+    results = [] if operation.result.is_mask else list(registers.members(instruction.registers(destination)))
+    has_flag = destination == "vdst" and "sdst" in instruction.opcode.positions
+    is_clamped = bool(instruction.field("clamp"))
+    return Part(operation, definition_of(operation), inputs, results, place, unused, has_flag, is_clamped)
+
+
+def _keeps_other_half(instruction: Instruction) -> bool:
+    target = instruction.opcode.target
+    zeroes = target is not None and target.has(Feature.ZEROED_HIGH_HALVES)
+    return not zeroes or "op_sel" in instruction.opcode.modifiers.masks or bool(instruction.traits & traits.KEEPS_REST)
+
+
+def _half_of_pair(instruction: Instruction, operation: Operation, is_high: bool) -> Part | None:
+    """A pair is the halves of a register or, for 32-bit elements, two registers."""
+    select, negate = ("op_sel_hi", "neg_hi") if is_high else ("op_sel", "neg_lo")
+    inputs, is_wide = [], operation.result.part.width == 32
+    for argument in operation.arguments:
+        if (sources := sources_of(instruction, argument, 2 if is_wide else 1)) is None:
+            return None
+        has_select = select in instruction.opcode.modifiers.masks and argument.name != "vdst"
+        takes_high = _has_bit(instruction, select, argument.name) if has_select else is_high
+        source = sources[takes_high] if is_wide else sources[0].narrowed(HIGH if takes_high else LOW)
+        if instruction.traits & traits.DPP and argument.name == "src0":
+            source = source._replace(kind=Kind.SHUFFLED)
+        sign = _has_bit(instruction, negate, argument.name) << (31 if is_wide else 15)
+        inputs.append(Input([source.narrowed(argument.part)], flipped=sign))
+    results, place = list(registers.members(instruction.registers("vdst"))), WHOLE
+    if is_wide:
+        results = [results[is_high]]
+    else:
+        place = HIGH if is_high else LOW
+    return Part(
+        operation, definition_of(operation), inputs, results, place, is_clamped=bool(instruction.field("clamp"))
+    )
