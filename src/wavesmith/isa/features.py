@@ -33,6 +33,7 @@ class Feature(Enum):
     MORE_USER_SGPRS = auto()  # 32, where the others have 16
 
     JOINT_COUNTERS = auto()  # vmcnt counts loads and stores, and lgkmcnt all the rest
+    FLUSHING_DOT_PRODUCTS = auto()  # v_dot2 on floats flushes denormals, whatever MODE says
     FAULTY_PLAIN_FP8_CONVERSION = auto()  # v_cvt_f32_fp8 and v_cvt_f32_bf8 work only with SDWA
 
     # Restrictions on one instruction or one s_clause.

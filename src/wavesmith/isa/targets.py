@@ -89,6 +89,7 @@ _CDNA2 = frozenset({
     Feature.JOINT_COUNTERS,
     Feature.SDWA,
     Feature.ZEROED_HIGH_HALVES,
+    Feature.FLUSHING_DOT_PRODUCTS,
     Feature.SOFTWARE_WAIT_STATES,
     Feature.XNACK,
     Feature.SRAMECC,

@@ -112,9 +112,10 @@ def split(bits: Bits) -> list[Words]:
 
 def flushed(bits: Bits, form: Format) -> Bits:
     """A denormal becomes the zero of its sign."""
-    zero = 0 if form.specials is Specials.MINUS_ZERO_IS_NAN else form.sign
-    is_kept = (bits & form.infinity != 0) | (bits == form.nan)
-    return np.where(is_kept, bits, bits & zero)
+    is_tiny = bits & form.infinity == 0
+    if form.specials is Specials.MINUS_ZERO_IS_NAN:
+        return np.where(is_tiny & (bits != form.nan), 0, bits)
+    return np.where(is_tiny, bits & form.sign, bits) if is_tiny.any() else bits
 
 
 @cache
