@@ -74,6 +74,11 @@ class Feature(Enum):
     REPLAY_COUNTER = auto()  # xcnt
     ASYNC_COUNTERS = auto()  # asynccnt and tensorcnt
 
+    # Matrix instructions.
+    REPLICATED_MATRICES = auto()  # every 16 lanes hold all of a WMMA's A and B
+    MFMA_DENORMALS = auto()  # else an MFMA of 16-bit floats flushes them
+    MATRIX_SATURATION = auto()  # MODE's FP16_OVFL also holds f32 and integer results in range
+
     # Conversions to and from fp8.
     FP8_THROUGH_SDWA = auto()
     FP8_THROUGH_BYTE_SEL = auto()

@@ -7,10 +7,10 @@ from functools import lru_cache
 from wavesmith.codec import Instruction
 from wavesmith.isa import traits
 from wavesmith.isa.operations import Gap
-from wavesmith.machine.steps import alu, control, lanes, memory
+from wavesmith.machine.steps import alu, control, lanes, matrix, memory
 from wavesmith.machine.steps.step import Planner, Step, UnrunnableError
 
-_BY_OPERATION: dict[str, Planner] = {**control.PLANNERS, **lanes.PLANNERS}
+_BY_OPERATION: dict[str, Planner] = {**control.PLANNERS, **lanes.PLANNERS, **matrix.PLANNERS}
 _REASONS = {
     Gap.FOREIGN: "images, graphics, ray tracing and traps are out of scope",
     Gap.UNDEFINED: "wavesmith has no definition of it",

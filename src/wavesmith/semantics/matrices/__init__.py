@@ -1,0 +1,1 @@
+"""Matrix instructions: where their elements lie, and what they compute."""
