@@ -75,7 +75,7 @@ _TRAITS = {
     r"v_cvt_(scalef32_)?sr_(fp8|bf8)_|v_cvt_scalef32_pk_fp4_": "byte_result",
     r"v_cvt_scalef32_(sr|pk|sr_pk)_(fp8|bf8|fp4)_": "scaled_result",
     r"v_cvt_scalef32_sr_pk_fp4_": "always_partial",
-    r"v_mad[am]k_f16|v_(mad|fma)_legacy_[fiu]16|.*_d16_(format_)?xyz$": "keeps_rest",
+    r"v_mad[am]k_f16|.*_d16_(format_)?xyz$": "keeps_rest",
     r"v_read(first)?lane": "lane_read",
     r"v_writelane": "lane_write",
     r"v_permlane": "permlane",

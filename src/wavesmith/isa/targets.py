@@ -174,6 +174,7 @@ _GFX1250 = _SINCE_GFX12 | {
     Feature.ASYNC_COUNTERS,
     Feature.FP8_E5M3,
     Feature.BF16_IN_HIGH_HALF,
+    Feature.SPREAD_PACKED_SCALARS,
     Feature.MIXED_CLAUSES,
     Feature.XNACK,
     Feature.SRAMECC,

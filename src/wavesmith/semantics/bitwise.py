@@ -32,7 +32,22 @@ def field(a: Arithmetic[Word], x: Word, offset: int, width: int, is_signed: bool
         return x
     if is_signed:
         return a.shift_right_signed(a.shift_left(x, a.constant(32 - offset - width)), a.constant(32 - width))
+    if offset + width == 32:
+        return a.shift_right(x, a.constant(offset))
     return masked(a, a.shift_right(x, a.constant(offset)) if offset else x, (1 << width) - 1)
+
+
+def split(a: Arithmetic[Word], x: Word, width: int, is_signed: bool = False) -> list[Word]:
+    """Into all its elements, the lowest first."""
+    return [field(a, x, offset, width, is_signed) for offset in range(0, 32, width)]
+
+
+def join(a: Arithmetic[Word], elements: list[Word], width: int) -> Word:
+    """Each has no bit above its width."""
+    word = elements[0]
+    for place, element in enumerate(elements[1:], 1):
+        word = a.or_(word, a.shift_left(element, a.constant(place * width)))
+    return word
 
 
 def sign_word(a: Arithmetic[Word], x: Word) -> Word:
@@ -63,10 +78,14 @@ def shift_left64(a: Arithmetic[Word], low: Word, high: Word, count: Word) -> tup
     return a.select(is_far, a.constant(0), low), a.select(is_far, low, high)
 
 
+def align(a: Arithmetic[Word], high: Word, low: Word, count: Word) -> Word:
+    """The word that starts so many bits into the low one."""
+    return a.or_(shift_right(a, low, count), shift_left(a, a.shift_left(high, a.constant(1)), not_(a, count)))
+
+
 def _shift_right64(a: Arithmetic[Word], low: Word, high: Word, count: Word, is_signed: bool) -> tuple[Word, Word]:
-    crossing = shift_left(a, a.shift_left(high, a.constant(1)), not_(a, count))
     fill = sign_word(a, high) if is_signed else a.constant(0)
-    low = a.or_(shift_right(a, low, count), crossing)
+    low = align(a, high, low, count)
     high = shift_right_signed(a, high, count) if is_signed else shift_right(a, high, count)
     is_far = _in_high_word(a, count)
     return a.select(is_far, high, low), a.select(is_far, fill, high)

@@ -60,5 +60,15 @@ def whole_quads(x: int) -> int:
     return sum(15 << lane for lane in range(0, 32, 4) if x >> lane & 15)
 
 
+def permute_bytes(high: int, low: int, selectors: int) -> int:
+    """Selectors 0 to 7 pick a byte, 8 to 11 spread the sign of a half, 12 gives zeros and the rest ones."""
+    both, result = high << 32 | low, 0
+    for offset in range(0, 32, 8):
+        selector = selectors >> offset & 255
+        byte, sign = both >> 8 * (selector & 7) & 255, both >> 16 * (selector & 3) + 15 & 1
+        result = result | byte * (selector < 8) + 255 * (sign * (selector >> 2 == 2) + (selector > 12)) << offset
+    return result
+
+
 def _joined(words: tuple[int, ...]) -> int:
     return sum(word << 32 * index for index, word in enumerate(words))

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from wavesmith.semantics import functions
 from wavesmith.semantics.arithmetic import Arithmetic, Word
-from wavesmith.semantics.bitwise import field_mask64, is_nonzero, shift_left64
+from wavesmith.semantics.bitwise import field_mask64, is_nonzero
 
 
 def carry(a: Arithmetic[Word], total: Word, x: Word, y: Word) -> Word:
@@ -66,15 +66,32 @@ def multiply64(a: Arithmetic[Word], x: Word, x_high: Word, y: Word, y_high: Word
 def shift_left_add64(
     a: Arithmetic[Word], x: Word, x_high: Word, count: Word, y: Word, y_high: Word
 ) -> tuple[Word, Word]:
-    return add64(a, *shift_left64(a, x, x_high, count), y, y_high)
+    """The hardware takes a count above 4 for 0."""
+    count = a.select(a.less(count, a.constant(5)), count, a.constant(0))
+    crossing = a.shift_right(a.shift_right(x, a.constant(1)), a.xor(count, a.constant(31)))
+    return add64(a, a.shift_left(x, count), a.or_(a.shift_left(x_high, count), crossing), y, y_high)
+
+
+def product(a: Arithmetic[Word], x: Word, y: Word, is_signed: bool) -> tuple[Word, Word]:
+    return a.multiply(x, y), a.apply(functions.high_product_signed if is_signed else functions.high_product, x, y)
 
 
 def multiply_add64(a: Arithmetic[Word], x: Word, y: Word, z: Word, z_high: Word) -> tuple[Word, Word]:
-    return add64(a, a.multiply(x, y), a.apply(functions.high_product, x, y), z, z_high)
+    return add64(a, *product(a, x, y, False), z, z_high)
 
 
 def multiply_add_signed64(a: Arithmetic[Word], x: Word, y: Word, z: Word, z_high: Word) -> tuple[Word, Word]:
-    return add64(a, a.multiply(x, y), a.apply(functions.high_product_signed, x, y), z, z_high)
+    return add64(a, *product(a, x, y, True), z, z_high)
+
+
+def product_carry(a: Arithmetic[Word], low: Word, high: Word, x: Word, y: Word, z: Word, z_high: Word) -> Word:
+    return less64(a, low, high, z, z_high)
+
+
+def signed_product_carry(a: Arithmetic[Word], low: Word, high: Word, x: Word, y: Word, z: Word, z_high: Word) -> Word:
+    """Bit 64 of the exact sum, which is its sign."""
+    signs = a.xor(a.apply(functions.high_product_signed, x, y), z_high)
+    return a.xor(a.shift_right(signs, a.constant(31)), less64(a, low, high, z, z_high))
 
 
 def count_low_lanes_add(a: Arithmetic[Word], mask: Word, lane: Word, addend: Word) -> Word:
@@ -95,3 +112,27 @@ def absolute(a: Arithmetic[Word], x: Word) -> Word:
 
 def equal64(a: Arithmetic[Word], x: Word, x_high: Word, y: Word, y_high: Word) -> Word:
     return a.and_(a.equal(x, y), a.equal(x_high, y_high))
+
+
+def less64(a: Arithmetic[Word], x: Word, x_high: Word, y: Word, y_high: Word) -> Word:
+    return a.select(a.equal(x_high, y_high), a.less(x, y), a.less(x_high, y_high))
+
+
+def less_signed64(a: Arithmetic[Word], x: Word, x_high: Word, y: Word, y_high: Word) -> Word:
+    return a.select(a.equal(x_high, y_high), a.less(x, y), a.less_signed(x_high, y_high))
+
+
+def minimum(a: Arithmetic[Word], x: Word, y: Word) -> Word:
+    return a.select(a.less(x, y), x, y)
+
+
+def minimum_signed(a: Arithmetic[Word], x: Word, y: Word) -> Word:
+    return a.select(a.less_signed(x, y), x, y)
+
+
+def maximum(a: Arithmetic[Word], x: Word, y: Word) -> Word:
+    return a.select(a.less(x, y), y, x)
+
+
+def maximum_signed(a: Arithmetic[Word], x: Word, y: Word) -> Word:
+    return a.select(a.less_signed(x, y), y, x)

@@ -12,8 +12,10 @@ from typing import Final
 from wavesmith.codec import Instruction
 from wavesmith.isa import traits
 from wavesmith.isa.bit_fields import Unused
+from wavesmith.semantics import saturation
 from wavesmith.semantics.arithmetic import ONES, Arithmetic, Word
 from wavesmith.semantics.bitwise import field, has_bit, has_bit64, masked
+from wavesmith.semantics.operations import Definition
 from wavesmith.semantics.sources import LANE, fetch
 from wavesmith.semantics.vector_plans import Input, Part, Plan, plan_of
 
@@ -34,14 +36,32 @@ def _words(one: Input, a: Arithmetic[Word], read: Callable[[int], Word]) -> list
     return words
 
 
-def _placed(part: Part, a: Arithmetic[Word], read: Callable[[int], Word], result: Word) -> Word:
-    result, (offset, width, _) = field(a, result, 0, part.operation.result.part.width), part.place
+def _placed(part: Part, a: Arithmetic[Word], read: Callable[[int], Word], result: Word, earlier: Word | None) -> Word:
+    """`earlier` is what the instruction's first part has for the same register."""
+    (offset, width, _), own = part.place, part.operation.result.part.width
+    if own < width or width == 32:
+        result = field(a, result, 0, own)
     if width == 32:
         return result
-    placed = a.shift_left(field(a, result, 0, width, part.unused is Unused.SEXT), a.constant(offset))
+    if offset + width < 32:
+        result = field(a, result, 0, width, part.unused is Unused.SEXT)
+    placed = a.shift_left(result, a.constant(offset)) if offset else result
     if part.unused is Unused.PRESERVE:
-        return a.or_(placed, masked(a, read(part.results[0]), ONES ^ (1 << width) - 1 << offset))
-    return placed
+        rest = read(part.results[0]) if earlier is None else earlier
+        return a.or_(placed, masked(a, rest, ONES ^ (1 << width) - 1 << offset))
+    return placed if earlier is None else a.or_(earlier, placed)
+
+
+def _computed(part: Part, definition: Definition, a: Arithmetic[Word], words: list[Word]) -> list[Word]:
+    value = definition.result(a, *words)
+    result = list(value) if definition.is_wide else [value]
+    flags = [definition.flag(a, *result, *words)] if part.has_flag and definition.flag else []
+    if part.is_clamped and definition.clamped:
+        value, (_, width, is_signed) = definition.clamped(a, *words), part.operation.result.part
+        if width < 32:
+            value = saturation.to_width(a, value, width, is_signed, is_signed)
+        result = list(value) if definition.is_wide else [value]
+    return result + flags
 
 
 def execute(
@@ -58,32 +78,29 @@ def execute(
             assert numeric is not None
             result = numeric(plan.instruction, part, inputs)
         else:
-            words = [word for one in inputs for word in one]
-            value = definition.result(a, *words)
-            result = list(value) if definition.is_wide else [value]
-            if part.has_flag and definition.flag:
-                result.append(definition.flag(a, *result, *words))
+            result = _computed(part, definition, a, [word for one in inputs for word in one])
         if len(result) > len(part.results) and (part.has_flag or part.operation.result.is_mask):
             writes.append((FLAG, result.pop()))
         if len(part.results) != 1:
             writes += zip(part.results, result, strict=False)
-        elif plan.parts[0] is not part and part.results == plan.parts[0].results:  # the high half of a pair
-            writes[-1] = part.results[0], a.or_(writes[-1][1], _placed(part, a, read, result[0]))
         else:
-            writes.append((part.results[0], _placed(part, a, read, result[0])))
+            earlier = writes.pop()[1] if writes and writes[-1][0] == part.results[0] else None
+            writes.append((part.results[0], _placed(part, a, read, result[0], earlier)))
     return writes
 
 
 @lru_cache(16_384)
 def plan_on_words(instruction: Instruction) -> Plan | None:
     plan = plan_of(instruction) if instruction.traits & traits.VALU else None
-    return None if plan is None or plan.needs_machine or instruction.field("clamp") else plan
+    if plan is None or plan.needs_machine or plan.is_disputed:
+        return None
+    return plan._replace(parts=[part._replace(has_flag=False) for part in plan.parts if part.results])
 
 
 def execute_lane(
     instruction: Instruction, arithmetic: Arithmetic[Word], read: Callable[[int], Word]
 ) -> list[tuple[int, Word]] | None:
-    """For the analyses: the vector registers alone. None where the lane's own words do not decide them."""
+    """For the analyses: the vector registers alone. None where the lane's own words do not surely decide them."""
     if (plan := plan_on_words(instruction)) is None:
         return None
-    return [write for write in execute(plan, arithmetic, read) if write[0] != FLAG]
+    return execute(plan, arithmetic, read)

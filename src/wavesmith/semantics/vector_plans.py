@@ -6,16 +6,18 @@ from functools import lru_cache
 from typing import Final, NamedTuple
 
 from wavesmith.codec import Instruction
+from wavesmith.codec.constants import inline_float
 from wavesmith.isa import registers, traits
 from wavesmith.isa.bit_fields import SELECTS, WHOLE, BitField, Unused
 from wavesmith.isa.features import Feature
-from wavesmith.isa.operand_kinds import Half
+from wavesmith.isa.operand_kinds import Half, OperandKind
 from wavesmith.isa.operations import Argument, Gap, Operation
-from wavesmith.semantics.operations import Definition, definition_of
+from wavesmith.semantics.operations import VARIANTS, Definition, definition_of
 from wavesmith.semantics.sources import Kind, Source, sources_of
 
 _SELECTS: Final = list(SELECTS.values())
 LOW, HIGH = SELECTS["WORD_0"], SELECTS["WORD_1"]
+_SDWA_FIELDS: Final = ("src0_sel", "src1_sel", "dst_sel")
 _PLACES: Final = {"src0": 0, "src1": 1, "src2": 2, "vdst": 3}  # in op_sel and its like
 
 
@@ -42,6 +44,7 @@ class Part(NamedTuple):
 class Plan(NamedTuple):
     instruction: Instruction
     parts: list[Part]
+    is_disputed: bool = False  # the manuals and LLVM differ on its result, or none of them gives it
 
     @property
     def needs_machine(self) -> bool:
@@ -57,16 +60,64 @@ def plan_of(instruction: Instruction) -> Plan | None:
     operation = instruction.opcode.operation
     if isinstance(operation, Gap) or instruction.fault:
         return None
-    selects = [instruction.field(name) for name in ("src0_sel", "src1_sel", "dst_sel")]
+    selects = [instruction.field(name) for name in _SDWA_FIELDS]
     if max(selects) >= len(_SELECTS) or instruction.field("dst_unused") >= len(Unused):
         return None
-    if operation.is_paired:
-        parts = [_half_of_pair(instruction, operation, is_high) for is_high in (False, True)]
+    if _has_unknown_modifier(instruction, operation):
+        return None
+    if operation.name == "move_words":  # each word of the result has a source of its own, and op_sel picks for both
+        halves = [operation._replace(arguments=(argument,)) for argument in operation.arguments]
+        parts = [_half_of_pair(instruction, half, bool(index), "op_sel") for index, half in enumerate(halves)]
+    elif operation.is_paired:
+        parts = [
+            _half_of_pair(instruction, operation, False, "op_sel"),
+            _half_of_pair(instruction, operation, True, "op_sel_hi"),
+        ]
     elif operation.second:
-        parts = [_part(instruction, operation, "vdst"), _part(instruction, operation.second, "vdst_y")]
+        other = "vdst_y" if instruction.traits & traits.DUAL else "src0"  # of a swap
+        parts = [_part(instruction, operation, "vdst"), _part(instruction, operation.second, other)]
     else:
         parts = [_part(instruction, operation, "vdst" if "vdst" in instruction.opcode.positions else "sdst")]
-    return None if None in parts else Plan(instruction, [part for part in parts if part])
+    if len(known := [part for part in parts if part]) < len(parts):
+        return None
+    return Plan(instruction, known, any(_is_disputed(instruction, part) for part in known))
+
+
+def _has_unknown_modifier(instruction: Instruction, operation: Operation) -> bool:
+    """Encodings offer these, but no manual says what they do to a pair or to the factors of an integer dot product."""
+    opcode = instruction.opcode
+    if operation.is_paired:
+        selects = [_SELECTS[instruction.field(name)] for name in _SDWA_FIELDS if name in opcode.modifiers.masks]
+        signs = [any(slot.source_modifiers(instruction.bits)) for slot in opcode.slots]
+        return any(select != WHOLE for select in selects) or any(signs)
+    if instruction.traits & traits.DOT and "op_sel_hi" in opcode.modifiers.masks and definition_of(operation):
+        return bool(instruction.field("op_sel") or ~instruction.field("op_sel_hi") & 3)
+    return False
+
+
+def _is_disputed(instruction: Instruction, part: Part) -> bool:
+    """docs/emulation.md gives the sources of each."""
+    operation, definition = part.operation, part.definition
+    if definition is None:
+        return False
+    if part.is_clamped and definition.clamped and operation.name.startswith(("multiply", "dot")):
+        return True
+    if operation.is_paired and (instruction.field("neg_lo") or instruction.field("neg_hi")):
+        return True
+    return not operation.is_paired and any(
+        one.part.width == 16 and _is_inline_float(instruction, one.name) for one in operation.arguments
+    )
+
+
+def _is_inline_float(instruction: Instruction, name: str) -> bool:
+    operand = instruction.operand(name)
+    return operand is not None and operand.kind is OperandKind.INLINE and inline_float(operand.value or 0) is not None
+
+
+def _defined(operation: Operation, inputs: list[Input]) -> tuple[Definition | None, list[Input]]:
+    if operation.name in VARIANTS and not operation.has_floats:
+        return definition_of(operation, inputs[-1].sources[0].number), inputs[:-1]
+    return definition_of(operation), inputs
 
 
 def _has_bit(instruction: Instruction, modifier: str, operand: str) -> bool:
@@ -108,9 +159,9 @@ def _part(instruction: Instruction, operation: Operation, destination: str) -> P
     elif operation.result.part.width == 16 and destination != "sdst" and _keeps_other_half(instruction):
         place, unused = _half(instruction, destination), Unused.PRESERVE
     results = [] if operation.result.is_mask else list(registers.members(instruction.registers(destination)))
-    has_flag = destination == "vdst" and "sdst" in instruction.opcode.positions
+    has_flag = destination == "vdst" and bool(instruction.registers("sdst"))
     is_clamped = bool(instruction.field("clamp"))
-    return Part(operation, definition_of(operation), inputs, results, place, unused, has_flag, is_clamped)
+    return Part(operation, *_defined(operation, inputs), results, place, unused, has_flag, is_clamped)
 
 
 def _keeps_other_half(instruction: Instruction) -> bool:
@@ -119,15 +170,18 @@ def _keeps_other_half(instruction: Instruction) -> bool:
     return not zeroes or "op_sel" in instruction.opcode.modifiers.masks or bool(instruction.traits & traits.KEEPS_REST)
 
 
-def _half_of_pair(instruction: Instruction, operation: Operation, is_high: bool) -> Part | None:
+def _half_of_pair(instruction: Instruction, operation: Operation, is_high: bool, select: str) -> Part | None:
     """A pair is the halves of a register or, for 32-bit elements, two registers."""
-    select, negate = ("op_sel_hi", "neg_hi") if is_high else ("op_sel", "neg_lo")
+    negate, target = "neg_hi" if is_high else "neg_lo", instruction.opcode.target
+    spreads_scalars = target is not None and target.has(Feature.SPREAD_PACKED_SCALARS)
     inputs, is_wide = [], operation.result.part.width == 32
     for argument in operation.arguments:
         if (sources := sources_of(instruction, argument, 2 if is_wide else 1)) is None:
             return None
         has_select = select in instruction.opcode.modifiers.masks and argument.name != "vdst"
         takes_high = _has_bit(instruction, select, argument.name) if has_select else is_high
+        if is_wide and spreads_scalars and not instruction.registers(argument.name) & registers.VECTOR:
+            takes_high = False
         source = sources[takes_high] if is_wide else sources[0].narrowed(HIGH if takes_high else LOW)
         if instruction.traits & traits.DPP and argument.name == "src0":
             source = source._replace(kind=Kind.SHUFFLED)
@@ -138,6 +192,4 @@ def _half_of_pair(instruction: Instruction, operation: Operation, is_high: bool)
         results = [results[is_high]]
     else:
         place = HIGH if is_high else LOW
-    return Part(
-        operation, definition_of(operation), inputs, results, place, is_clamped=bool(instruction.field("clamp"))
-    )
+    return Part(operation, *_defined(operation, inputs), results, place, is_clamped=bool(instruction.field("clamp")))

@@ -11,8 +11,8 @@ import re
 
 TWO, SWAPPED, THREE = "src0:{t} src1:{t}", "src1:{t} src0:{t}", "src0:{t} src1:{t} src2:{t}"
 _RELATIONS = {
-    "eq": ("equal{w}", False), "lg": ("not_equal{w}", False), "lt": ("less{s}", False),
-    "ge": ("not_less{s}", False), "gt": ("less{s}", True), "le": ("not_less{s}", True),
+    "eq": ("equal{w}", False), "lg": ("not_equal{w}", False), "lt": ("less{s}{w}", False),
+    "ge": ("not_less{s}{w}", False), "gt": ("less{s}{w}", True), "le": ("not_less{s}{w}", True),
 }  # fmt: skip
 
 

@@ -46,6 +46,8 @@ def _vector(instruction: Instruction) -> Step:
         def numeric(own: Instruction, part: Part, inputs: list[list[Words]]) -> list[Words]:
             return FORMULAS[part.operation.name](Call(own, part.operation, waves.mode, waves.note_inexact), inputs)
 
+        if planned.is_disputed:
+            waves.note_inexact()
         writes, lanes = vector.execute(planned, ARRAYS, waves.read, numeric), waves.active
         if writes and writes[0][0] == vector.FLAG:
             flag = writes.pop(0)[1]
