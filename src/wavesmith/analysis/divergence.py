@@ -17,6 +17,7 @@ from wavesmith.program import Entry
 from wavesmith.semantics.arithmetic import INTEGERS
 
 Differing = dict[int, int]  # by register: the bits in which the same lane of two waves may differ
+_WHOLLY = -1  # its key for the set of registers that may differ in every bit, which most do
 _ALL = 0xFFFFFFFF
 _MEMORY = traits.VMEM | traits.SMEM | traits.DS
 _WAVE_IN_INFO = 1 << 31 | 31 << 20
@@ -60,26 +61,29 @@ class Divergence:
         return {}
 
     def join(self, state: Differing, incoming: Differing) -> bool:
-        grown = {one: state.get(one, 0) | bits for one, bits in incoming.items() if bits & ~state.get(one, 0)}
+        unlike = incoming.items() - state.items()
+        grown = {one: state.get(one, 0) | bits for one, bits in unlike if bits & ~state.get(one, 0)}
         state.update(grown)
         return bool(grown)
 
     def run(self, block: Block, state: Differing) -> Differing:
         state = state | self._seeds.get(block.start, {}) if block.start < block.end else dict(state)
-        mask = sum([1 << register for register in state])
+        whole = state.pop(_WHOLLY, 0)
+        state = {register: bits for register, bits in state.items() if not whole >> register & 1}
+        mask = whole | sum([1 << register for register in state])
         for position in range(block.start, block.end):
             instruction = self._instructions[position]
             if instruction.touches & mask:
                 if instruction.traits & traits.BRANCH and instruction.reads & mask:
                     self.branches.add(position)
                 for written, bits in self._results(instruction, state, mask):
-                    for register in registers.members(written if bits else written & mask):
-                        if bits:
-                            state[register] = bits
-                        else:
-                            del state[register]
+                    for register in registers.members(written & mask & ~whole):
+                        del state[register]
+                    if 0 < bits < _ALL:
+                        state |= dict.fromkeys(registers.members(written), bits)
+                    whole = whole | written if bits == _ALL else whole & ~written
                     mask = mask | written if bits else mask & ~written
-        return state
+        return state | {_WHOLLY: whole}
 
     def _results(self, instruction: Instruction, state: Differing, mask: int) -> list[tuple[int, int]]:
         """Registers that it writes, with the bits that differ in them."""
@@ -102,7 +106,8 @@ class Divergence:
                 instruction.operands[instruction.opcode.second :],
             )
             return [(half[0].writes, _ALL * any(one.reads & mask for one in half)) for half in halves]
-        bits = self._bits(instruction, state[sources.bit_length() - 1]) if sources.bit_count() == 1 else _ALL
+        differing = state.get(sources.bit_length() - 1, _ALL)
+        bits = self._bits(instruction, differing) if sources.bit_count() == 1 else _ALL
         return [(writes, bits)]
 
     def _bits(self, instruction: Instruction, bits: int) -> int:

@@ -2,10 +2,34 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from wavesmith.analysis.dataflow import Worklist
 from wavesmith.analysis.graph import Block, Graph
+from wavesmith.analysis.memo import Memo
+from wavesmith.codec import Instruction
+from wavesmith.isa import registers
 from wavesmith.rules.values.flows import FLOWS, OUTSIDE, Flow
 from wavesmith.rules.values.written import Body, Summaries, may_write
+
+
+class _Step(NamedTuple):
+    flows: list[Flow]
+    kept: int  # the registers that it leaves alone
+    reached: int  # by any of the flows
+    plain: int  # the sources, if all of them simply go into all the results
+
+
+def _step_of(instruction: Instruction) -> _Step:
+    (flows,), reached, sources = FLOWS.of([instruction]), 0, 0
+    for flow in flows:
+        reached, sources = reached | flow.results, sources | flow.sources
+    is_plain = all(flow.results == reached and not flow.is_tolerant and not flow.is_copy for flow in flows)
+    return _Step(flows, _ALL & ~may_write(instruction), reached, sources * is_plain)
+
+
+_ALL = (1 << registers.VECTOR.bit_length()) - 1
+_STEPS = Memo(_step_of)
 
 
 class Demand:
@@ -30,13 +54,16 @@ class Demand:
         code = self._graph.program.instructions[block.start : block.end]
         kept = ~self._graph.derived(Summaries).by_call(block)
         results, copies, position = results & kept | OUTSIDE, copies & kept, block.end
-        for instruction, flows in zip(reversed(code), reversed(FLOWS.of(code)), strict=True):
+        for flows, kept, reached, plain in reversed(_STEPS.of(code)):
             position -= 1
+            if position not in self._positions and (plain or not reached & results):
+                sources = plain if reached & results else 0
+                results, copies = results & kept | sources, copies & kept | sources
+                continue
             used = [flow for flow in flows if flow.results & results]
             harmful = [flow for flow in used if not flow.is_tolerant and (not flow.is_copy or flow.results & copies)]
             if position in self._positions:
                 self.harmful[position] = harmful
-            kept = ~may_write(instruction)
             results, copies = results & kept, copies & kept
             for flow in used:
                 results |= flow.sources

@@ -138,7 +138,9 @@ def _on_some_path(graph: Graph, body: Body, reads: dict[int, int]) -> Iterator[V
     search = Search(graph, _StillUnset(body), opened, body.skips)
     suspects = [trail for trail in search.on_any_path if trail.thing & wanted.get(trail.block, 0)]
     arrivals: dict[Block, list[tuple[int, tuple[int, ...]]]] = {first: [(everywhere, ())]}
-    for trail in search.on_taken_paths(suspects, is_thorough=True):
+    # The quick search rules out most, and then the thorough one is never set up.
+    left = {one.thing for one in search.on_taken_paths(suspects, False) if one.thing & wanted.get(one.block, 0)}
+    for trail in search.on_taken_paths([one for one in suspects if one.thing in left], is_thorough=True):
         arrivals.setdefault(trail.block, []).append((trail.thing, route_of(trail)))
     for position, mask in reads.items():
         if paths := [one for one in arrivals.get(graph.block_of(position), ()) if one[0] & mask]:
