@@ -68,3 +68,25 @@ def execute(body, target="gfx942", *, wave=None, args=None, settings=None, **val
     launch = running.prepare(source, Options(wave=wave), args or {}, 1, target_named(target).in_wave(wave).wave)
     scheduler.run(launch, [observer := Wave(values)], 100_000)
     return observer
+
+
+class _Sweep(Observer):
+    def __init__(self, values, results):
+        self._values, self.results = values, {name: {} for name in results}
+
+    def started(self, batch):
+        for name, value in self._values.items():
+            rows = batch.vectors[registers.FILE_BASES["v"] + int(name[1:]) - FIRST_VECTOR]
+            rows[...] = value.reshape(-1, rows.shape[1])[batch.workgroups]
+
+    def finished(self, batch):
+        for name, parts in self.results.items():
+            parts[batch.workgroups[0]] = batch.vectors[registers.FILE_BASES["v"] + int(name[1:]) - FIRST_VECTOR].ravel()
+
+
+def execute_on_all(body, target, *, results=("v0",), settings=None, **values):
+    """Each keyword gives a VGPR an array of words. There is a lane for each element, in as many waves as it takes."""
+    wave, lanes = target_named(target).in_wave(None).wave, len(next(iter(values.values())))
+    source = jobs.text_input(kernel(body, target, **settings or {}))
+    scheduler.run(running.prepare(source, Options(), {}, lanes // wave, wave), [sweep := _Sweep(values, results)], 1000)
+    return {name: np.concatenate([parts[at] for at in sorted(parts)]) for name, parts in sweep.results.items()}

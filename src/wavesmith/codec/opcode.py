@@ -67,7 +67,7 @@ class Opcode:
     def field(self, bits: int, name: str) -> int:
         """The value of a modifier in an instruction's bits, or 0 where the opcode lacks it."""
         modifier = self.format.modifiers.get(name)
-        return modifier.field.get(bits & self.modifiers.masks.get(name, 0)) if modifier else 0
+        return modifier.field.get(bits & self.modifiers.masks.get(modifier.keyword, 0)) if modifier else 0
 
     def __str__(self) -> str:
         return self.name

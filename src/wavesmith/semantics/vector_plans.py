@@ -86,6 +86,8 @@ def plan_of(instruction: Instruction) -> Plan | None:
 def _has_unknown_modifier(instruction: Instruction, operation: Operation) -> bool:
     """Encodings offer these, but no manual says what they do to a pair or to the factors of an integer dot product."""
     opcode = instruction.opcode
+    if operation.name in ("from_fp8_block", "from_bf8_block"):  # nor which scales the higher numbers pick
+        return instruction.field("scale_sel") > 8
     if operation.is_paired:
         selects = [_SELECTS[instruction.field(name)] for name in _SDWA_FIELDS if name in opcode.modifiers.masks]
         signs = [any(slot.source_modifiers(instruction.bits)) for slot in opcode.slots]
@@ -154,7 +156,7 @@ def _part(instruction: Instruction, operation: Operation, destination: str) -> P
     if len(inputs) < len(operation.arguments):
         return None
     place, unused = WHOLE, Unused.PAD
-    if instruction.traits & traits.SDWA and destination == "vdst":
+    if "dst_sel" in instruction.opcode.modifiers.masks and destination == "vdst":
         place, unused = _SELECTS[instruction.field("dst_sel")], Unused(instruction.field("dst_unused"))
     elif operation.result.part.width == 16 and destination != "sdst" and _keeps_other_half(instruction):
         place, unused = _half(instruction, destination), Unused.PRESERVE

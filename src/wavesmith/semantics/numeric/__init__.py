@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from wavesmith.semantics.numeric import floats
+from wavesmith.semantics.numeric import conversions, floats, narrow
 from wavesmith.semantics.numeric.call import Formula
 
-FORMULAS: dict[str, Formula] = {**floats.FORMULAS}
+FORMULAS: dict[str, Formula] = {**floats.FORMULAS, **conversions.FORMULAS, **narrow.FORMULAS}

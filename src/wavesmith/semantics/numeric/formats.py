@@ -165,6 +165,9 @@ def encode(
     bits: Bits
     if form is F64:
         bits = values.astype(np.float64, copy=False).view(np.uint64)
+    elif form is BF16 and values.dtype == np.float32 and not (rounding or saturate):
+        words = values.view(np.uint32)
+        bits = words + (words >> 16 & 1) + 0x7FFF >> 16
     elif rounding or saturate or form not in (F32, F16):
         bits = _rounded(values.astype(np.float64, copy=False), form, rounding, saturate)
     elif form is F32:
