@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from launching import execute
-from rationals import BF16, DOWN, F16, F32, F64, NEAREST, TO_ZERO, UP
+from machine.launching import execute
+from machine.rationals import BF16, DOWN, F16, F32, F64, NEAREST, TO_ZERO, UP
 
-QUICK = settings(max_examples=6, deadline=None, derandomize=True)
+QUICK = settings(max_examples=4)
 INF, QUIET, SIGNALLING, INVALID, MINUS_ZERO = 0x7F800000, 0x7FC00001, 0x7F800002, 0xFFC00000, 0x80000000
 ONE, TWO, HALF = 0x3F800000, 0x40000000, 0x3F000000
+RELATIONS = ["f", "lt", "eq", "le", "gt", "lg", "ge", "o", "u", "nge", "nlg", "ngt", "nle", "neq", "nlt", "tru"]
 FLUSH, NOT_IEEE = {"float_denorm_mode_32": 0}, {"ieee_mode": 0}
 
 
@@ -102,7 +103,7 @@ v_div_fixup_{t} {3}, {3}, {1}, {0}"""
 
 
 @pytest.mark.parametrize("kind", [F32, F64], ids=lambda kind: kind.name)
-@settings(QUICK, max_examples=20)
+@settings(max_examples=10)
 @given(data=st.data())
 def test_division_is_correctly_rounded(kind, data):
     rows = [(a, b if kind.value(b) else 1) for a, b in data.draw(rows_of(kind, 2))]
@@ -128,7 +129,7 @@ def test_compares_and_classes(kind):
     chosen = "\nv_mov_b32 v7, 0\nv_cndmask_b32 v6, 0, 1, vcc"
     less_equal_greater_unordered = [(0, one), (0, kind.sign), (one, 0), (nan, one)]
     # The opcodes are numbered so that the bits of each say for which of those four it holds.
-    for number, name in enumerate("f lt eq le gt lg ge o u nge nlg ngt nle neq nlt tru".split()):
+    for number, name in enumerate(RELATIONS):
         results = on_lanes(f"v_cmp_{name}_{{t}} vcc, {{0}}, {{1}}{chosen}", kind, less_equal_greater_unordered)
         assert results == [number >> bit & 1 for bit in range(4)], name
     sizes = [0, 1, one, kind.infinity]

@@ -101,7 +101,7 @@ FORMATS: Final = {"f64": F64, "f32": F32, "f16": F16, "bf16": BF16}  # by the ty
 
 def joined(words: list[Words]) -> Bits:
     """The bits of an argument of one or two words."""
-    return words[0] if len(words) == 1 else words[1].astype(np.uint64) << 32 | words[0]
+    return words[0] if len(words) == 1 else np.bitwise_or(words[1].astype(np.uint64) << 32, words[0])
 
 
 def split(bits: Bits) -> list[Words]:
@@ -136,7 +136,7 @@ def values_of(form: Format) -> NDArray[np.float32]:
     values = np.copysign(values, np.where(bits & form.sign, -1, 1))
     if form.specials is Specials.MINUS_ZERO_IS_NAN:
         values[form.nan] = np.nan
-    return values.astype(np.float32)
+    return np.asarray(values, np.float32)
 
 
 def decode_narrow(bits: Bits, form: Format) -> Floats:
@@ -182,7 +182,7 @@ def encode(
 def _nans(values: Floats, form: Format) -> Bits:
     wide = values.astype(np.float64).view(np.uint64)
     payload = wide >> F64.fraction_bits - form.fraction_bits & form.quiet - 1 if form.width >= 16 else 0
-    return (wide >> 63) * form.sign | payload | form.nan
+    return np.asarray((wide >> 63) * form.sign | payload | form.nan, np.uint64)
 
 
 def _rounded(values: Doubles, form: Format, rounding: Rounding, saturate: bool) -> Bits:

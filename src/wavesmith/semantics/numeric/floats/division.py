@@ -76,7 +76,7 @@ def _fix_up(call: Call, inputs: list[list[Words]]) -> list[Words]:
             beyond = exact.scaled(rules, sign, np.where(vanishes, -_OUT_OF_RANGE, _OUT_OF_RANGE))
             quotient = np.where(is_beyond, beyond, quotient)
     is_ordinary = np.isfinite(numerator) & np.isfinite(denominator) & (numerator != 0) & (denominator != 0)
-    return words_of(np.where(is_ordinary, quotient, numerator / denominator), rules, [numerator, denominator, estimate])
+    return words_of(np.where(is_ordinary, quotient, numerator / denominator), rules, [numerator, denominator])
 
 
 FORMULAS: dict[str, Formula] = {"div_scale": _scale, "div_fmas": _fma_and_unscale, "div_fixup": _fix_up}

@@ -13,6 +13,7 @@ import numpy as np
 
 from wavesmith.codec import Instruction
 from wavesmith.codec.constants import inline_float
+from wavesmith.isa import traits
 from wavesmith.isa.features import Feature
 from wavesmith.isa.operand_kinds import OperandKind
 from wavesmith.isa.operations import Operation
@@ -35,10 +36,11 @@ class _Element(NamedTuple):
     inline: Words | None = None  # the bits of an inline float, which takes the element's format
 
     def number(self, word: Words, rules: Rules) -> Floats:
-        bits = word >> self.offset & (1 << self.form.width) - 1 if self.inline is None else self.inline
-        if self.has_abs:
-            bits = bits & self.form.magnitude
-        return number_of([bits ^ self.form.sign if self.has_neg else bits], rules._replace(form=self.form))
+        mask = self.form.magnitude if self.has_abs else self.form.magnitude | self.form.sign
+        bits = (word >> self.offset if self.inline is None else self.inline) & mask
+        if self.has_neg:
+            bits = bits ^ self.form.sign
+        return number_of([bits.astype(np.uint32, copy=False)], rules._replace(form=self.form))
 
 
 def _inline(instruction: Instruction, name: str, form: Format) -> Words | None:
@@ -103,8 +105,10 @@ def _factors(instruction: Instruction, operation: Operation, index: int) -> list
     if form.width == 8:
         return [_Element(form, offset) for offset in range(0, 32, 8)]
     inline = _inline(instruction, name, form)
-    if "op_sel_hi" in instruction.opcode.modifiers.masks:
-        offsets = [16 * _bit(instruction, select, index) for select in ("op_sel", "op_sel_hi")]
+    if instruction.traits & traits.PACKED:
+        offsets = [0, 16]
+        if "op_sel_hi" in instruction.opcode.modifiers.masks:
+            offsets = [16 * _bit(instruction, select, index) for select in ("op_sel", "op_sel_hi")]
         return [
             _Element(
                 form,
