@@ -62,11 +62,11 @@ class Wave(Observer):
         return rows[0] if len(rows) == 1 else rows
 
 
-def execute(body, target="gfx942", *, wave=None, args=None, settings=None, **values):
+def execute(body, target="gfx942", *, wave=None, args=None, settings=None, observers=(), **values):
     """Each keyword gives registers their values: integers, or float32 as its bits."""
     source = jobs.text_input(kernel(body, target, wave, **settings or {}))
     launch = running.prepare(source, Options(wave=wave), args or {}, 1, target_named(target).in_wave(wave).wave)
-    scheduler.run(launch, [observer := Wave(values)], 100_000)
+    scheduler.run(launch, [observer := Wave(values), *observers], 100_000)
     return observer
 
 

@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 from support import lines
 
 import wavesmith
+from tools.isa_tables.operations.memory import operation_of
 from wavesmith.analysis.lds.workgroup import WORKGROUP, Items, items, words_of
+from wavesmith.isa.operations import parse
 from wavesmith.isa.transfers import bytes_moved
 from wavesmith.semantics.arithmetic import INTEGERS, ONES
 
@@ -119,10 +121,10 @@ def test_a_tensor_load_covers_its_padded_tile(offset, is_found):
     assert bool(wavesmith.check(source, "gfx1250", select=RULES)) == is_found
 
 
-def test_sizes_come_from_the_mnemonic():
+def test_sizes_come_from_the_operation():
     sizes = {"ds_read_b64_tr_b16": 8, "ds_load_tr16_b128": 16, "ds_pk_add_f16": 4, "buffer_load_dwordx3": 12}
     sizes |= {"ds_read_u8_d16_hi": 1, "global_load_lds_ushort": 2, "ds_append": 4}
-    assert {name: bytes_moved(name) for name in sizes} == sizes
+    assert {name: bytes_moved(parse(operation_of(name))) for name in sizes} == sizes
 
 
 WORDS = st.lists(st.integers(0, ONES), min_size=3, max_size=3)

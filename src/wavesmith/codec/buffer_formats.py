@@ -66,3 +66,11 @@ class UnifiedFormat(SplitFormat):
         if name not in self._UNIFIED:
             raise StatementError("this GPU has no such format")
         return self._UNIFIED.index(name)
+
+
+def format_named(code: int, is_unified: bool) -> str:
+    """Such as `8_8_UNORM`."""
+    if not is_unified:
+        return f"{_DATA[code & 15].removeprefix('BUF_DATA_FORMAT_')}_{_KINDS[code >> 4]}"
+    names = _unified_names()
+    return names[code].removeprefix("BUF_FMT_") if code < len(names) else str(code)

@@ -79,6 +79,13 @@ class Feature(Enum):
     MFMA_DENORMALS = auto()  # else an MFMA of 16-bit floats flushes them
     MATRIX_SATURATION = auto()  # MODE's FP16_OVFL also holds f32 and integer results in range
 
+    # Addresses and atomics.
+    SELECTED_RANGE_CHECKS = auto()  # a buffer resource picks one of four, and names its format by one number
+    WIDE_BUFFER_RESOURCES = auto()  # with a base of 57 bits and a size of 45
+    SIGNED_LANE_OFFSETS = auto()  # the VGPR that is added to a scalar base
+    GLOBALLY_ADDRESSED_SCRATCH = auto()  # a flat address names the wave and the lane whose scratch it means
+    FLUSHING_ATOMIC_ADD = auto()  # in memory, that of f32 flushes denormals
+
     # Conversions to and from fp8.
     FP8_THROUGH_SDWA = auto()
     FP8_THROUGH_BYTE_SEL = auto()

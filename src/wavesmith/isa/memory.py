@@ -46,8 +46,3 @@ def store_counter(target: Target) -> str | None:
 def largest_lds(target: Target) -> int:
     """Of one workgroup, in bytes."""
     return target.processor.resources.lds // (2 if target.has(Feature.WORKGROUP_PROCESSORS) else 1)
-
-
-def paired_offset_unit(mnemonic: str) -> int:
-    """The bytes in which an LDS access with two addresses counts its offsets."""
-    return (8 if mnemonic.endswith("64") else 4) * (64 if "st64" in mnemonic or "stride64" in mnemonic else 1)

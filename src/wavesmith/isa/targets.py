@@ -128,6 +128,7 @@ _SINCE_GFX12 = _SINCE_GFX11 | {
     Feature.FP8_THROUGH_BYTE_SEL,
 }
 _RDNA3 = _SINCE_GFX11 | {
+    Feature.SELECTED_RANGE_CHECKS,
     Feature.IEEE_MODE,
     Feature.WORKGROUP_PROCESSORS,
     Feature.SHARED_VGPRS,
@@ -143,6 +144,7 @@ _RDNA3 = _SINCE_GFX11 | {
     Feature.LDS_DIRECT_HAZARDS,
 }
 _RDNA4 = _SINCE_GFX12 | {
+    Feature.SELECTED_RANGE_CHECKS,
     Feature.WORKGROUP_PROCESSORS,
     Feature.LDS_DIRECT_HAZARDS,
     Feature.SGPR_READ_HAZARD,
@@ -164,6 +166,9 @@ _GFX1250 = _SINCE_GFX12 | {
     Feature.NAMED_BARRIERS,
     Feature.WIDE_LITERALS,
     Feature.CLUSTERS,
+    Feature.WIDE_BUFFER_RESOURCES,
+    Feature.SIGNED_LANE_OFFSETS,
+    Feature.GLOBALLY_ADDRESSED_SCRATCH,
     Feature.VGPR_BANKS,
     Feature.COEXECUTION_HAZARDS,
     Feature.MATRIX_SATURATION,
@@ -183,7 +188,9 @@ _GFX1250 = _SINCE_GFX12 | {
 _CDNA, _RDNA = Resources(512, 8, 8, 8, 64 << 10), Resources(1536, 24, 8, 16, 128 << 10)
 
 PROCESSORS = (
-    Processor("gfx90a", "CDNA 2 (MI200)", {"gfx90a": 0x3F}, "gfx9", (64,), _CDNA2, _CDNA),
+    Processor(
+        "gfx90a", "CDNA 2 (MI200)", {"gfx90a": 0x3F}, "gfx9", (64,), _CDNA2 | {Feature.FLUSHING_ATOMIC_ADD}, _CDNA
+    ),
     Processor(
         "gfx942",
         "CDNA 3 (MI300)",

@@ -56,6 +56,7 @@ class Launch:
         self.faults = Faults()
         self.approximate: set[str] = set()
         self.instructions = 0
+        self.dropped_stores = 0  # the lanes of stores and atomics that a buffer's range check has cut short
         self.changes = 0  # counts the writes to memory, after which a wave that polls may see something new
 
     def place_of(self, position: int) -> str:

@@ -11,11 +11,13 @@ from wavesmith.isa import registers
 from wavesmith.isa.descriptor import Descriptor
 from wavesmith.isa.entry import Meaning, Preset, presets
 from wavesmith.machine.batch import FIRST_VECTOR, Batch
+from wavesmith.machine.memory import scratch
 from wavesmith.machine.memory.regions import PRIVATE_APERTURE, SHARED_APERTURE
 from wavesmith.semantics.arithmetic import ONES
 from wavesmith.semantics.sources import APERTURES
 
 EXEC_LO: Final = next(registers.members(registers.EXEC))
+_SCRATCH_BASE: Final = next(registers.members(registers.named("flat_scratch_base_lo")))
 # The settings of the descriptor that go to MODE, with their places there.
 _MODE: Final = {
     "float_round_mode_32": 0, "float_round_mode_16_64": 2, "float_denorm_mode_32": 4, "float_denorm_mode_16_64": 6,
@@ -37,6 +39,8 @@ def start(batch: Batch) -> None:
     batch.modes[:] = _mode_of(launch.descriptor)
     for name, address in _APERTURES.items():
         batch.scalars[APERTURES[name]], batch.scalars[APERTURES[name] + 1] = address & ONES, address >> 32
+    bases = scratch.flat_bases(batch)
+    batch.scalars[_SCRATCH_BASE : _SCRATCH_BASE + 2] = bases & ONES, bases >> 32
     values = _values(batch, np.where(items < shape.lanes, items, 0))
     for preset in presets(launch.descriptor):
         _put(batch, preset, values.get(preset.meaning, [0]))
@@ -58,6 +62,9 @@ def _values(batch: Batch, items: np.typing.NDArray[np.int64]) -> dict[Meaning, l
     return {
         Meaning.DISPATCH_POINTER: pointer(launch.packet.address),
         Meaning.KERNARG_POINTER: pointer(launch.arguments.address),
+        Meaning.PRIVATE_SEGMENT_BUFFER: [*scratch.resource(shape.wave)],
+        Meaning.FLAT_SCRATCH_INIT: pointer(scratch.WINDOW),
+        Meaning.SCRATCH_WAVE_OFFSET: [scratch.wave_offsets(batch, np.arange(batch.size))],
         Meaning.PRIVATE_SEGMENT_SIZE: [shape.scratch],
         Meaning.PRELOADED_ARGUMENTS: list(launch.arguments.data[first:].view(np.uint32)),
         Meaning.WORKGROUP_ID_X: [group % shape.grid[0]],

@@ -12,7 +12,7 @@ from wavesmith.codec import Instruction
 from wavesmith.machine.barriers import Barriers
 from wavesmith.machine.batch import FIRST_VECTOR, Batch
 from wavesmith.machine.faults import Fault
-from wavesmith.machine.memory.access import Access
+from wavesmith.machine.memory.access import Access, Transfer
 from wavesmith.machine.memory.regions import Offsets
 from wavesmith.machine.start import EXEC_LO
 from wavesmith.semantics.arrays import Flags, Words
@@ -29,6 +29,9 @@ def lane_numbers(width: int) -> Words:
 class MemoryObserver:
     def accessed(self, waves: Waves, access: Access) -> None:
         """Before memory changes."""
+
+    def transferred(self, waves: Waves, transfer: Transfer) -> None:
+        """Before its accesses, and before any register changes."""
 
 
 class Waves:

@@ -9,9 +9,8 @@ from wavesmith.codec import Instruction
 from wavesmith.codec.constants import signed
 from wavesmith.isa import registers, traits
 from wavesmith.isa.bit_fields import BitField
-from wavesmith.isa.transfers import bytes_moved, offset_unit
+from wavesmith.isa.transfers import WORD, bytes_moved, offset_unit
 
-_WORD: Final = 4
 _ELSEWHERE: Final = traits.NO_LDS | traits.GDS | traits.ASYNC_BARRIER
 
 
@@ -20,7 +19,7 @@ class Access(NamedTuple):
 
     base: int | None  # the register, by its bit number
     offsets: tuple[int, ...] = (0,)
-    size: int = _WORD
+    size: int = WORD
     stride: int = 0
 
 
@@ -35,18 +34,22 @@ def access_of(instruction: Instruction) -> Access | None:
         return None
     if kind & traits.LDS_DMA:
         return _copy(instruction)
-    name, base = instruction.opcode.base, _first(instruction.registers("vaddr") or instruction.reads & registers.M0)
+    operation = instruction.opcode.operation
+    base = _first(instruction.registers("vaddr") or instruction.reads & registers.M0)
     if base is None:
         return None
     offsets: tuple[int, ...] = (instruction.field("offset"),)
     if "offset0" in instruction.opcode.modifiers.masks:
-        offsets = instruction.field("offset0") * offset_unit(name), instruction.field("offset1") * offset_unit(name)
-    stride = _WORD if kind & traits.THREAD_ADDRESSED else 0
-    return Access(base, offsets, bytes_moved(name), stride)
+        offsets = (
+            instruction.field("offset0") * offset_unit(operation),
+            instruction.field("offset1") * offset_unit(operation),
+        )
+    stride = WORD if kind & traits.THREAD_ADDRESSED else 0
+    return Access(base, offsets, bytes_moved(operation), stride)
 
 
 def _copy(instruction: Instruction) -> Access:
-    kind, size = instruction.traits, bytes_moved(instruction.opcode.base)
+    kind, size = instruction.traits, bytes_moved(instruction.opcode.operation)
     if kind & traits.TENSOR:
         return Access(list(registers.members(instruction.registers("group0")))[1])
     offset = instruction.field("offset")
@@ -55,7 +58,7 @@ def _copy(instruction: Instruction) -> Access:
     if kind & traits.ASYNC:
         return Access(_first(instruction.registers("vdst", "vdata")), (offset,), size)
     # A narrow value is widened to a word, and three words take the room of four.
-    size = max(size, _WORD)
+    size = max(size, WORD)
     return Access(_first(registers.M0), (offset,), size, 1 << (size - 1).bit_length())
 
 
@@ -80,5 +83,5 @@ def tile_bytes(words: Sequence[int]) -> int | None:
     """Of a tile of up to three dimensions, with its padding. None if it is repeated at a stride."""
     tile = {name: words[word] >> part.offset & (1 << part.width) - 1 for name, (word, part) in TILE_FIELDS.items()}
     size = tile["width"] * max(tile["height"], 1) * max(tile["depth"], 1) << tile["element"]
-    gaps = max(size - 1, 0) // (2 * _WORD << tile["interval"]) if tile["pads"] else 0
-    return None if tile["iterates"] else size + gaps * _WORD * (tile["padding"] + 1)
+    gaps = max(size - 1, 0) // (2 * WORD << tile["interval"]) if tile["pads"] else 0
+    return None if tile["iterates"] else size + gaps * WORD * (tile["padding"] + 1)

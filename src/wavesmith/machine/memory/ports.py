@@ -1,75 +1,52 @@
-"""Checks the addresses of an instruction, tells the observers, and moves the bytes. Nothing else touches a region."""
+"""Tells the observers of an access, and moves the bytes. Nothing else touches a region."""
 
 from __future__ import annotations
 
-from typing import Final, NamedTuple
+from typing import Final
 
 import numpy as np
 
-from wavesmith.machine.memory.access import Access, Verb
-from wavesmith.machine.memory.regions import SLOT_BITS, Bytes, Offsets, Region
+from wavesmith.codec import Instruction
+from wavesmith.machine.memory.access import Access, Reach, Verb
+from wavesmith.machine.memory.regions import Bytes
+from wavesmith.machine.memory.turns import in_turn
 from wavesmith.machine.waves import Waves
-from wavesmith.semantics.arrays import Flags
+from wavesmith.semantics.atomics import Update
 
 OUT_OF_BOUNDS: Final = "run/out-of-bounds"
 
 
-class Place(NamedTuple):
-    """The lanes of an instruction that reach one region. See `Access`."""
-
-    region: Region
-    offsets: Offsets
-    lanes: Flags | None
+def _is_coherent(instruction: Instruction) -> bool:
+    """sc0 alone reaches the workgroup, and slc, nt and dlc only say how long to keep a line."""
+    return any(map(instruction.field, ("scope", "sc1", "glc", "scc")))
 
 
-def in_global(waves: Waves, verb: Verb, addresses: Offsets, lanes: Flags | None, size: int) -> list[Place]:
-    """A lane that reaches nothing is a fault. It reads 0, and its write is lost."""
-    memory, used = waves.launch.memory, addresses if lanes is None else addresses[lanes]
-    if not used.size:
-        return []
-    lowest, highest = int(used.min()), int(used.max())
-    region = memory.regions.get(lowest >> SLOT_BITS)
-    if region and region.address <= lowest and highest + size <= region.address + len(region.data):
-        offsets = addresses - region.address
-        places = [Place(region, offsets if lanes is None else offsets * lanes, lanes)]
-    else:
-        places, stray = [], np.ones(addresses.shape, np.bool_) if lanes is None else lanes.copy()
-        for region in filter(None, map(memory.regions.get, np.unique(used >> SLOT_BITS).tolist())):
-            offsets = addresses - region.address
-            if (inside := stray & (offsets >= 0) & (offsets <= len(region.data) - size)).any():
-                places.append(Place(region, offsets * inside, inside))
-                stray &= ~inside
-        if stray.any():
-            message = f"it {verb.value} {memory.describe(int(addresses[stray][0]) % 2**64, size)}"
-            waves.report(OUT_OF_BOUNDS, message, stray, addresses, verb.value)
-    for place in places if verb is not Verb.LOAD else ():
-        if not place.region.is_writable:
-            guilty = np.ones(addresses.shape, np.bool_) if place.lanes is None else place.lanes
-            message = f"it {verb.value} {place.region.name}, which is read-only"
-            waves.report(OUT_OF_BOUNDS, message, guilty, addresses, verb.value)
-    return [place for place in places if verb is Verb.LOAD or place.region.is_writable]
+def _announce(waves: Waves, reach: Reach, verb: Verb, data: Bytes | None = None, operation: str = "") -> None:
+    for observer in waves.observers:
+        is_coherent = verb is Verb.ATOMIC or _is_coherent(waves.instruction)
+        for place in reach.places:
+            observer.accessed(waves, Access(*place, verb, reach.size, is_coherent, data, operation))
 
 
-def load(waves: Waves, places: list[Place], shape: tuple[int, ...], size: int) -> Bytes:
-    """The bytes of each lane make the last axis."""
-    result = None if len(places) == 1 and places[0].lanes is None else np.zeros((*shape, size), np.uint8)
-    for region, offsets, lanes in places:
-        for observer in waves.observers:
-            observer.accessed(waves, Access(Verb.LOAD, region, offsets, lanes, size))
-        if result is None:
-            return region.cells(size)[offsets].view(np.uint8).reshape(*shape, size)
-        cells = result.view(region.cells(size).dtype)[..., 0]
-        np.copyto(cells, region.cells(size)[offsets], where=True if lanes is None else lanes)
-    assert result is not None
-    return result
+def load(waves: Waves, reach: Reach) -> Bytes:
+    _announce(waves, reach, Verb.LOAD)
+    return reach.read()
 
 
-def store(waves: Waves, places: list[Place], data: Bytes) -> None:
-    """Where lanes share an address, the last one wins."""
-    size = data.shape[-1]
-    for region, offsets, lanes in places:
-        for observer in waves.observers:
-            observer.accessed(waves, Access(Verb.STORE, region, offsets, lanes, size, data))
-        cells = np.ascontiguousarray(data).view(region.cells(size).dtype)[..., 0]
-        region.cells(size)[offsets if lanes is None else offsets[lanes]] = cells if lanes is None else cells[lanes]
-        waves.launch.changes += 1
+def store(waves: Waves, reach: Reach, data: Bytes) -> None:
+    _announce(waves, reach, Verb.STORE, data)
+    reach.write(data)
+    waves.launch.changes += bool(reach.places)
+
+
+def update(waves: Waves, reach: Reach, atomic: Update, operands: list[Bytes]) -> Bytes:
+    """Gives what each lane found. Lanes that share an address take effect by wave, and then by lane."""
+    _announce(waves, reach, Verb.ATOMIC, operands[0], atomic.name)
+    kind = np.dtype(f"u{reach.size}")
+    found = np.zeros(reach.shape, kind)
+    for region, offsets, lanes in reach.places:
+        chosen = np.ones(reach.shape, np.bool_) if lanes is None else lanes
+        values = [operand.view(kind)[..., 0][chosen] for operand in operands]
+        found[chosen], has_changed = in_turn(region.cells(reach.size), offsets[chosen], atomic, values)
+        waves.launch.changes += has_changed
+    return found[..., None].view(np.uint8)

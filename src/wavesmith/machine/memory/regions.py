@@ -18,7 +18,7 @@ SLOT_BITS: Final = 38
 _MOST_SLOTS: Final = 1 << 47 - SLOT_BITS  # a buffer resource holds 48 bits, and the highest is a sign
 _PLACE_IN_SLOT: Final = (1 << SLOT_BITS - 1) + (1 << 28)
 # Flat addresses with these high words lie in LDS and in scratch.
-SHARED_APERTURE, PRIVATE_APERTURE = 1 << 48, 2 << 48
+SHARED_APERTURE, PRIVATE_APERTURE = 1 << 60, 2 << 60
 
 
 class Space(Enum):

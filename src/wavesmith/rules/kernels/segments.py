@@ -12,7 +12,8 @@ from wavesmith.isa import traits
 from wavesmith.isa.descriptor import Descriptor
 from wavesmith.isa.entry import Meaning, holders_of
 from wavesmith.isa.features import Feature
-from wavesmith.isa.memory import largest_lds, paired_offset_unit
+from wavesmith.isa.memory import largest_lds
+from wavesmith.isa.transfers import offset_unit
 from wavesmith.program import Entry
 from wavesmith.rules.rule import Doubt, Rule, Violation
 
@@ -70,7 +71,7 @@ def _lds_offset(access: Instruction) -> int:
     if access.traits & (traits.NO_LDS | traits.GDS):
         return 0
     if "offset1" in access.opcode.modifiers.masks:
-        return max(access.field("offset0"), access.field("offset1")) * paired_offset_unit(access.opcode.base)
+        return max(access.field("offset0"), access.field("offset1")) * offset_unit(access.opcode.operation)
     return access.field("offset")
 
 

@@ -1,0 +1,47 @@
+"""Memory instructions. Each is planned as where its lanes go, a route for its bits, and a move through the ports."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from wavesmith.codec import Instruction
+from wavesmith.isa import traits
+from wavesmith.isa.operations import Operation
+from wavesmith.machine.steps.memory import atomics, formats, moves, tensors, transposes
+from wavesmith.machine.steps.memory.operands import registers_of
+from wavesmith.machine.steps.step import Onward, Planner, Step, UnrunnableError
+from wavesmith.machine.waves import Waves
+
+
+def _clock(instruction: Instruction, _: Operation) -> Step:
+    """Time is the number of instructions that the wave had run when the scheduler last chose it."""
+    destinations = registers_of(instruction, "sdata", "sdst")
+
+    def step(waves: Waves) -> Onward:
+        waves.note_inexact()
+        time = waves.batch.counts[waves.rows, None]
+        for word, register in enumerate(destinations):
+            waves.write(register, (time >> 32 * word).astype(np.uint32))
+        return Onward.REGROUP  # so that the count is brought up to date
+
+    return step
+
+
+_PLANNERS: dict[str, Planner] = {
+    "load": moves.plan_load,
+    "store": moves.plan_store,
+    "load_transposed": transposes.plan,
+    "load_formatted": formats.plan,
+    "store_formatted": formats.plan,
+    "load_tile": tensors.plan,
+    "store_tile": tensors.plan,
+    "count_up": atomics.plan_count,
+    "count_down": atomics.plan_count,
+    "clock": _clock,
+}
+
+
+def plan(instruction: Instruction, operation: Operation) -> Step:
+    if instruction.traits & traits.GDS:
+        raise UnrunnableError("a launch has no GDS")
+    return (atomics.plan if operation.name.startswith("atomic_") else _PLANNERS[operation.name])(instruction, operation)
