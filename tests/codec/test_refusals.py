@@ -50,6 +50,21 @@ def test_llvm_refuses_it_too(target, statement, cause):
     assert not llvm_accepts(statement, target)
 
 
+@pytest.mark.parametrize(
+    ("statement", "wave", "sets"),
+    [
+        ("v_swmmac_f32_16x16x32_f16 v[0:7], v[8:11], v[16:23], v24", 32, 2),
+        ("v_swmmac_f32_16x16x32_f16 v[0:3], v[8:9], v[16:19], v24", 64, 4),
+        ("v_swmmac_i32_16x16x32_iu4 v[0:3], v8, v16, v24", 64, 2),
+        ("v_swmmac_i32_16x16x64_iu4 v[0:3], v8, v[16:17], v24", 64, 2),
+    ],
+)
+def test_the_wave_size_decides_the_last_index_key(statement, wave, sets):
+    wavesmith.assemble(f"{statement} index_key:{sets - 1}", "gfx1200", wave=wave)
+    with pytest.raises(wavesmith.SourceError, match="index_key"):
+        wavesmith.assemble(f"{statement} index_key:{sets}", "gfx1200", wave=wave)
+
+
 def test_dual_instructions_need_wave32():
     with pytest.raises(wavesmith.SourceError, match="wave32"):
         wavesmith.assemble("v_dual_mov_b32 v0, v4 :: v_dual_mov_b32 v1, v5", "gfx1100", wave=64)

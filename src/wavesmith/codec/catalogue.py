@@ -76,5 +76,6 @@ class Opcodes:
         return ValueSlot(key, use, inner.split(","), format, self.target, self.register_names)
 
     def _make_modifiers(self, format: Format, specs: str, defaults: str) -> Modifiers:
-        settings = [(self._syntax(self.layout, format, spec.rstrip("!")), spec.endswith("!")) for spec in specs.split()]
+        own = filter(None, (spec.split("~")[-(self.target.wave == 64)] for spec in specs.split()))
+        settings = [(self._syntax(self.layout, format, spec.rstrip("!")), spec.endswith("!")) for spec in own]
         return Modifiers(settings, int(defaults or "0", 16))
