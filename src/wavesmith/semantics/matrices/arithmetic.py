@@ -45,7 +45,9 @@ def _factor(product: Product, factor: Factor, read: Read, mode: int) -> Floats:
             words = np.where(np.isnan(words.view(np.float32)), words, words & _XF32_BITS)
         flush = product.follows_denormal_mode and not mode & _KEEPS_F32_INPUTS
         return formats.decode(operands.fields(words, element.width), element, flush)
-    values = _table(element, product.flushes).take(operands.fields(words, element.width), mode="wrap")
+    table, codes = _table(element, product.flushes), operands.fields(words, element.width)
+    # BLAS is twice as quick on a B that lies row by row in memory. "wrap" spares the check of the bounds.
+    values = table.take(codes.mT, mode="wrap").mT if factor is product.b else table.take(codes, mode="wrap")
     if factor.scales is None:
         return values
     # Doubles, since the scale of one factor may leave the range of float32 and that of the other come back.
