@@ -6,9 +6,8 @@ from semantics.harness import WORDS, by_name, every_opcode, parsed, reader, sign
 from support import TARGETS
 
 from wavesmith.isa import registers
-from wavesmith.isa.operations import Gap
 from wavesmith.semantics.arithmetic import INTEGERS
-from wavesmith.semantics.operations import DEFINITIONS
+from wavesmith.semantics.operations import VARIANTS, definition_of
 from wavesmith.semantics.tracing import field_move, set_to
 from wavesmith.semantics.vector import execute_lane
 from wavesmith.semantics.writes import overwritten_by
@@ -114,31 +113,48 @@ def test_agrees_with_unbounded_integers(words, lane):
         ("gfx1100", "v_cndmask_b32 v0, 0, v1, vcc_lo", 0xA1B2C3D4),
         ("gfx1100", "v_mov_b16 v0.l, v1.h", 0x1122A1B2),
         ("gfx1100", "v_add_nc_u16 v0.h, v1.l, v1.h", 0x65863344),
-        ("gfx1100", "v_add_nc_u16 v0.l, s0, v1.l op_sel:[1,0,0]", None),
+        ("gfx1100", "v_add_nc_u16 v0.l, s0, v1.l op_sel:[1,0,0]", 0x1122C3D9),
         ("gfx942", "v_add_u16 v0, 1.0, v1", None),
-        ("gfx942", "v_add_u32_e64 v0, v1, v1 clamp", None),
+        ("gfx942", "v_add_u32_e64 v0, v1, v1 clamp", ONES),
+        ("gfx942", "v_mad_u32_u24 v0, v1, v1, v1 clamp", None),
+        ("gfx942", "v_pk_add_u16 v0, v1, v1 neg_lo:[1,0]", None),
+        ("gfx942", "v_mad_legacy_u16 v0, 0, v1, v1", 0xC3D4),
+        ("gfx942", "v_mad_u16 v0, 0, v1, v1", 0x1122C3D4),
+        ("gfx942", "v_mad_u16 v0, 0, v1, v1 op_sel:[0,0,1,1]", 0xA1B23344),
+        ("gfx942", "v_pk_add_u16 v0, v1, 1", 0xA1B2C3D5),
+        ("gfx942", "v_pk_add_u16 v0, v1, -2", 0xA1B1C3D2),
+        ("gfx942", "v_pk_add_u16 v0, v1, 1 op_sel:[1,0] op_sel_hi:[0,0]", 0xC3D5A1B3),
+        ("gfx1100", "v_pk_add_u16 v0, v1, 2.0", 0xE1B2C3D4),
+        ("gfx1100", "v_pk_add_u16 v0, v1, 0x10002", 0xA1B3C3D6),
+        ("gfx1100", "v_swap_b16 v0.l, v0.h", 0x33441122),
+        ("gfx1100", "v_alignbit_b32 v0, v0, v1, v0.h", 0x286CB0F5),
+        ("gfx950", "v_ashr_pk_u8_i32 v0, v0, v1, 24 op_sel:[0,0,0,1]", 0x00113344),
         ("gfx942", "v_mov_b32_dpp v0, v1 row_shr:1", None),
         ("gfx942", "v_add_f32 v0, v1, v1", None),
         ("gfx942", "s_mov_b32 s0, 1", None),
     ],
 )
 def test_modifiers(target, text, wanted):
-    found = results(text, target, v0=0x11223344, v1=0xA1B2C3D4, vcc_lo=4, vcc_hi=0, lane=2)
+    found = results(text, target, v0=0x11223344, v1=0xA1B2C3D4, s0=0x50000, vcc_lo=4, vcc_hi=0, lane=2)
     assert found == (None if wanted is None else {"v0": wanted})
 
 
 @pytest.mark.parametrize("target", TARGETS)
 def test_an_operation_takes_every_source_of_its_opcode(target):
-    defined = [opcode for opcode in every_opcode(target, "valu") if not isinstance(opcode.operation, Gap)]
+    defined = [opcode for opcode in every_opcode(target, "valu") if definition_of(opcode.operation)]
     assert len(defined) > 100
     for opcode in defined:
-        arguments = opcode.operation.arguments
-        assert {one.name for one in arguments} - {"lane"} == {slot.name for slot in opcode.slots if slot.is_read}, (
-            opcode
-        )
-        words = [1] * sum(2 if one.part.width == 64 else 1 for one in arguments)
-        result = DEFINITIONS[opcode.operation.name].result(INTEGERS, *words)
-        assert isinstance(result, tuple) == (opcode.slots[0].decode(opcode.fixed).width == 2), opcode
+        halves = [half for half in (opcode.operation, opcode.operation.second) if half]
+        named = {one.name for half in halves for one in half.arguments if not one.name.isdigit()}
+        named -= {"lane", "vcc", *opcode.modifiers.masks}
+        assert named == {slot.name for slot in opcode.slots if slot.is_read}, opcode
+        operation = opcode.operation
+        if not operation.is_paired:
+            arguments = operation.arguments[: -1 if operation.name in VARIANTS else None]
+            words = [1] * sum(max(1, one.part.width // 32) for one in arguments)
+            result = definition_of(operation, 32).result(INTEGERS, *words)
+            width = 1 if operation.result.is_mask else opcode.slots[0].decode(opcode.fixed).width
+            assert (len(result) if isinstance(result, tuple) else 1) == width, opcode
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,8 @@ from wavesmith.codec import Instruction
 from wavesmith.codec.operands import Operand
 from wavesmith.isa import registers, traits
 from wavesmith.isa.operations import Operation
+from wavesmith.semantics.sources import Kind
+from wavesmith.semantics.vector_plans import Plan, plan_of
 from wavesmith.semantics.writes import overwritten_by
 
 # Stands for memory, addresses and control, as the destination of a flow.
@@ -22,7 +24,7 @@ _MEMORY: Final = traits.VMEM | traits.SMEM | traits.DS | traits.TENSOR | traits.
 _CONTROL: Final = traits.BRANCH | traits.INDIRECT
 _MATRIX: Final = traits.MFMA | traits.WMMA
 _DATA: Final = ("vdata", "vdata1", "sdata")
-_COPIES: Final = ("move", "move64")
+_COPIES: Final = ("move", "move64", "move_words")
 _SELECTS: Final = ("select", "select64")
 _WORDWISE: Final = [
     "move64",
@@ -46,8 +48,6 @@ _CARRY_UPWARD: Final = [
     "shift_left64",
     "shift_left_add64",
 ]
-# The tables give these no operation yet.
-_DUAL_OPERATIONS: Final = {"v_dual_mov_b32": "move", "v_dual_cndmask_b32": "select"}
 
 
 class Flow(NamedTuple):
@@ -112,18 +112,15 @@ def _of_operand(instruction: Instruction, operand: Operand, results: int) -> lis
     if kind & traits.DUAL:
         is_second = operand.name.endswith("_y")
         results = destination = instruction.registers("vdst_y" if is_second else "vdst")
-        name = _DUAL_OPERATIONS.get(instruction.opcode.name.split("::")[is_second], "")
+        if is_second and isinstance(operation, Operation) and operation.second:
+            name = operation.second.name
     is_tolerant = not results & OUTSIDE and _is_tolerant(instruction, operand, name)
     is_copy = name in _COPIES and not results & OUTSIDE
     if operand.width == 2 and destination.bit_count() == 2 and not results & OUTSIDE and not kind & _MATRIX:
         (low, high), (to_low, to_high) = _words(operand.reads), _words(destination)
         others = results & ~destination
-        if kind & traits.PACKED and operand.name in ("src0", "src1", "src2"):
-            index = int(operand.name[-1])
-            first, second = (high if instruction.field(one) >> index & 1 else low for one in ("op_sel", "op_sel_hi"))
-            if instruction.opcode.base == "v_pk_mov_b32":
-                return [Flow(first, to_high if index else to_low, is_copy=True)]
-            return [Flow(first, to_low), Flow(second, to_high)]
+        if isinstance(operation, Operation) and operation.is_paired and (plan := plan_of(instruction)):
+            return _of_pair(plan, operand)
         if name in _WORDWISE:
             return [
                 Flow(low, to_low | others, is_tolerant, is_copy),
@@ -133,6 +130,17 @@ def _of_operand(instruction: Instruction, operand: Operand, results: int) -> lis
             return [Flow(low, results), Flow(high, to_high | others)]
     is_sum = bool(kind & _MATRIX) and operand.name in ("src2", "vdst")
     return [Flow(operand.reads, results, is_tolerant, is_copy, operand.width > 1 and not is_sum)]
+
+
+def _of_pair(plan: Plan, operand: Operand) -> list[Flow]:
+    """Each word of the result takes the word of the operand that the plan picks."""
+    return [
+        Flow(1 << source.number, 1 << part.results[0], is_copy=part.operation.name in _COPIES)
+        for part in plan.parts
+        for argument, one in zip(part.operation.arguments, part.inputs, strict=False)
+        for source in one.sources
+        if argument.name == operand.name and source.kind in (Kind.REGISTER, Kind.SHUFFLED)
+    ]
 
 
 def _is_tolerant(instruction: Instruction, operand: Operand, operation: str) -> bool:
