@@ -51,7 +51,7 @@ class Wave(Observer):
         for name, value in self._values.items():
             rows = _rows(batch, name)
             if rows.ndim == 1 and isinstance(value, int):
-                value = [value >> 32 * word for word in range(len(rows))]
+                value = [value >> 32 * word & 0xFFFFFFFF for word in range(len(rows))]
             value = np.asarray(value, np.float32 if isinstance(value, float) else None)
             rows[...] = value.view(np.uint32) if value.dtype == np.float32 else (value.astype(object) % 2**32)
 
