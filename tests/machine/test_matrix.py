@@ -165,7 +165,7 @@ def test_neg_of_doubles(neg, expected):
     ],
 )
 def test_a_constant_as_c(body, target, low, high):
-    assert (execute(body, target).v0_1.T == [low, high]).all()
+    assert np.unique(execute(body, target).v0_1.T, axis=0).tolist() == [[low, high]]
 
 
 def test_xf32_cuts_its_factors_to_ten_bits():
