@@ -35,10 +35,9 @@ Element = Format | Integer
 _CHOSEN_FORMATS: Final = (formats.FP8, formats.BF8, formats.FP6, formats.BF6, formats.FP4)
 _SCALE_FORMATS: Final = (formats.E8M0, formats.E5M3, formats.FP8)
 _NAMED: Final[dict[str, Element]] = {
-    **formats.FORMATS, "xf32": formats.F32, "fp8": formats.FP8, "bf8": formats.BF8, "f4": formats.FP4,
+    **formats.FORMATS, "xf32": formats.F32, "f4": formats.FP4,
     "i8": Integer(8, True), "i32": Integer(32, True),
 }  # fmt: skip
-_FNUZ: Final = {"fp8": formats.FP8_FNUZ, "bf8": formats.BF8_FNUZ}
 
 
 class Span(NamedTuple):
@@ -121,7 +120,7 @@ def _element(instruction: Instruction, target: Target, kind: str, source: int) -
         return _chosen(instruction, fields[source], _CHOSEN_FORMATS)
     if kind.startswith("iu"):
         return Integer(int(kind[2:]), _negates(instruction, source))
-    return _FNUZ[kind] if kind in _FNUZ and target.has(Feature.FP8_FNUZ) else _NAMED[kind]
+    return formats.narrow_format(kind, target) if kind in formats.NARROW else _NAMED[kind]
 
 
 def _chosen(instruction: Instruction, field: str, choices: tuple[Format, ...]) -> Format:

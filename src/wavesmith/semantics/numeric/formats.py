@@ -10,6 +10,8 @@ from typing import Any, Final
 import numpy as np
 from numpy.typing import NDArray
 
+from wavesmith.isa.features import Feature
+from wavesmith.isa.targets import Target
 from wavesmith.semantics.arrays import Words
 
 Doubles = NDArray[np.float64]
@@ -97,6 +99,13 @@ BF6: Final = Format(3, 2, 3, Specials.NONE)
 FP4: Final = Format(2, 1, 1, Specials.NONE)
 E8M0: Final = Format(8, 0, 127, Specials.TOP_IS_NAN, is_signed=False, has_denormals=False)
 FORMATS: Final = {"f64": F64, "f32": F32, "f16": F16, "bf16": BF16}  # by the types of the tables
+NARROW: Final = {"fp8": FP8, "bf8": BF8, "fp6": FP6, "bf6": BF6, "fp4": FP4}
+_FNUZ: Final = {"fp8": FP8_FNUZ, "bf8": BF8_FNUZ}
+
+
+def narrow_format(name: str, target: Target) -> Format:
+    """In the target's dialect."""
+    return _FNUZ[name] if name in _FNUZ and target.has(Feature.FP8_FNUZ) else NARROW[name]
 
 
 def joined(words: list[Words]) -> Bits:

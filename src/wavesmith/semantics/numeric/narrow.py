@@ -18,8 +18,6 @@ from wavesmith.semantics.numeric.modes import finish, rules_of
 from wavesmith.semantics.numeric.packing import elements_of, packed, unpacked, with_byte
 from wavesmith.semantics.numeric.stochastic import half_seeds, rounded_at_random, whole_seeds
 
-_OCP: Final = {"fp8": formats.FP8, "bf8": formats.BF8, "fp6": formats.FP6, "bf6": formats.BF6, "fp4": formats.FP4}
-_FNUZ: Final = {"fp8": formats.FP8_FNUZ, "bf8": formats.BF8_FNUZ}
 _ROW: Final = 16  # lanes
 # By scale_sel without its lowest bit: the byte of the scale for the first row of lanes, and that for the second.
 _SCALE_BYTES: Final = ((0, 1), (2, 3), (0, 2), (1, 3))
@@ -39,7 +37,7 @@ def _format(name: str, call: Call, wide: str) -> Format:
     assert target is not None
     if target.has(Feature.FP8_E5M3) and (name, wide) == ("fp8", "f32") and call.instruction.field("clamp"):
         return E5M3
-    return (_FNUZ if target.has(Feature.FP8_FNUZ) else _OCP)[name]
+    return formats.narrow_format(name, target)
 
 
 def _own_scale(word: Words) -> Doubles:
@@ -117,7 +115,7 @@ def _narrow(name: str, scaling: Scaling, is_stochastic: bool, call: Call, inputs
 
 FORMULAS: dict[str, Formula] = {
     operation: formula
-    for name in _OCP
+    for name in formats.NARROW
     for scaling in Scaling
     for operation, formula in (
         (f"from_{name}{scaling.value}", partial(_widen, name, scaling)),
