@@ -332,6 +332,19 @@ def test_sparse(text, target, wave, size, depth, kind, run_a, run_b, shift, resu
     assert (after.v0_31[: len(expected)] == expected).all()
 
 
+def test_a_factor_is_read_anew_when_its_registers_or_its_type_change():
+    after = execute(
+        """
+        v_mfma_f32_16x16x16_f16 v[0:3], v[16:17], v[18:19], 0
+        v_mfma_f32_16x16x16_bf16 v[4:7], v[16:17], v[18:19], 0
+        v_mov_b32 v16, 0
+        v_mfma_f32_16x16x16_f16 v[8:11], v[16:17], v[18:19], 0
+        """,
+        v16_19=ONES_F16,
+    )
+    assert np.unique(floats(after.v0_11).reshape(3, -1), axis=1).tolist() == [[16], [16 * 2.0**-14], [8]]
+
+
 def test_an_infinity_that_no_index_picks_does_no_harm():
     b = np.array([[ONES_F16], [INFINITE_F16]] * 2)
     after = execute("v_smfmac_f32_16x16x32_f16 v[0:3], v[4:5], v[8:11], v12", v4_5=ONES_F16, v8_11=b, v12=0x44)

@@ -6,7 +6,8 @@ the waves beside it. Integers go the same way: float32 holds any sum of 128 prod
 
 from __future__ import annotations
 
-from functools import cache
+from collections.abc import Hashable
+from functools import cache, lru_cache
 from typing import Final
 
 import numpy as np
@@ -35,19 +36,37 @@ def _table(element: Element, flush: bool) -> NDArray[np.float32]:
     return (bits ^ sign).astype(np.float32) - sign
 
 
-def _factor(product: Product, factor: Factor, read: Read, mode: int) -> Floats:
-    """By wave, block, row and k."""
+def _decoded(product: Product, factor: Factor, read: Read, flush: bool) -> Floats:
     words, element = operands.gathered(read, factor.registers, factor.words), factor.element
     if factor.signs:
         words ^= np.resize(np.array(factor.signs, np.uint32), words.shape[-1])
     if isinstance(element, Format) and element.width >= 32:
         if product.is_reduced:
             words = np.where(np.isnan(words.view(np.float32)), words, words & _XF32_BITS)
-        flush = product.follows_denormal_mode and not mode & _KEEPS_F32_INPUTS
         return formats.decode(operands.fields(words, element.width), element, flush)
-    table, codes = _table(element, product.flushes), operands.fields(words, element.width)
+    table, codes = _table(element, flush), operands.fields(words, element.width)
     # BLAS is twice as quick on a B that lies row by row in memory. "wrap" spares the check of the bounds.
-    values = table.take(codes.mT, mode="wrap").mT if factor is product.b else table.take(codes, mode="wrap")
+    return table.take(codes.mT, mode="wrap").mT if factor is product.b else table.take(codes, mode="wrap")
+
+
+class _Recent:
+    """The bytes that a factor's registers held when it was last decoded, and its values."""
+
+    found: tuple[bytes, Floats] | None = None
+
+
+@lru_cache(16)
+def _recent(_reading: Hashable, _flush: bool) -> _Recent:
+    return _Recent()
+
+
+def _factor(product: Product, factor: Factor, read: Read, mode: int) -> Floats:
+    """By wave, block, row and k. Kernels use each factor in several products, and to decode costs more than those."""
+    flush = product.flushes or (product.follows_denormal_mode and not mode & _KEEPS_F32_INPUTS)
+    recent, held = _recent(factor.reading, flush), read(*factor.registers).tobytes()
+    if (found := recent.found) is None or found[0] != held:
+        found = recent.found = held, _decoded(product, factor, read, flush)
+    values = found[1]
     if factor.scales is None:
         return values
     # Doubles, since the scale of one factor may leave the range of float32 and that of the other come back.

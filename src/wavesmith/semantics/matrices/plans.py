@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from functools import cache
 from typing import Final, NamedTuple
 
@@ -61,6 +62,7 @@ class Factor(NamedTuple):
     signs: tuple[int, ...]  # the bits to flip in each word of an element, or () for none
     scales: Items | None
     scale_format: Format
+    reading: Hashable  # equal for factors that take the same values, before scales, from the same registers
 
 
 class Sum(NamedTuple):
@@ -232,13 +234,16 @@ def plan_of(instruction: Instruction, operation: Operation) -> Product:
 
     def factor(source: int, layout: Layout, rows: Indices) -> Factor:
         element, scale = elements[source], arguments.get(f"scale_{'ab'[source]}")
+        span, words = _span(instruction, f"src{source}"), layout.words(element.width, wave)
+        signs = _signs(instruction, element, source)
         return Factor(
-            _span(instruction, f"src{source}"),
-            layout.words(element.width, wave),
+            span,
+            words,
             element,
-            _signs(instruction, element, source),
+            signs,
             _scales(instruction, scale, source, rows, wave) if scale else None,
             _chosen(instruction, f"matrix_{'ab'[source]}_scale_fmt", _SCALE_FORMATS),
+            (span, wave, words.shape, words.tobytes(), element, signs, source, a.type),
         )
 
     is_replicated = not is_mfma and target.has(Feature.REPLICATED_MATRICES)
