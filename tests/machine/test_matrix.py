@@ -1,5 +1,7 @@
 """Matrix instructions. The layouts here go from a lane's item to its element, the reverse of the product's."""
 
+import re
+
 import numpy as np
 import pytest
 from machine.launching import execute, kernel
@@ -7,6 +9,8 @@ from machine.launching import execute, kernel
 import wavesmith
 from wavesmith import Error
 from wavesmith.isa import registers
+from wavesmith.isa.opcodes import table_of
+from wavesmith.isa.targets import target_named
 from wavesmith.semantics.matrices.operands import undefined_results
 from wavesmith.semantics.matrices.plans import plan_of
 
@@ -388,3 +392,18 @@ def test_a_result_does_not_depend_on_the_waves_beside_it():
     wavesmith.run(source, {0: alone}, grid=1, block=64)
     wavesmith.run(source, {0: data}, grid=1, block=192)
     assert alone.tobytes() == data[0].tobytes() == data[2].tobytes() != data[1].tobytes()
+
+
+@pytest.mark.parametrize("target", ["gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1200", "gfx1250"])
+def test_every_opcode_writes_its_destination_and_nothing_else(target):
+    table = table_of(target_named(target).processor)
+    rows = [table.row(number) for number, line in enumerate(table.lines) if "matrix_multiply_add" in line]
+    assert len(rows) >= 6
+    words = np.random.default_rng(0).integers(0x2000_2000, 0x3000_0000, (128, target_named(target).wave))
+    words[:32] = 0
+    for row in rows:
+        widths = [int(width) for width in re.findall(r"\(\w+,(\d+)", row.operands)]
+        listed = [span(first, range(width)) for first, width in zip((0, 32, 48, 64, 96, 98), widths, strict=False)]
+        after = execute(f"{row.mnemonic} {', '.join(listed)}", target, v0_127=words)
+        written = widths[0] // 2 if "swmmac_bf16f32" in row.mnemonic else widths[0]
+        assert (after.v0_127 != words).any(axis=1).tolist() == [True] * written + [False] * (128 - written), row
