@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from wavesmith.codec import Instruction, codec_for
+from wavesmith.codec.opcode import Opcode
 from wavesmith.isa.targets import target_named
 
 _TRIES = 40
 
 
-def sample_instructions(target: str, each: int, wave: int | None = None, seed: int = 0) -> Iterator[Instruction]:
+def sample_instructions(
+    target: str, each: int, wave: int | None = None, seed: int = 0, wanted: Callable[[Opcode], bool] | None = None
+) -> Iterator[Instruction]:
     """Up to `each` distinct ones an opcode, whose text says all of their bits."""
     codec, generator = codec_for(target_named(target).in_wave(wave)), random.Random(seed)
-    for opcode in map(codec.opcodes.at, range(len(codec.opcodes.table.lines))):
+    for opcode in filter(wanted, map(codec.opcodes.at, range(len(codec.opcodes.table.lines)))):
         found: dict[str, Instruction] = {}
         free = (1 << 160) - 1 & ~opcode.fixed_mask & ~opcode.ignored
         for attempt in range(_TRIES * each):

@@ -259,6 +259,21 @@ def test_a_scalar_source_of_packed_floats(target, wanted):
     assert wave.v0_1[:, 0].view(np.float32).tolist() == wanted
 
 
+@pytest.mark.parametrize(
+    ("target", "text", "wanted"),
+    [
+        ("gfx942", "v_pk_fmac_f16 v0, 1.0, v1", 0x00004000),
+        ("gfx1250", "v_pk_fmac_f16 v0, 1.0, v1", 0x40004000),
+        ("gfx1250", "v_pk_mul_f16 v0, 1.0, v1", 0x00004000),
+        ("gfx1250", "v_pk_mul_bf16 v0, 1.0, v1", 0x40000000),
+        ("gfx1250", "v_pk_mul_bf16 v0, 1.0, v1 op_sel:[1,0]", 0x40004000),
+    ],
+)
+def test_which_half_has_an_inline_float(target, text, wanted):
+    wave = execute(text, target, v0=0, v1=0x40004000)
+    assert (wave.v0[0], bool(wave.launch.approximate)) == (wanted, "bf16" in text)
+
+
 def test_every_truth_table():
     assert [logic_of(table).formula(INTEGERS, 0xF0, 0xCC, 0xAA) % 256 for table in range(256)] == list(range(256))
 

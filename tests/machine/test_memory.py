@@ -54,6 +54,13 @@ def test_scalar_addresses_lose_their_low_bits_and_scalar_stores_land():
     assert (wave.s6, memory.tolist()) == (6, [5, 6, 7, 6, 7])
 
 
+@pytest.mark.parametrize("target", ["gfx942", "gfx1100", "gfx1200"])
+def test_a_scalar_load_goes_back_by_a_negative_offset(target):
+    body = POINTER + "s_add_u32 s4, s4, 12 | s_addc_u32 s5, s5, 0 | s_load_dword s6, s[4:5], -8"
+    wave = execute(body, target, args={0: np.array([5, 6, 7, 8], np.uint32)})
+    assert (wave.s6, faults(wave)) == (6, [])
+
+
 def test_m0_picks_the_registers_of_a_block():
     memory = np.arange(3, dtype=np.uint32) + 10
     wave = execute(POINTER + "global_load_block v[32:63], v1, s[4:5]", "gfx1200", args={0: memory}, m0=5, v33=7)

@@ -94,6 +94,7 @@ class Feature(Enum):
     SDWA = auto()
     ZEROED_HIGH_HALVES = auto()  # a 16-bit result clears the rest of its register, unless the opcode has op_sel
     SPREAD_PACKED_SCALARS = auto()  # packed f32 takes one word of an SGPR pair or a constant, for both results
+    SPREAD_PACKED_CONSTANTS = auto()  # an inline constant fills both halves for packed f16 that has no op_sel
     CONVERSIONS_ONLY = auto()  # wavesmith knows no other instruction of this GPU
 
     # Settings that a target id may fix with `:name+` or `:name-`.

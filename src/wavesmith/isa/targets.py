@@ -112,6 +112,7 @@ _SINCE_GFX11 = frozenset({
     Feature.TWO_SCALAR_SOURCES,
     Feature.WMMA_HAZARDS,
     Feature.HALF_REGISTERS,
+    Feature.SPREAD_PACKED_CONSTANTS,
     Feature.VGPR_DEALLOCATION,
     Feature.PACKED_WORKITEM_IDS,
 })  # fmt: skip

@@ -10,6 +10,7 @@ from wavesmith.codec import Instruction, Operand
 from wavesmith.codec.constants import float_bits, inline_float, signed
 from wavesmith.isa import registers
 from wavesmith.isa.bit_fields import BitField
+from wavesmith.isa.features import Feature
 from wavesmith.isa.operand_kinds import OperandKind
 from wavesmith.isa.operations import Argument
 from wavesmith.semantics.arithmetic import INTEGERS, ONES, Arithmetic, Word
@@ -87,9 +88,17 @@ def _registers(mask: int) -> list[Source]:
     return [Source(Kind.REGISTER, bit) for bit in registers.members(mask)]
 
 
+def has_wide_bf16_constants(instruction: Instruction) -> bool:
+    """An inline float is then that of f32, and op_sel must pick its high half."""
+    target = instruction.opcode.target
+    return bool(target and target.has(Feature.BF16_IN_HIGH_HALF)) and "op_sel" in instruction.opcode.modifiers.masks
+
+
 def _constant(instruction: Instruction, operand: Operand, value: int, argument: Argument) -> int:
     """A literal of 32 bits is the high half of a double, and has its sign extended only for a signed operand."""
     if operand.kind is OperandKind.INLINE and (number := inline_float(value)) is not None and not argument.is_raw:
+        if argument.type == "bf16" and has_wide_bf16_constants(instruction):
+            return float_bits(number, "b") << 16
         return float_bits(number, _STYLES.get(argument.type, "d" if argument.part.width == 64 else "f"))
     is_short = operand.kind is OperandKind.LITERAL and instruction.size - instruction.opcode.size == _SHORT_LITERAL
     if is_short and argument.type == "f64":

@@ -13,7 +13,7 @@ from wavesmith.isa.features import Feature
 from wavesmith.isa.operand_kinds import Half, OperandKind
 from wavesmith.isa.operations import Argument, Gap, Operation
 from wavesmith.semantics.operations import VARIANTS, Definition, definition_of
-from wavesmith.semantics.sources import Kind, Source, sources_of
+from wavesmith.semantics.sources import Kind, Source, has_wide_bf16_constants, sources_of
 
 _SELECTS: Final = list(SELECTS.values())
 LOW, HIGH = SELECTS["WORD_0"], SELECTS["WORD_1"]
@@ -101,7 +101,8 @@ def _is_disputed(instruction: Instruction, part: Part) -> bool:
     """docs/emulation.md gives the sources of each."""
     operation, definition = part.operation, part.definition
     if definition is None:
-        return False
+        constants = [one.type for one in operation.arguments if _is_inline_float(instruction, one.name)]
+        return "bf16" in constants and has_wide_bf16_constants(instruction)
     if part.is_clamped and definition.clamped and operation.name.startswith(("multiply", "dot")):
         return True
     if operation.is_paired and (instruction.field("neg_lo") or instruction.field("neg_hi")):
@@ -172,17 +173,27 @@ def _keeps_other_half(instruction: Instruction) -> bool:
     return not zeroes or "op_sel" in instruction.opcode.modifiers.masks or bool(instruction.traits & traits.KEEPS_REST)
 
 
+def _fills_pair(instruction: Instruction, argument: Argument) -> bool:
+    """Whether the operand's low element stands for its high one too."""
+    operand, target = instruction.operand(argument.name), instruction.opcode.target
+    if operand is None or target is None:
+        return False
+    if argument.part.width == 32:
+        return target.has(Feature.SPREAD_PACKED_SCALARS) and not operand.registers & registers.VECTOR
+    has_select = "op_sel" in instruction.opcode.modifiers.masks
+    return operand.kind is OperandKind.INLINE and not has_select and target.has(Feature.SPREAD_PACKED_CONSTANTS)
+
+
 def _half_of_pair(instruction: Instruction, operation: Operation, is_high: bool, select: str) -> Part | None:
     """A pair is the halves of a register or, for 32-bit elements, two registers."""
-    negate, target = "neg_hi" if is_high else "neg_lo", instruction.opcode.target
-    spreads_scalars = target is not None and target.has(Feature.SPREAD_PACKED_SCALARS)
+    negate = "neg_hi" if is_high else "neg_lo"
     inputs, is_wide = [], operation.result.part.width == 32
     for argument in operation.arguments:
         if (sources := sources_of(instruction, argument, 2 if is_wide else 1)) is None:
             return None
         has_select = select in instruction.opcode.modifiers.masks and argument.name != "vdst"
         takes_high = _has_bit(instruction, select, argument.name) if has_select else is_high
-        if is_wide and spreads_scalars and not instruction.registers(argument.name) & registers.VECTOR:
+        if _fills_pair(instruction, argument):
             takes_high = False
         source = sources[takes_high] if is_wide else sources[0].narrowed(HIGH if takes_high else LOW)
         if instruction.traits & traits.DPP and argument.name == "src0":

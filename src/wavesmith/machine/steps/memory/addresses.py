@@ -61,8 +61,9 @@ def in_lds(instruction: Instruction, access: lds.Access) -> Where:
 
 def _immediate(instruction: Instruction, *, is_signed: bool) -> int:
     if (operand := instruction.operand("offset")) is not None:
-        return operand.value or 0
-    mask, field = instruction.opcode.modifiers.masks.get("offset", 0), instruction.field("offset")
+        mask, field = instruction.opcode.slots[instruction.opcode.positions["offset"]].mask, operand.value or 0
+    else:
+        mask, field = instruction.opcode.modifiers.masks.get("offset", 0), instruction.field("offset")
     return signed(field, mask.bit_count()) if mask and is_signed else field
 
 
