@@ -2,27 +2,39 @@
 
 import pytest
 from support import TARGETS
-
 from tools.samples import sample_instructions
+
+from wavesmith.codec import Instruction
+from wavesmith.isa import registers
 from wavesmith.isa.operations import Operation
+from wavesmith.isa.targets import target_named
 from wavesmith.machine.steps import step_of
 from wavesmith.machine.steps.step import UnrunnableError
 
 
+def with_default_modifiers(instruction):
+    opcode = instruction.opcode
+    bits = instruction.bits & ~opcode.modifiers.mask | opcode.fixed & opcode.modifiers.mask
+    return Instruction(opcode, bits, instruction.size)
+
+
 @pytest.mark.parametrize("target", TARGETS)
 def test_every_operation_plans_into_a_step(target):
-    """Random modifiers may be refused, so one instruction of each operation is enough."""
-    planned, refused = set(), {}
+    """Random operands may be refused, so one instruction of each operation is enough."""
+    planned, refused, sizes = set(), {}, target_named(target).processor.wave_sizes
 
     def is_wanted(opcode):
         if not isinstance(opcode.operation, Operation) or opcode.operation in planned:
             return False
-        return bool(refused.setdefault(opcode.operation, opcode.name))
+        if 64 not in sizes and opcode.writes & registers.EXEC and opcode.name.endswith("exec_b64"):
+            return False
+        refused.setdefault(opcode.operation, f"{opcode.name} has no sample")
+        return True
 
-    for each in (1, 30):
-        for instruction in sample_instructions(target, each, wanted=is_wanted):
+    for each, wave in [(each, wave) for each in (1, 20) for wave in sizes]:
+        for instruction in sample_instructions(target, each, wave, wanted=is_wanted):
             try:
-                step_of(instruction)
+                step_of(with_default_modifiers(instruction))
                 planned.add(instruction.opcode.operation)
             except UnrunnableError as error:
                 refused[instruction.opcode.operation] = f"{instruction}: {error}"
