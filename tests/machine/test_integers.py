@@ -9,6 +9,7 @@ import pytest
 from machine.launching import execute
 from semantics.harness import EDGES, parsed, signed
 
+from wavesmith import Error
 from wavesmith.isa import registers
 from wavesmith.semantics import functions
 from wavesmith.semantics.arithmetic import INTEGERS
@@ -135,6 +136,10 @@ CASES = {
         "ctz_i32_b32 v0, v4": lambda x: f"{x:032b}"[::-1].find("1"),
         "cls_i32 v0, v4": lambda x: f"{x:032b}".find("10"[x >> 31]),
         "bfrev_b32 v0, v4": lambda x: packed(parts(x, 1)[::-1], 1),
+    },
+    "gfx90a": {
+        f"dot2_i32_i16 {THREE}": lambda x, y, z: dot(x, y, 16, (1, 1)) + z,
+        f"dot2_i32_i16 {THREE} op_sel:[1,0,0] op_sel_hi:[0,0,1]": lambda x, y, z: (i16(x >> 16) + i16(x)) * i16(y) + z,
     },
     "gfx942": {
         f"add_u16_e64 {TWO} clamp": lambda x, y: limited(x % 65536 + y % 65536, "u16"),
@@ -272,6 +277,11 @@ def test_a_scalar_source_of_packed_floats(target, wanted):
 def test_which_half_has_an_inline_float(target, text, wanted):
     wave = execute(text, target, v0=0, v1=0x40004000)
     assert (wave.v0[0], bool(wave.launch.approximate)) == (wanted, "bf16" in text)
+
+
+def test_a_scalar_result_from_a_vector_source_is_refused():
+    with pytest.raises(Error, match="the manuals give no result"):
+        execute("v_s_rcp_f32 s8, v1", "gfx1250")
 
 
 def test_every_truth_table():

@@ -14,7 +14,7 @@ from wavesmith.isa import traits
 from wavesmith.isa.bit_fields import Unused
 from wavesmith.semantics import saturation
 from wavesmith.semantics.arithmetic import ONES, Arithmetic, Word
-from wavesmith.semantics.bitwise import field, has_bit, has_bit64, masked
+from wavesmith.semantics.bitwise import field, has_bit, has_bit64, join, masked
 from wavesmith.semantics.operations import Definition
 from wavesmith.semantics.sources import LANE, fetch
 from wavesmith.semantics.vector_plans import Input, Part, Plan, plan_of
@@ -29,6 +29,8 @@ def _words(one: Input, a: Arithmetic[Word], read: Callable[[int], Word]) -> list
     words = fetch(one.sources, a, read)
     if one.is_mask:
         return [has_bit(a, words[0], read(LANE)) if len(words) == 1 else has_bit64(a, words[0], words[1], read(LANE))]
+    if one.is_joined:
+        return [join(a, words, 16)]
     if one.cleared:
         words[-1] = masked(a, words[-1], ONES ^ one.cleared)
     if one.flipped:

@@ -26,6 +26,7 @@ class Input(NamedTuple):
     is_mask: bool = False
     cleared: int = 0  # the sign bit, for abs
     flipped: int = 0  # and for neg
+    is_joined: bool = False  # the sources are the two halves of one word
 
 
 class Part(NamedTuple):
@@ -63,7 +64,7 @@ def plan_of(instruction: Instruction) -> Plan | None:
     selects = [instruction.field(name) for name in _SDWA_FIELDS]
     if max(selects) >= len(_SELECTS) or instruction.field("dst_unused") >= len(Unused):
         return None
-    if _has_unknown_modifier(instruction, operation):
+    if _has_unknown_form(instruction, operation):
         return None
     if operation.name == "move_words":  # each word of the result has a source of its own, and op_sel picks for both
         halves = [operation._replace(arguments=(argument,)) for argument in operation.arguments]
@@ -83,8 +84,8 @@ def plan_of(instruction: Instruction) -> Plan | None:
     return Plan(instruction, known, any(_is_disputed(instruction, part) for part in known))
 
 
-def _has_unknown_modifier(instruction: Instruction, operation: Operation) -> bool:
-    """Encodings offer these, but no manual says what they do to a pair or to the factors of an integer dot product."""
+def _has_unknown_form(instruction: Instruction, operation: Operation) -> bool:
+    """Encodings offer these, but no manual says what they do."""
     opcode = instruction.opcode
     if operation.name in ("from_fp8_block", "from_bf8_block"):  # nor which scales the higher numbers pick
         return instruction.field("scale_sel") > 8
@@ -92,9 +93,9 @@ def _has_unknown_modifier(instruction: Instruction, operation: Operation) -> boo
         selects = [_SELECTS[instruction.field(name)] for name in _SDWA_FIELDS if name in opcode.modifiers.masks]
         signs = [any(slot.source_modifiers(instruction.bits)) for slot in opcode.slots]
         return any(select != WHOLE for select in selects) or any(signs)
-    if instruction.traits & traits.DOT and "op_sel_hi" in opcode.modifiers.masks and definition_of(operation):
-        return bool(instruction.field("op_sel") or ~instruction.field("op_sel_hi") & 3)
-    return False
+    # The assembler takes a VGPR for the source of v_s_exp_f32 and its like, whose one result goes to an SGPR.
+    has_one_result = "vdst" not in opcode.positions or not instruction.registers("vdst") & registers.VECTOR
+    return has_one_result and not operation.result.is_mask and bool(instruction.reads & registers.VECTOR)
 
 
 def _is_disputed(instruction: Instruction, part: Part) -> bool:
@@ -135,6 +136,12 @@ def _half(instruction: Instruction, name: str) -> BitField:
     return HIGH if _has_bit(instruction, "op_sel", name) and not instruction.traits & traits.PACKED else LOW
 
 
+def _selects_factors(instruction: Instruction, argument: Argument) -> bool:
+    """An integer dot product, where it has op_sel, picks each half of its factors as a pair does."""
+    is_factor = argument.type == "b32" and argument.name in ("src0", "src1")
+    return is_factor and bool(instruction.traits & traits.DOT) and "op_sel_hi" in instruction.opcode.modifiers.masks
+
+
 def _input(instruction: Instruction, argument: Argument) -> Input | None:
     if (sources := sources_of(instruction, argument)) is None:
         return None
@@ -142,6 +149,10 @@ def _input(instruction: Instruction, argument: Argument) -> Input | None:
         sources = [source._replace(kind=Kind.SHUFFLED) for source in sources]
     if argument.is_mask or argument.is_raw or (position := instruction.opcode.positions.get(argument.name)) is None:
         return Input(sources, argument.is_mask)
+    if _selects_factors(instruction, argument):
+        halves = [HIGH if _has_bit(instruction, select, argument.name) else LOW for select in ("op_sel", "op_sel_hi")]
+        if halves != [LOW, HIGH]:
+            return Input([sources[0].narrowed(half) for half in halves], is_joined=True)
     has_sext, has_abs, has_neg = instruction.opcode.slots[position].source_modifiers(instruction.bits)
     part = _half(instruction, argument.name) if argument.part.offset + argument.part.width <= 16 else WHOLE
     if instruction.traits & traits.SDWA and argument.name != "vdst":
