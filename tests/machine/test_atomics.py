@@ -55,7 +55,9 @@ def test_denormal_sums(target, expected):
     assert memory[0] == expected
 
 
-@pytest.mark.parametrize(("kind", "pair", "expected"), [("f16", 0xBC00_3C00, 0xD400_5400), ("bf16", 0xBF80_3F80, 0xC280_4280)])
+@pytest.mark.parametrize(
+    ("kind", "pair", "expected"), [("f16", 0xBC00_3C00, 0xD400_5400), ("bf16", 0xBF80_3F80, 0xC280_4280)]
+)
 def test_pairs(kind, pair, expected):
     memory = np.zeros(1, np.uint32)
     execute(POINTER + f"global_atomic_pk_add_{kind} v1, v2, s[4:5]", args={0: memory}, v2=pair)
@@ -70,7 +72,9 @@ def test_a_number_wins_over_a_nan_and_zero_has_a_sign():
     assert wave.v4[:3].tolist() == [0x3F80_0000, 0, 0xBF80_0000]
 
 
-@pytest.mark.parametrize(("target", "instruction"), [("gfx942", "ds_cmpst_b32 v1, v2, v3"), ("gfx1100", "ds_cmpstore_b32 v1, v3, v2")])
+@pytest.mark.parametrize(
+    ("target", "instruction"), [("gfx942", "ds_cmpst_b32 v1, v2, v3"), ("gfx1100", "ds_cmpstore_b32 v1, v3, v2")]
+)
 def test_the_order_of_operands_in_lds(target, instruction):
     assert execute(instruction + " | ds_read_b32 v4, v1", target, settings=LDS, v2=0, v3=9).v4[0] == 9
 

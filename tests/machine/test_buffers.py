@@ -47,7 +47,9 @@ def test_each_word_is_checked(target, described, expected):
     [("gfx90a", resource(3, 16)), ("gfx1100", resource(3, 16)), ("gfx1250", 48 << 57 | 4 << 108 | 1 << 122)],
 )
 def test_records_are_indexed(target, described):
-    wave = through(described, "v_mov_b32 v3, 4 | v_mov_b32 v2, v0 | buffer_load_dword v1, v[2:3], s[4:7], s8 idxen offen", target)
+    wave = through(
+        described, "v_mov_b32 v3, 4 | v_mov_b32 v2, v0 | buffer_load_dword v1, v[2:3], s[4:7], s8 idxen offen", target
+    )
     assert wave.v1[:4].tolist() == [101, 105, 109, 0]
 
 
@@ -59,7 +61,9 @@ def test_swizzled_records_are_interleaved():
 
 def test_dropped_stores_are_counted_and_are_no_fault():
     memory = np.zeros(4, np.uint32)
-    wave = through(resource(12), "buffer_store_dword v0, v1, s[4:7], 0 offen", "gfx942", memory, v1=4 * LANES, exec=0xFF)
+    wave = through(
+        resource(12), "buffer_store_dword v0, v1, s[4:7], 0 offen", "gfx942", memory, v1=4 * LANES, exec=0xFF
+    )
     assert (memory.tolist(), wave.launch.dropped_stores) == ([0, 1, 2, 0], 5)
 
 
@@ -97,3 +101,10 @@ def test_formatted_stores_round_and_saturate():
 def test_an_undefined_format_is_refused():
     with pytest.raises(Error, match="RESERVED_6"):
         through(resource(4, last=6 << 12 | 4 << 15), "buffer_load_format_x v1, off, s[4:7], 0", "gfx90a")
+
+
+def test_a_typed_store_writes_the_whole_element():
+    memory = np.full(3, 9, np.uint32)
+    body = "tbuffer_store_format_x v1, off, s[4:7], 0 format:[BUF_FMT_32_32_UINT]"
+    through(resource(12, last=RAW), body, "gfx1100", memory, v1=5)
+    assert memory.tolist() == [5, 0, 9]

@@ -11,7 +11,7 @@ from wavesmith.codec.buffer_formats import format_named
 from wavesmith.isa import traits
 from wavesmith.isa.features import Feature
 from wavesmith.isa.operations import Operation
-from wavesmith.isa.transfers import WORD, number_in
+from wavesmith.isa.transfers import number_in
 from wavesmith.machine.memory import spaces
 from wavesmith.machine.memory.access import Route, Transfer, Verb
 from wavesmith.machine.steps.memory import addresses, buffers, moves
@@ -44,8 +44,7 @@ def plan(instruction: Instruction, operation: Operation) -> Step:
             waves.note_inexact()
         # A typed access takes the channels that the format has, and the others are (0, 0, 0, 1).
         selects = _IN_ORDER if is_typed else tuple(word >> 3 * channel & 7 for channel in range(4))
-        size = form.size if is_load or min(form.widths) < 32 or not is_typed else min(form.size, WORD * held.channels)
-        where = buffers.where_of(instruction, size, is_formatted=True)
+        where = buffers.where_of(instruction, form.size, is_formatted=True)
         if is_load:
             route = Route(partial(channels.loaded, form, selects, held), kept, computes=True)
             destination = into_lds(waves, Verb.STORE, lanes) if into_lds else data
