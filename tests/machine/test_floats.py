@@ -165,6 +165,8 @@ def case(body, sources, result, target="gfx942", mode=None):
         case("s_mov_b32 s4, 2.0\ns_fmac_f32 s4, s4, 4.0\nv_mov_b32 v3, s4", (), 10.0, "gfx1200"),
         case("s_cmp_lt_f16 1.0, 2.0\ns_cselect_b32 s4, 7, 8\nv_mov_b32 v3, s4", (), 7, "gfx1200"),
         case("v_s_rcp_f16 s4, 2.0\nv_mov_b32 v3, s4", (), 0x3800, "gfx1200"),
+        case("v_pk_add_bf16 v3, v0, 1.0 op_sel:[0,1] op_sel_hi:[1,0]", (0x40004000,), 0x40004040, "gfx1250"),
+        case("v_fma_mix_f32_bf16 v3, v0, 2.0, 0 op_sel:[0,1,0] op_sel_hi:[0,1,0]", (3.0,), 6.0, "gfx1250"),
         # MODE and the output modifiers.
         case("v_mul_f32 v3, v0, v1", (0x00400000, TWO), 0, mode={"float_denorm_mode_32": 2}),
         case("v_mul_f32 v3, v0, v1", (0x00400000, TWO), 0x00800000, mode={"float_denorm_mode_32": 1}),
