@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-
 from machine.launching import execute
 
 LANES = np.arange(64)

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-
 from machine.launching import execute
+
 from wavesmith import Error
 
 LANES = np.arange(64)

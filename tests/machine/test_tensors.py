@@ -1,7 +1,6 @@
 """Tiles of tensors, to LDS and back."""
 
 import numpy as np
-
 from machine.launching import execute
 
 TENSOR = np.arange(1, 1025, dtype=np.uint16)

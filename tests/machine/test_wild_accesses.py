@@ -5,8 +5,8 @@ from random import Random
 
 import numpy as np
 import pytest
-
 from machine.launching import kernel
+
 from wavesmith import jobs, running
 from wavesmith.codec import codec_for
 from wavesmith.isa import traits
