@@ -10,7 +10,7 @@ from wavesmith.analysis.graph import Graph
 from wavesmith.errors import Error, quoted
 from wavesmith.inputs import Input
 from wavesmith.machine import arguments, loader
-from wavesmith.machine.launch import Launch, Shape, Size
+from wavesmith.machine.launch import Launch, Shape, Size, in_clusters
 from wavesmith.machine.memory.regions import GlobalMemory
 from wavesmith.objfile.image import Image, align_up
 from wavesmith.objfile.programs import kernels_in, programs_in
@@ -55,6 +55,7 @@ def prepare(
     scratch = descriptor["private_segment_fixed_size"] + _DYNAMIC_STACK * descriptor["uses_dynamic_stack"]
     lds += descriptor["group_segment_fixed_size"]
     shape = Shape(_size(grid), _size(block), descriptor.target.wave, lds, align_up(scratch, 4))
+    shape = in_clusters(shape, kernel)
     laid_out = arguments.lay_out(kernel, values, shape, memory)
     packet = arguments.dispatch_packet(shape, laid_out, memory)
     return Launch(program, kernel, descriptor, shape, memory, base, laid_out, packet)

@@ -86,7 +86,7 @@ _AFTER_THE_IDS = {
     "system_sgpr_workgroup_info": Meaning.WORKGROUP_INFO,
     "system_sgpr_private_segment_wavefront_offset": Meaning.SCRATCH_WAVE_OFFSET,
 }
-_CLUSTER_FIELDS = (
+CLUSTER_FIELDS = (
     Meaning.ID_IN_CLUSTER_X, Meaning.ID_IN_CLUSTER_Y, Meaning.ID_IN_CLUSTER_Z,
     Meaning.LAST_IN_CLUSTER_X, Meaning.LAST_IN_CLUSTER_Y, Meaning.LAST_IN_CLUSTER_Z, Meaning.LAST_IN_CLUSTER,
 )  # fmt: skip
@@ -148,7 +148,7 @@ def _in_sgprs(descriptor: Descriptor) -> Iterator[Preset]:
 
 def _in_ttmps(descriptor: Descriptor) -> Iterator[Preset]:
     if descriptor.target.has(Feature.CLUSTERS):
-        yield from (Preset(meaning, "ttmp", 6, 4, 4 * index) for index, meaning in enumerate(_CLUSTER_FIELDS))
+        yield from (Preset(meaning, "ttmp", 6, 4, 4 * index) for index, meaning in enumerate(CLUSTER_FIELDS))
     if descriptor.target.has(Feature.WORKGROUP_IDS_IN_TTMPS):
         yield Preset(Meaning.WORKGROUP_ID_X, "ttmp", 9)
         yield Preset(Meaning.WAVE_ID, "ttmp", 8, 5, 25)

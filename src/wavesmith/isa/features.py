@@ -9,6 +9,8 @@ class Feature(Enum):
     ALIGNED_VECTOR_TUPLES = auto()  # a tuple of VGPRs or AGPRs starts at an even register
     ARCHITECTED_FLAT_SCRATCH = auto()  # the hardware sets up FLAT_SCRATCH
     CHIPLET_REGISTERS = auto()  # XCC_ID and the performance snapshot, for s_getreg
+    HALF_WAVE_PERMUTES = auto()  # ds_permute and ds_bpermute stay within each half of a wave64
+    INDEX_MODE = auto()  # MODE has the bits of s_set_gpr_idx_on and s_setvskip
     KERNARG_PRELOAD = auto()
     PACKED_WORKITEM_IDS = auto()  # x, y and z share v0
     WORKGROUP_IDS_IN_TTMPS = auto()  # and not in the SGPRs after the user SGPRs

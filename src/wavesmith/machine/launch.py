@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from math import prod
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
+from wavesmith.errors import Error
 from wavesmith.isa.descriptor import Descriptor
 from wavesmith.machine.faults import Faults
-from wavesmith.machine.memory.regions import GlobalMemory, Region
+from wavesmith.machine.memory.regions import GlobalMemory, Offsets, Region
 from wavesmith.program import Entry, Program
 
 Size = tuple[int, int, int]
+_LARGEST_CLUSTER = 16
+_Number = TypeVar("_Number", int, Offsets)
 
 
 class Shape(NamedTuple):
@@ -19,6 +22,11 @@ class Shape(NamedTuple):
     wave: int
     lds: int  # bytes for each workgroup
     scratch: int  # and for each lane
+    cluster: Size = (0, 0, 0)  # in workgroups, where the launch has clusters
+
+    @property
+    def cluster_size(self) -> int:
+        return prod(self.cluster)
 
     @property
     def workgroups(self) -> int:
@@ -34,8 +42,35 @@ class Shape(NamedTuple):
         return -(-self.lanes // self.wave)
 
     def workgroup_id(self, number: int) -> Size:
-        width, height, _ = self.grid
-        return number % width, number // width % height, number // width // height
+        """Workgroups are numbered cluster by cluster."""
+        x, y, z = (
+            cluster * (size or 1) + within
+            for cluster, within, size in zip(*self.place(number), self.cluster, strict=True)
+        )
+        return x, y, z
+
+    def place(self, number: _Number) -> tuple[list[_Number], list[_Number]]:
+        """The id of a workgroup's cluster, and its own within that. Without clusters, each is like one of its own."""
+        sizes = [size or 1 for size in self.cluster]
+        clusters = [whole // size for whole, size in zip(self.grid, sizes, strict=True)]
+        return _coordinates(number // prod(sizes), clusters), _coordinates(number % prod(sizes), sizes)
+
+
+def _coordinates(number: _Number, sizes: list[int]) -> list[_Number]:
+    width, height, _ = sizes
+    return [number % width, number // width % height, number // (width * height)]
+
+
+def in_clusters(shape: Shape, kernel: Entry) -> Shape:
+    """With the clusters that the kernel's metadata asks for."""
+    match (kernel.metadata or {}).get(".cluster_dims", [0, 0, 0]):
+        case [0, 0, 0]:
+            return shape
+        case [int(x), int(y), int(z)] if min(x, y, z) > 0 and x * y * z <= _LARGEST_CLUSTER:
+            if any(whole % size for whole, size in zip(shape.grid, (x, y, z), strict=True)):
+                raise Error(f"the grid {shape.grid} is no whole number of the kernel's clusters of {(x, y, z)}")
+            return shape._replace(cluster=(x, y, z))
+    raise Error(f".cluster_dims must be three sizes, which give a cluster at most {_LARGEST_CLUSTER} workgroups")
 
 
 class Launch:

@@ -10,7 +10,8 @@ from typing import Final
 import numpy as np
 
 from wavesmith.errors import Error
-from wavesmith.isa import traits
+from wavesmith.isa import registers, traits
+from wavesmith.isa.features import Feature
 from wavesmith.machine.barriers import Barriers
 from wavesmith.machine.batch import Batch, State
 from wavesmith.machine.events import Observer
@@ -19,9 +20,10 @@ from wavesmith.machine.launch import Launch
 from wavesmith.machine.memory.ports import OUT_OF_BOUNDS
 from wavesmith.machine.polling import Polling
 from wavesmith.machine.start import start
-from wavesmith.machine.steps import step_of
+from wavesmith.machine.steps import step_under
 from wavesmith.machine.steps.control import NOWHERE
 from wavesmith.machine.steps.step import Onward, Step, UnrunnableError
+from wavesmith.machine.steps.wave_state import INDEX_MODE, VSKIP
 from wavesmith.machine.waves import Waves
 
 STEP_LIMIT, DEADLOCK = "run/step-limit", "run/deadlock"
@@ -37,7 +39,7 @@ class _Stopped(Exception):
 
 
 class _Code:
-    """The step at each position, for each setting of the banks. It is planned when a wave first gets there."""
+    """The step at each position, for each setting of the banks or the steering. It is planned when first reached."""
 
     def __init__(self, launch: Launch) -> None:
         self._launch, program = launch, launch.program
@@ -46,6 +48,8 @@ class _Code:
         self.written = 0
         for instruction in set(program.instructions):
             self.written |= instruction.in_mode(0xFF).writes | instruction.writes
+            self.written |= registers.VECTOR if instruction.traits & traits.INDEXED else 0
+        self.steering = INDEX_MODE | VSKIP if launch.target.has(Feature.INDEX_MODE) else 0  # bits of MODE
 
     def under(self, banks: int) -> list[Step | None]:
         if banks not in self.steps:
@@ -105,12 +109,14 @@ class _Resident:
             waves.report(STEP_LIMIT, message, batch.counts[rows][:, None] >= self._limit)
             raise _Stopped
         position, banks, count = waves.position, waves.banks, 0
-        steps, onward = code.under(banks), None
+        steering = waves.mode & code.steering
+        steps, onward = code.under(banks | steering), None
         try:
             while count < allowed:
-                waves.position, count = position, count + 1
+                waves.position = position
+                waves.steps = count = count + 1
                 if (step := steps[position]) is None:
-                    step = steps[position] = step_of(waves.instruction)
+                    step = steps[position] = step_under(waves.instruction, steering)
                 for observer in watchers:
                     observer.before(waves)
                 onward = step(waves)
@@ -118,7 +124,7 @@ class _Resident:
                     observer.after(waves)
                 if waves.banks != banks:
                     batch.banks[rows] = banks = waves.banks
-                    steps = code.under(banks)
+                    steps = code.under(banks | steering)
                 if onward is None:
                     position += 1
                     if position >= meeting or position in code.ends:
@@ -178,6 +184,7 @@ def _batches(launch: Launch) -> tuple[Iterator[range], int]:
     lanes = shape.waves * shape.wave
     size = shape.lds + lanes * (shape.scratch + 4 * launch.descriptor.vector_registers) + 2048 * shape.waves
     groups = max(1, min(_BATCH_LANES // lanes, _BATCH_BYTES // size))
+    groups += -groups % (shape.cluster_size or 1)
     ranges = (range(first, min(first + groups, shape.workgroups)) for first in range(0, shape.workgroups, groups))
     return ranges, max(1, _RESIDENT_BYTES // (groups * size))
 

@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike
 
 from wavesmith.isa import registers
 from wavesmith.isa.descriptor import Descriptor
-from wavesmith.isa.entry import Meaning, Preset, presets
+from wavesmith.isa.entry import CLUSTER_FIELDS, Meaning, Preset, presets
 from wavesmith.machine.batch import FIRST_VECTOR, Batch
+from wavesmith.machine.launch import Shape
 from wavesmith.machine.memory import scratch
-from wavesmith.machine.memory.regions import PRIVATE_APERTURE, SHARED_APERTURE
+from wavesmith.machine.memory.regions import PRIVATE_APERTURE, SHARED_APERTURE, Offsets
 from wavesmith.semantics.arithmetic import ONES
 from wavesmith.semantics.sources import APERTURES
 
@@ -67,9 +68,7 @@ def _values(batch: Batch, items: np.typing.NDArray[np.int64]) -> dict[Meaning, l
         Meaning.SCRATCH_WAVE_OFFSET: [scratch.wave_offsets(batch, np.arange(batch.size))],
         Meaning.PRIVATE_SEGMENT_SIZE: [shape.scratch],
         Meaning.PRELOADED_ARGUMENTS: list(launch.arguments.data[first:].view(np.uint32)),
-        Meaning.WORKGROUP_ID_X: [group % shape.grid[0]],
-        Meaning.WORKGROUP_ID_Y: [group // shape.grid[0] % shape.grid[1]],
-        Meaning.WORKGROUP_ID_Z: [group // (shape.grid[0] * shape.grid[1])],
+        **_workgroup_ids(shape, group),
         Meaning.WORKGROUP_INFO: [shape.waves | (wave == 0).astype(np.int64) << 31],
         Meaning.WAVE_ID: [wave],
         Meaning.HAS_GRID_YZ: [1],
@@ -77,6 +76,13 @@ def _values(batch: Batch, items: np.typing.NDArray[np.int64]) -> dict[Meaning, l
         Meaning.WORKITEM_ID_Y: [items // shape.block[0] % shape.block[1]],
         Meaning.WORKITEM_ID_Z: [items // (shape.block[0] * shape.block[1])],
     }
+
+
+def _workgroup_ids(shape: Shape, group: Offsets) -> dict[Meaning, list[ArrayLike]]:
+    ids, within = shape.place(group)
+    meanings = (Meaning.WORKGROUP_ID_X, Meaning.WORKGROUP_ID_Y, Meaning.WORKGROUP_ID_Z, *CLUSTER_FIELDS)
+    values: list[ArrayLike] = [*ids, *within, *(max(size - 1, 0) for size in (*shape.cluster, shape.cluster_size))]
+    return {meaning: [value] for meaning, value in zip(meanings, values, strict=True)}
 
 
 def _put(batch: Batch, preset: Preset, words: list[ArrayLike]) -> None:

@@ -46,7 +46,14 @@ class Waves:
         self.position, self.mode, self.banks = (int(one[first]) for one in (batch.positions, batch.modes, batch.banks))
         self._scalars, self._vectors, self._lanes = batch.scalars, batch.vectors, lane_numbers(self.width)
         self.active: Flags | None = None  # the lanes that EXEC enables. None if that is all of them
+        self.steps = 0  # that they have begun since `batch.counts` was brought up to date
         self._follow_exec()
+
+    def only(self, chosen: Flags) -> Waves:
+        """Some of them, at the same instruction."""
+        some = Waves(self.batch, self.numbers[chosen], self.barriers, self.observers)
+        some.position, some.steps = self.position, self.steps
+        return some
 
     @property
     def instruction(self) -> Instruction:

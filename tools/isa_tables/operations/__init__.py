@@ -23,7 +23,7 @@ def operation_of(row: Row, name: str, traits: list[str]) -> str:
     elif "salu" in traits:
         found = control.operation_of(name) or lanes.operation_of(name) or _numeric(name) or look_up(SCALAR, name)
     else:
-        found = memory.operation_of(name)
+        found = lanes.operation_of(name) or memory.operation_of(name) or control.operation_of(name)
     return found or Gap.UNDEFINED.value
 
 

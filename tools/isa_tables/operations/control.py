@@ -10,11 +10,18 @@ _PATTERNS = {
     r"call_[bi]64": "call",
     r"endpgm": "end",
     r"barrier": "barrier",
-    r"barrier_(signal|wait)": "barrier_{1}",
+    r"barrier_(signal|wait|init|join|leave)(_isfirst)?": "barrier_{1}",
+    r"get_barrier_state": "barrier_state",
+    r"([gs]et)reg_(imm32_)?b32": "{1}_register",
+    r"(round|denorm)_mode": "set_{1}_mode",
+    r"setvskip": "set_vskip",
+    r"get_shader_cycles_u64|mem(real)?time": "read_clock",
+    r"sendmsg_rtn_b\d+": "ask",
+    r"alloc_vgpr": "allocate_vgprs",
     r"set_vgpr_msb": "set_banks",
-    r"cbranch_cdbg\w+|rfe_\w+|trap|endpgm_\w+|sendmsghalt|sethalt|setkill": Gap.FOREIGN.value,
+    r"cbranch_cdbg\w+|rfe_\w+|trap|endpgm_\w+|sendmsghalt|sethalt|setkill|code_end|illegal": Gap.FOREIGN.value,
     r"nop|wait\w+|wakeup(_barrier)?|clause|delay_alu|(inc|dec)perflevel|icache_inv|(monitor_)?sleep(_var)?|sendmsg"
-    r"|set(prio|prio_inc_wg|_inst_prefetch_distance)|ttracedata(_imm)?|version": Gap.NONE.value,
+    r"|set(prio|prio_inc_wg|_inst_prefetch_distance)|ttracedata(_imm)?|version|clrexcp|pipeflush": Gap.NONE.value,
 }
 
 

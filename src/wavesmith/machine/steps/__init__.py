@@ -7,10 +7,17 @@ from functools import lru_cache
 from wavesmith.codec import Instruction
 from wavesmith.isa import traits
 from wavesmith.isa.operations import Gap
-from wavesmith.machine.steps import alu, control, lanes, matrix, memory
+from wavesmith.machine.steps import alu, barriers, control, indexed, lanes, matrix, memory, wave_state
 from wavesmith.machine.steps.step import Planner, Step, UnrunnableError
 
-_BY_OPERATION: dict[str, Planner] = {**control.PLANNERS, **lanes.PLANNERS, **matrix.PLANNERS}
+_BY_OPERATION: dict[str, Planner] = {
+    **control.PLANNERS,
+    **barriers.PLANNERS,
+    **lanes.PLANNERS,
+    **indexed.PLANNERS,
+    **wave_state.PLANNERS,
+    **matrix.PLANNERS,
+}
 _REASONS = {
     Gap.FOREIGN: "images, graphics, ray tracing and traps are out of scope",
     Gap.UNDEFINED: "wavesmith has no definition of it",
@@ -26,8 +33,17 @@ def step_of(instruction: Instruction) -> Step:
         return lambda _: None
     if isinstance(operation, Gap):
         raise UnrunnableError(_REASONS[operation])
-    if not kind & (traits.SALU | traits.VALU):
+    if not kind & (traits.SALU | traits.VALU) and operation.name not in _BY_OPERATION:
         return memory.plan(instruction, operation)
     if kind & (traits.BRANCH | traits.INDIRECT):
         return control.plan_computed(instruction, operation)
     return _BY_OPERATION.get(operation.name, alu.plan)(instruction, operation)
+
+
+def step_under(instruction: Instruction, steering: int) -> Step:
+    """`steering` is those bits of MODE that change what the vector instructions are."""
+    if steering & wave_state.VSKIP and instruction.traits & (traits.VALU | traits.VMEM | traits.DS):
+        return lambda _: None
+    if steering & wave_state.INDEX_MODE and instruction.traits & traits.VALU:
+        return indexed.plan_in_index_mode(instruction, step_of)
+    return step_of(instruction)

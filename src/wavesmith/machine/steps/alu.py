@@ -5,6 +5,7 @@ from __future__ import annotations
 from wavesmith.codec import Instruction
 from wavesmith.isa import registers, traits
 from wavesmith.isa.operations import Operation
+from wavesmith.machine.steps import routes
 from wavesmith.machine.steps.step import Step, UnrunnableError
 from wavesmith.machine.waves import Waves
 from wavesmith.semantics import scalar, vector
@@ -35,8 +36,9 @@ def _scalar(instruction: Instruction) -> Step:
 
 def _vector(instruction: Instruction) -> Step:
     """Scalar floats take this way too, as instructions with one lane."""
-    if (planned := plan_of(instruction)) is None or instruction.traits & traits.DPP:
+    if (planned := plan_of(instruction)) is None:
         raise UnrunnableError(_UNKNOWN_OPERAND)
+    router = routes.dpp(instruction) if instruction.traits & traits.DPP else None
     masks = [instruction.registers("sdst"), instruction.opcode.writes & (registers.EXEC | registers.VCC)]
     flags = [(bit, word) for mask in masks for word, bit in enumerate(registers.members(mask))]
     if instruction.traits & traits.SALU:
@@ -48,7 +50,9 @@ def _vector(instruction: Instruction) -> Step:
 
         if planned.is_disputed:
             waves.note_inexact()
-        writes, lanes = vector.execute(planned, ARRAYS, waves.read, numeric), waves.active
+        route = router and router(waves)
+        read, lanes = (route.reader(waves.read), route.written) if route else (waves.read, waves.active)
+        writes = vector.execute(planned, ARRAYS, read, numeric)
         if writes and writes[0][0] == vector.FLAG:
             flag = writes.pop(0)[1]
             if instruction.traits & traits.VALU:

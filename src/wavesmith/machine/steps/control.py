@@ -1,4 +1,4 @@
-"""Jumps, calls, barriers, and the end of a wave."""
+"""Jumps, calls, banks, and the end of a wave."""
 
 from __future__ import annotations
 
@@ -68,21 +68,6 @@ def _end(waves: Waves) -> Onward:
     return Onward.REGROUP
 
 
-def _signal(waves: Waves) -> Onward:
-    waves.barriers.signal(waves.numbers, waves.position)
-    return Onward.REGROUP
-
-
-def _wait(waves: Waves) -> Onward:
-    waves.barriers.wait(waves.numbers)
-    return Onward.REGROUP
-
-
-def _barrier(waves: Waves) -> Onward:
-    _signal(waves)
-    return _wait(waves)
-
-
 def _set_banks(instruction: Instruction, _: Operation) -> Step:
     def step(waves: Waves) -> None:
         waves.banks = instruction.immediate & 0xFF
@@ -90,16 +75,9 @@ def _set_banks(instruction: Instruction, _: Operation) -> Step:
     return step
 
 
-def _always(step: Step) -> Planner:
-    return lambda *_: step
-
-
 PLANNERS: dict[str, Planner] = {
     "jump": _jump,
     "call": _jump,
-    "end": _always(_end),
-    "barrier": _always(_barrier),
-    "barrier_signal": _always(_signal),
-    "barrier_wait": _always(_wait),
+    "end": lambda *_: _end,
     "set_banks": _set_banks,
 }
