@@ -17,8 +17,6 @@ _FOREIGN = re.compile(r"gws_\w+|ordered_count|\w+_gs_reg_rtn|bvh_\w+|save|stop")
 _OLD_TYPES = {"ubyte": "u8", "sbyte": "i8", "byte": "b8", "ushort": "u16", "sshort": "i16", "short": "b16"}
 _VERBS = {"read": "load", "write": "store"}
 _SINGLES = {
-    "memtime": "clock",
-    "memrealtime": "clock",
     "append": "count_up:u32",
     "consume": "count_down:u32",
     "load_to_lds": "load_tile",

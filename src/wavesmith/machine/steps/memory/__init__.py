@@ -12,21 +12,6 @@ from wavesmith.machine.steps.memory.operands import registers_of
 from wavesmith.machine.steps.step import Onward, Planner, Step, UnrunnableError
 from wavesmith.machine.waves import Waves
 
-
-def _clock(instruction: Instruction, _: Operation) -> Step:
-    """Time is the number of instructions that the wave had run when the scheduler last chose it."""
-    destinations = registers_of(instruction, "sdata", "sdst")
-
-    def step(waves: Waves) -> Onward:
-        waves.note_inexact()
-        time = waves.batch.counts[waves.rows, None]
-        for word, register in enumerate(destinations):
-            waves.write(register, (time >> 32 * word).astype(np.uint32))
-        return Onward.REGROUP  # so that the count is brought up to date
-
-    return step
-
-
 _PLANNERS: dict[str, Planner] = {
     "load": moves.plan_load,
     "store": moves.plan_store,
@@ -37,7 +22,6 @@ _PLANNERS: dict[str, Planner] = {
     "store_tile": tensors.plan,
     "count_up": atomics.plan_count,
     "count_down": atomics.plan_count,
-    "clock": _clock,
 }
 
 
