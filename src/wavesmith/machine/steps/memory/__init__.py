@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 from wavesmith.codec import Instruction
 from wavesmith.isa import traits
 from wavesmith.isa.operations import Operation
 from wavesmith.machine.steps.memory import atomics, formats, moves, tensors, transposes
-from wavesmith.machine.steps.memory.operands import registers_of
-from wavesmith.machine.steps.step import Onward, Planner, Step, UnrunnableError
-from wavesmith.machine.waves import Waves
+from wavesmith.machine.steps.step import Planner, Step, UnrunnableError
 
 _PLANNERS: dict[str, Planner] = {
     "load": moves.plan_load,
