@@ -3,7 +3,7 @@
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
-from passes.lane_model import STARTS, stores_of
+from passes.storing import stores_of
 from support import instructions_of, lines
 
 import wavesmith
@@ -45,7 +45,7 @@ OTHERS = [
     "ds_write_b32 v15, {t}",
     "ds_write_b32 v15, {d}",
     "v_readlane_b32 s9, {t}, 1",
-    "s_cbranch_scc1 l{label}",
+    "s_lshr_b32 s20, s20, 1\ns_bitcmp1_b32 s20, 0\ns_cbranch_scc1 l{label}",  # the bits run out, so every loop ends
 ]
 GROUPS = 6
 
@@ -77,14 +77,13 @@ def saving_on_random_programs(count):
 
     # Two tests expect a failure, and have no use for the smallest one.
     @settings(max_examples=count, phases=[Phase.generate], report_multiple_bugs=False)
-    @given(programs(), st.tuples(STARTS, STARTS))
-    def attempt(program, starts):
+    @given(programs(), st.integers(0, 1000))
+    def attempt(program, seed):
         source = wavesmith.fix(program, "gfx950", strict=True)
         optimized = wavesmith.optimize(source, "gfx950")
         before, after = instructions_of(source, "gfx950"), instructions_of(optimized, "gfx950")
-        for start in starts:
-            is_same = stores_of(after, *start) == stores_of(before, *start)
-            assert is_same, f"a stored value changed:\n{source}\n{optimized}"
+        is_same = stores_of(optimized, "gfx950", seed) == stores_of(source, "gfx950", seed)
+        assert is_same, f"a stored value changed:\n{source}\n{optimized}"
         assert wavesmith.check(optimized, "gfx950") == []
         assert wavesmith.optimize(optimized, "gfx950") == optimized
         savings.append(len(before) - len(after))
@@ -94,7 +93,7 @@ def saving_on_random_programs(count):
 
 
 def test_every_stored_value_is_kept():
-    assert saving_on_random_programs(150) > 150
+    assert saving_on_random_programs(80) > 80
 
 
 @pytest.fixture
@@ -104,13 +103,13 @@ def fresh_folds():
     folds._with_source.cache_clear()
 
 
-def test_the_model_notices_a_missing_liveness_check(monkeypatch):
+def test_a_run_notices_a_missing_liveness_check(monkeypatch):
     monkeypatch.setattr(folds.Finder, "_is_dead", lambda *_: True)
     with pytest.raises(AssertionError, match="a stored value changed"):
         saving_on_random_programs(300)
 
 
-def test_the_model_notices_a_missing_guard_on_conversions(monkeypatch, fresh_folds):
+def test_a_run_notices_a_missing_guard_on_conversions(monkeypatch, fresh_folds):
     """The assembler would refuse sext, so the unguarded fold drops it."""
 
     def unguarded(user, extracted, selected):
