@@ -57,7 +57,7 @@ class Barriers:
     def indices(self, waves: Offsets, numbers: Offsets | int) -> Offsets:
         """Of the barriers that instructions so number. The trap handler's, and those not allocated, have none."""
         if isinstance(numbers, int) and numbers in (WORKGROUP_BARRIER, CLUSTER_BARRIER):
-            return self._heard[Scope.WORKGROUP if numbers == WORKGROUP_BARRIER else Scope.CLUSTER, waves]
+            return np.asarray(self._heard[Scope.WORKGROUP if numbers == WORKGROUP_BARRIER else Scope.CLUSTER, waves])
         named = self._first_named + self._batch.group_of[waves] * self.named + numbers - 1
         return np.where((numbers > 0) & (numbers <= self.named), named, NO_BARRIER)
 
@@ -78,7 +78,7 @@ class Barriers:
         self._heard[Scope.NAMED, waves] = barriers
 
     def joined(self, waves: Offsets) -> Offsets:
-        return self._heard[Scope.NAMED, waves]
+        return np.asarray(self._heard[Scope.NAMED, waves])
 
     def leave(self, waves: Offsets) -> None:
         """Each has joined one."""

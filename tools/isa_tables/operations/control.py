@@ -19,6 +19,7 @@ _PATTERNS = {
     r"sendmsg_rtn_b\d+": "ask",
     r"alloc_vgpr": "allocate_vgprs",
     r"set_vgpr_msb": "set_banks",
+    r"screen_partition_4se_b32": Gap.FOREIGN.value,
     r"cbranch_cdbg\w+|rfe_\w+|trap|endpgm_\w+|sendmsghalt|sethalt|setkill|code_end|illegal": Gap.FOREIGN.value,
     r"nop|wait\w+|wakeup(_barrier)?|clause|delay_alu|(inc|dec)perflevel|icache_inv|(monitor_)?sleep(_var)?|sendmsg"
     r"|set(prio|prio_inc_wg|_inst_prefetch_distance)|ttracedata(_imm)?|version|clrexcp|pipeflush": Gap.NONE.value,
