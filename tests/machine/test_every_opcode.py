@@ -36,7 +36,7 @@ def test_every_operation_plans_into_a_step(target):
         refused.setdefault(key(opcode), f"{opcode.name} has no sample")
         return True
 
-    for each, wave in [(each, wave) for each in (1, 20) for wave in sizes]:
+    for each, wave in [(each, wave) for each in (1, 20, 250) for wave in sizes]:
         for instruction in sample_instructions(target, each, wave, wanted=is_wanted):
             try:
                 step_of(with_default_modifiers(instruction))

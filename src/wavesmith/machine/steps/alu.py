@@ -38,6 +38,7 @@ def _vector(instruction: Instruction) -> Step:
     """Scalar floats take this way too, as instructions with one lane."""
     if (planned := plan_of(instruction)) is None:
         raise UnrunnableError(_UNKNOWN_OPERAND)
+    formulas = {part.operation.name: FORMULAS[part.operation.name] for part in planned.parts if not part.definition}
     router = routes.dpp(instruction) if instruction.traits & traits.DPP else None
     masks = [instruction.registers("sdst"), instruction.opcode.writes & (registers.EXEC | registers.VCC)]
     flags = [(bit, word) for mask in masks for word, bit in enumerate(registers.members(mask))]
@@ -46,7 +47,7 @@ def _vector(instruction: Instruction) -> Step:
 
     def step(waves: Waves) -> None:
         def numeric(own: Instruction, part: Part, inputs: list[list[Words]]) -> list[Words]:
-            return FORMULAS[part.operation.name](Call(own, part.operation, waves.mode, waves.note_inexact), inputs)
+            return formulas[part.operation.name](Call(own, part.operation, waves.mode, waves.note_inexact), inputs)
 
         if planned.is_disputed:
             waves.note_inexact()
