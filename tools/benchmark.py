@@ -21,6 +21,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import wavesmith
+from tools.launch_benchmark import measure_launches
 from tools.samples import sample_lines
 
 _WAVESMITH = shutil.which("wavesmith") or "wavesmith"
@@ -132,6 +133,8 @@ def main() -> None:
                 beside = f"{statistics.median(other for _, other in pairs):.3f} s | {share:.2f} |"
             cpu, memory = statistics.median(own.cpu for own, _ in pairs), max(own.mebibytes for own, _ in pairs)
             print(f"| {title} | {cpu:.3f} s | {beside} {memory:.0f} MiB |", flush=True)
+    print()
+    measure_launches(arguments.runs)
     if arguments.whole:
         _measure_whole(arguments.folder, arguments.runs)
 

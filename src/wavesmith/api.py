@@ -19,7 +19,7 @@ from wavesmith.inputs import Input, open_input, unread_note
 from wavesmith.isa import registers
 from wavesmith.isa.targets import target_named
 from wavesmith.objfile.programs import program_of
-from wavesmith.options import Options
+from wavesmith.options import STEP_LIMIT, Options
 from wavesmith.report.finding import Finding, Site
 
 if TYPE_CHECKING:
@@ -192,18 +192,23 @@ def run(
     lds: int = 0,
     target: str | None = None,
     sanitize: bool = True,
-    limit: int = 2_000_000,
+    limit: int = STEP_LIMIT,
     wave: int | None = None,
     include: _Folders = (),
     define: _Values = None,
 ) -> Result:
-    """Launches a kernel on the CPU. Arrays among `args` are changed in place."""
+    """Launches a kernel on the CPU. Arrays and CPU tensors among `args` are changed in place.
+
+    `args` is a list in the order of the metadata, or a dict by name or byte offset. `grid` counts workgroups and
+    `block` lanes. `lds` is added to the descriptor's, and `limit` caps the instructions of one wave.
+    """
     from wavesmith import running
-    from wavesmith.machine import scheduler
     from wavesmith.rules import chosen_rules
 
+    if isinstance(code, os.PathLike):
+        raise Error("run takes source text or bytes, so read the file first")
     launch = running.prepare(_input(code), _options(target, wave, include, define), args, grid, block, kernel, lds)
-    scheduler.run(launch, [], limit)
+    running.execute(launch, limit, sanitize)
     return Result(launch.instructions, running.findings_in(launch, chosen_rules()), tuple(sorted(launch.approximate)))
 
 

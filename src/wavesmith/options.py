@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+STEP_LIMIT = 2_000_000  # the instructions that one wave may run, unless the caller says otherwise
+
 
 class Options(NamedTuple):
     target: str | None = None  # for a source that names none

@@ -21,6 +21,7 @@ from wavesmith.errors import Error
 _COMMANDS = {
     "check": "find missing wait states, weak waits and wrong descriptors",
     "fix": "repair them in the source",
+    "run": "run a kernel on the CPU",
     "lower": "select portable conversions, and switch banks for v256 and up",
     "opt": "fold byte and word extracts into SDWA",
     "info": "show each kernel's registers, occupancy and instruction mix",
@@ -120,7 +121,9 @@ def _parse(argv: Sequence[str]) -> Namespace:
     # With no width, argparse imports shutil and every compression library to ask the terminal for one.
     formatter = partial(HelpFormatter, width=100)
     parser = _Parser(
-        prog="wavesmith", description="Check, repair, assemble and disassemble AMD GPU code.", formatter_class=formatter
+        prog="wavesmith",
+        description="Check, repair, run, assemble and disassemble AMD GPU code.",
+        formatter_class=formatter,
     )
     parser.add_argument("--version", action="version", version=f"wavesmith {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)

@@ -7,25 +7,22 @@ from __future__ import annotations
 
 import os
 import re
-import sys
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Iterator
-from enum import StrEnum
-from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from wavesmith import __version__, jobs
+from wavesmith import jobs
 from wavesmith.analysis import graph_of
-from wavesmith.cli import settings
-from wavesmith.cli.console import BAD_INPUT, FAULTS_FOUND, SUCCESS, tell
+from wavesmith.cli import reporting, settings
+from wavesmith.cli.console import BAD_INPUT, SUCCESS, tell
 from wavesmith.cli.outputs import Inputs, destination, write_files
 from wavesmith.cli.sieve import read_baseline, sift
 from wavesmith.cli.tasks import results_of
 from wavesmith.inputs import Input, open_input
 from wavesmith.objfile.parts import Part
 from wavesmith.objfile.programs import count_instructions
-from wavesmith.report.tally import Tally, Writer, counted
+from wavesmith.report.tally import Tally, counted
 from wavesmith.rules import RULES, check_graph
 
 if TYPE_CHECKING:
@@ -34,13 +31,6 @@ if TYPE_CHECKING:
     from wavesmith.rules import Severity
 
 _MOST_LISTED = 10  # entries of the baseline
-
-
-class _Format(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-    SARIF = "sarif"
-    HTML = "html"
 
 
 class _Checked(NamedTuple):
@@ -57,8 +47,7 @@ def configure(parser: ArgumentParser) -> None:
     settings.add_source_options(parser)
     settings.add_rule_options(parser, "exit with 1 on warnings too, and show the routine ones")
     settings.add_jobs(parser)
-    parser.add_argument("--format", choices=list(map(str, _Format)), default=_Format.TEXT)
-    parser.add_argument("--no-group", action="store_true", help="in text, give each finding an entry of its own")
+    reporting.add_format(parser)
     parser.add_argument("--write-baseline", metavar="FILE", help="record the findings, and report none")
 
 
@@ -71,7 +60,7 @@ def run(arguments: Namespace) -> int:
         recorder, baseline = Baseline(arguments.write_baseline, arguments.paths), None
     else:
         recorder, baseline = None, read_baseline(chosen.baseline, arguments.paths)
-    writer, tally = _writer(arguments, chosen), Tally()
+    writer, tally = reporting.writer_for(arguments, chosen), Tally()
     entries: Counter[Known] = Counter()
 
     def check(source: Input, parts: list[Part] | None, _number: int) -> Iterator[_Checked]:
@@ -113,7 +102,7 @@ def run(arguments: Namespace) -> int:
         tell("note", f"recorded {counted(tally.baselined, 'finding')} in {recorder.path}")
     if baseline:
         _tell_unused(baseline, entries, chosen)
-    return FAULTS_FOUND if tally.count("error") or (chosen.strict and tally.findings) else SUCCESS
+    return reporting.status_of(tally, chosen)
 
 
 def _protect(source: Input, options: Options, arguments: Namespace) -> None:
@@ -141,22 +130,3 @@ def _tell_unused(baseline: Baseline, used: Counter[Known], chosen: settings.Sett
         )
         for one in sorted(unused, key=str)[:_MOST_LISTED]:
             tell("note", f"  {one.key.file}: [{one.rule}] {one.key.instruction}")
-
-
-def _writer(arguments: Namespace, chosen: settings.Settings) -> Writer:
-    format = _Format(arguments.format)
-    if format is _Format.JSON:
-        from wavesmith.report.json import JsonWriter
-
-        return JsonWriter(sys.stdout)
-    if format is _Format.SARIF:
-        from wavesmith.report.sarif import SarifWriter
-
-        return SarifWriter(sys.stdout, __version__, partial(tell, "note"))
-    if format is _Format.HTML:
-        from wavesmith.report.html import HtmlWriter
-
-        return HtmlWriter(sys.stdout)
-    from wavesmith.report.text import TextWriter, UngroupedWriter
-
-    return (UngroupedWriter if arguments.no_group else TextWriter)(sys.stdout, chosen.only_counted())

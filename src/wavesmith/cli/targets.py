@@ -5,6 +5,8 @@ from argparse import ArgumentParser, Namespace
 from wavesmith.cli.console import SUCCESS
 from wavesmith.isa.conversions import conversions_of
 from wavesmith.isa.features import Feature
+from wavesmith.isa.opcodes import table_of, without_suffix
+from wavesmith.isa.operations import Gap
 from wavesmith.isa.targets import PROCESSORS, Processor
 
 
@@ -13,15 +15,28 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    print(f"{'target':9}{'GPU':18}{'waves':8}{'fp8':11}notes")
+    print(f"{'target':9}{'GPU':18}{'waves':8}{'fp8':11}{'runs':8}notes")
     for processor in PROCESSORS:
         waves = ", ".join(map(str, processor.wave_sizes))
         notes = [f"also as {name}" for name in processor.elf_machines if name != processor.name]
         notes += ["partial: conversions only"] * (Feature.CONVERSIONS_ONLY in processor.features)
         notes += ["1,024 VGPRs in four banks"] * (Feature.VGPR_BANKS in processor.features)
-        print(f"{processor.name:9}{processor.title:18}{waves:8}{_formats(processor):11}{', '.join(notes)}".rstrip())
-    print("\nThe same fp8 bits are different numbers in FNUZ and OCP: 0x40 is 1.0 in FNUZ and 2.0 in OCP.")
+        columns = f"{processor.name:9}{processor.title:18}{waves:8}{_formats(processor):11}{_share(processor):8}"
+        print(f"{columns}{', '.join(notes)}".rstrip())
+    print("\n`runs` is the share of opcodes that `run` executes, apart from images, graphics, ray tracing and traps.")
+    print("The same fp8 bits are different numbers in FNUZ and OCP: 0x40 is 1.0 in FNUZ and 2.0 in OCP.")
     return SUCCESS
+
+
+def _share(processor: Processor) -> str:
+    """An opcode counts once, and only if all its encodings run. It is rounded down, so that 100% means all."""
+    if Feature.CONVERSIONS_ONLY in processor.features:
+        return "-"
+    table = table_of(processor)
+    rows = [row for row in map(table.row, range(len(table.lines))) if row.operation != Gap.FOREIGN.value]
+    in_scope = {without_suffix(row.mnemonic) for row in rows}
+    running = in_scope - {without_suffix(row.mnemonic) for row in rows if row.operation == Gap.UNDEFINED.value}
+    return f"{1000 * len(running) // len(in_scope) / 10:g}%"
 
 
 def _formats(processor: Processor) -> str:

@@ -1,53 +1,133 @@
-"""Lays out the caller's values as the kernel's arguments, and maps their arrays."""
+"""Matches the caller's values with a kernel's arguments, and lays them out in memory."""
 
 from __future__ import annotations
 
-import struct
 from collections.abc import Mapping, Sequence
-from typing import Any
+from itertools import pairwise
+from typing import Any, Final, NamedTuple
 
 import numpy as np
 
-from wavesmith.errors import Error
-from wavesmith.machine.launch import Shape
+from wavesmith.errors import Error, quoted, suggestion
+from wavesmith.isa.descriptor import Descriptor
+from wavesmith.machine.dispatch import whole_number
+from wavesmith.machine.host import buffer_of, map_buffers
 from wavesmith.machine.memory.regions import GlobalMemory, Region
+from wavesmith.machine.parameters import LONGEST_SEGMENT, POINTER, Parameter, encoded, parameters_of
 from wavesmith.objfile.image import align_up
 from wavesmith.program import Entry
 
 Values = Sequence[Any] | Mapping[Any, Any]
 
+_WIDEST_LOAD: Final = 64  # compilers round a load of the last arguments up, past the end of the segment
+_LDS_ALIGNMENT: Final = 16
 
-def lay_out(kernel: Entry, values: Values, shape: Shape, memory: GlobalMemory) -> Region:
-    described = (kernel.metadata or {}).get(".args") or []
-    visible = [one for one in described if not one[".value_kind"].startswith("hidden_")]
-    if not isinstance(values, Mapping):
-        if len(values) != len(visible):
-            raise Error(f"{kernel.name} takes {len(visible)} arguments, not {len(values)}")
-        values = {one[".offset"]: value for one, value in zip(visible, values, strict=True)}
-    sizes, pieces = {one[".offset"]: one[".size"] for one in described}, {}
-    for axis, name in enumerate("xyz"):
-        hidden = {f"hidden_block_count_{name}": shape.grid[axis], f"hidden_group_size_{name}": shape.block[axis]}
-        values = {one[".offset"]: hidden[one[".value_kind"]] for one in described if one[".value_kind"] in hidden} | {
-            **values
-        }
-    for offset, value in values.items():
-        if isinstance(value, np.ndarray):
-            value = np.uint64(memory.add(f"the argument at offset {offset}", value.reshape(-1).view(np.uint8)).address)
-        if isinstance(value, float) and not isinstance(value, np.generic):
-            value = np.float32(value) if sizes[offset] == 4 else np.float64(value)
-        if value is None or isinstance(value, int):
-            pieces[offset] = ((value or 0) % 2**64).to_bytes(8, "little")[: sizes.get(offset, 8)]
+
+class Given(NamedTuple):
+    parameter: Parameter
+    value: Any
+    is_by_offset: bool = False
+
+
+def bind(kernel: Entry, values: Values) -> list[Given]:
+    """In the order of `values`."""
+    parameters = parameters_of(kernel)
+    visible = [one for one in parameters if not one.is_hidden]
+    if isinstance(values, Mapping):
+        by_offset = {one.offset: one for one in parameters}
+        return [
+            Given(_named(kernel, key, visible), value)
+            if isinstance(key, str)
+            else Given(by_offset.get(offset := _offset(key), Parameter(offset)), value, True)
+            for key, value in values.items()
+        ]
+    if not isinstance(values, Sequence) or isinstance(values, str | bytes):
+        raise Error(f"the arguments must be a list or a dict, not {quoted(type(values).__name__)}")
+    if values and not parameters:
+        raise Error(
+            f"no metadata lists arguments for {kernel.name}, and {len(values)} came; "
+            "give each by its byte offset, as with {0: x} or --arg 0=x.npy"
+        )
+    if len(values) != len(visible):
+        count = f"{len(visible)} argument{'s' * (len(visible) != 1)}"
+        raise Error(f"{kernel.name} takes {count}, not {len(values)}{_listed(visible)}")
+    return list(map(Given, visible, values))
+
+
+def _listed(parameters: list[Parameter]) -> str:
+    return ". They are " + "; ".join(map(str, parameters)) if parameters else ""
+
+
+def _offset(key: object) -> int:
+    if (offset := whole_number(key, "the offset of an argument", 0)) > LONGEST_SEGMENT:
+        raise Error(f"an argument is at offset {offset:,}, and the limit is {LONGEST_SEGMENT:,}")
+    return offset
+
+
+def _named(kernel: Entry, name: str, visible: list[Parameter]) -> Parameter:
+    found = [one for one in visible if name and one.name == name]
+    if len(found) > 1:
+        raise Error(f"{len(found)} arguments of {kernel.name} are named {quoted(name)}, so give them by offset")
+    if not found:
+        hint = suggestion(name, [one.name for one in visible], 0.6)
+        raise Error(f"{kernel.name} has no argument named {quoted(name)}{hint or _listed(visible)}")
+    return found[0]
+
+
+def with_lds_pointers(given: list[Given], fixed: int, size: int) -> tuple[list[Given], int]:
+    """As in OpenCL, the value of a `__local` pointer is the size of its buffer. This gives the new size of LDS too.
+
+    `None` points at what the launch adds to the `fixed` bytes of the descriptor.
+    """
+    result = []
+    for one in given:
+        if one.parameter.is_lds_pointer and one.value is None:
+            one = one._replace(value=fixed)
+        elif one.parameter.is_lds_pointer:
+            start = align_up(size, _LDS_ALIGNMENT)
+            size = start + whole_number(one.value, f"{one.parameter.title}, which is a size in LDS,", 0)
+            one = one._replace(value=start)
+        result.append(one)
+    return result, size
+
+
+def lay_out(
+    kernel: Entry, descriptor: Descriptor, given: list[Given], hidden: Mapping[str, int], memory: GlobalMemory
+) -> Region:
+    """What nothing gives is 0, and a value that is given by offset overrules a hidden argument."""
+    parameters = parameters_of(kernel)
+    supplied = [
+        (one, (hidden[one.kind] % 2**64).to_bytes(8, "little")[: one.size]) for one in parameters if one.kind in hidden
+    ]
+    own = sorted(_pieces(given, memory), key=lambda piece: piece[0].offset)
+    for (first, data), (second, _) in pairwise(piece for piece in own if piece[1]):
+        if first == second:
+            raise Error(f"{first.title} is given twice")
+        if first.offset + len(data) > second.offset:
+            raise Error(f"the {len(data)} bytes of {first.title} run into {second.title}")
+    size = max(
+        descriptor["kernarg_size"],
+        kernel.stated(".kernarg_segment_size") or 0,
+        *(one.offset + (one.size or 0) for one in parameters),
+        *(one.offset + len(data) for one, data in [*supplied, *own]),
+    )
+    if size > LONGEST_SEGMENT:
+        raise Error(f"the arguments of {kernel.name} take {size:,} bytes, and the limit is {LONGEST_SEGMENT:,}")
+    segment = bytearray(align_up(size, _WIDEST_LOAD))
+    for one, data in [*supplied, *own]:
+        segment[one.offset : one.offset + len(data)] = data
+    return memory.add("the segment of arguments", np.frombuffer(bytes(segment), np.uint8))
+
+
+def _pieces(given: list[Given], memory: GlobalMemory) -> list[tuple[Parameter, bytes]]:
+    pieces, pointers, buffers = [], [], []
+    for parameter, value, is_by_offset in sorted(given, key=lambda one: one.parameter.offset):
+        if (buffer := buffer_of(value, parameter.title)) is None:
+            pieces.append((parameter, encoded(value, parameter, is_by_offset)))
+        elif parameter.size == POINTER or is_by_offset:
+            pointers.append(parameter)
+            buffers.append(buffer)
         else:
-            pieces[offset] = value.tobytes()
-    assert kernel.descriptor
-    ends = [kernel.descriptor["kernarg_size"], *(offset + len(piece) for offset, piece in pieces.items())]
-    data = np.zeros(align_up(max(*ends, (kernel.metadata or {}).get(".kernarg_segment_size", 0)), 64), np.uint8)
-    for offset, piece in pieces.items():
-        data[offset : offset + len(piece)] = np.frombuffer(piece, np.uint8)
-    return memory.add("the arguments", data)
-
-
-def dispatch_packet(shape: Shape, arguments: Region, memory: GlobalMemory) -> Region:
-    sizes = [min(groups * lanes, 2**32 - 1) for groups, lanes in zip(shape.grid, shape.block, strict=True)]
-    packet = struct.pack("<HH3H2x3III8xQ16x", 2, 3, *shape.block, *sizes, shape.scratch, shape.lds, arguments.address)
-    return memory.add("the dispatch packet", np.frombuffer(packet, np.uint8))
+            raise Error(f"{parameter.title} takes a value of {parameter.size} bytes, and an array would be a pointer")
+    addresses = [address.to_bytes(POINTER, "little") for address in map_buffers(buffers, memory)]
+    return [*pieces, *zip(pointers, addresses, strict=True)]

@@ -22,6 +22,7 @@ class Shape(NamedTuple):
     wave: int
     lds: int  # bytes for each workgroup
     scratch: int  # and for each lane
+    dimensions: int  # that the caller gave
     cluster: Size = (0, 0, 0)  # in workgroups, where the launch has clusters
 
     @property
@@ -84,9 +85,10 @@ class Launch:
         code_base: int,
         arguments: Region,
         packet: Region,
+        queue: Region,
     ) -> None:
         self.program, self.kernel, self.descriptor, self.target = program, kernel, descriptor, descriptor.target
-        self.shape, self.memory, self.arguments, self.packet = shape, memory, arguments, packet
+        self.shape, self.memory, self.arguments, self.packet, self.queue = shape, memory, arguments, packet, queue
         self.code_base = code_base  # what is added to an address of the program, to give its place in memory
         self.faults = Faults()
         self.approximate: set[str] = set()

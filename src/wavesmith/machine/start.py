@@ -62,6 +62,7 @@ def _values(batch: Batch, items: np.typing.NDArray[np.int64]) -> dict[Meaning, l
 
     return {
         Meaning.DISPATCH_POINTER: pointer(launch.packet.address),
+        Meaning.QUEUE_POINTER: pointer(launch.queue.address),
         Meaning.KERNARG_POINTER: pointer(launch.arguments.address),
         Meaning.PRIVATE_SEGMENT_BUFFER: [*scratch.resource(shape.wave)],
         Meaning.FLAT_SCRATCH_INIT: pointer(scratch.WINDOW),

@@ -154,6 +154,7 @@ class _Reader:
             self._symbols.vgpr_counts,
             self._messages,
             self._expander.included,
+            self._symbols.named,
         )
 
     def _read_all(self) -> None:

@@ -6,6 +6,7 @@ from bisect import bisect_right
 from functools import cached_property
 from operator import attrgetter
 
+from wavesmith.expressions import Address, Symbol
 from wavesmith.objfile.image import Image
 from wavesmith.objfile.programs import programs_in
 from wavesmith.objfile.relocate import place_for_analysis
@@ -26,6 +27,7 @@ class Assembly:
         vgpr_counts: list[tuple[SourceLine, int]],
         messages: list[str],
         included: set[str],
+        named: dict[str, Symbol],
     ) -> None:
         self.image, self.main, self.sections = image, main, sections
         self.files = files  # the main one, and those that it includes
@@ -34,6 +36,7 @@ class Assembly:
         self.vgpr_counts = vgpr_counts  # where the source reads .amdgcn.next_free_vgpr, and what it gets
         self.messages = messages  # of .print and .warning
         self.included = included  # the paths that .include and .incbin have read
+        self._named = named
 
     @cached_property
     def _code(self) -> list[TracedSection]:
@@ -43,6 +46,13 @@ class Assembly:
         """Once the image is placed."""
         section = self._code[bisect_right(self._code, address, key=attrgetter("address")) - 1]
         return section, address - section.address
+
+    def address_of(self, label: str) -> int | None:
+        """Once the image is placed. It knows the local labels too, which the image has no symbols for."""
+        place = self._named[label].value if label in self._named else None
+        if isinstance(place, Address) and isinstance(place.section, TracedSection):
+            return place.section.address + place.offset
+        return None
 
     def programs(self) -> list[Program]:
         """This places the image, which is then no longer fit to be written."""

@@ -33,8 +33,23 @@ class Region:
     def __init__(self, name: str, data: Bytes, space: Space = Space.GLOBAL, share: int = 0) -> None:
         self.name, self.data, self.space, self.share = name, data, space, share
         self.address = 0  # in global memory
-        self.is_writable = bool(data.flags.writeable)
+        self.is_writable = bool(data.flags.writeable)  # all of it
+        self.writable = [range(len(data))] * self.is_writable
         self._cells: dict[int, NDArray[Any]] = {}
+
+    def allow_writes_only_in(self, parts: list[range]) -> None:
+        self.is_writable, self.writable = False, parts
+
+    def allows_writes(self, offsets: Offsets, size: int) -> NDArray[np.bool_]:
+        allowed = np.zeros(offsets.shape, np.bool_)
+        for part in self.writable:
+            allowed |= (offsets >= part.start) & (offsets <= part.stop - size)
+        return allowed
+
+    @property
+    def refusal(self) -> str:
+        """Of a write that it does not allow."""
+        return f"a read-only part of {self.name}" if self.writable else f"{self.name}, which is read-only"
 
     def cells(self, size: int) -> NDArray[Any]:
         """An element of `size` bytes at every offset, so that one index moves all of a lane's data."""

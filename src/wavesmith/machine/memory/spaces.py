@@ -64,12 +64,9 @@ def in_global(waves: Waves, verb: Verb, addresses: Offsets, lanes: Flags | None,
         offsets = addresses - region.address
         inside = stray & (offsets >= 0) & (offsets <= len(region.data) - size)
         stray &= ~inside
-        if verb is Verb.LOAD or region.is_writable:
-            places += _places(region, offsets, inside)
-        else:
-            _report(
-                waves, verb, inside, addresses, lambda at: f"{memory.regions[at >> SLOT_BITS].name}, which is read-only"
-            )
+        allowed = inside if verb is Verb.LOAD else inside & region.allows_writes(offsets, size)
+        places += _places(region, offsets, allowed)
+        _report(waves, verb, inside & ~allowed, addresses, lambda at: memory.regions[at >> SLOT_BITS].refusal)
     _report(waves, verb, stray, addresses, lambda address: memory.describe(address % 2**64, size))
     return Reach(places, addresses.shape, size)
 

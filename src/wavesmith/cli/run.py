@@ -1,0 +1,127 @@
+"""Run a kernel on the CPU, and report what it wrote and what it did wrong.
+
+The exit code is 0 with no errors, 1 if the kernel has errors, and 2 if it could not be run.
+"""
+
+from __future__ import annotations
+
+import gc
+import sys
+import time
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import TextIO
+
+from wavesmith import running
+from wavesmith.cli import reporting, run_values, run_watch, settings
+from wavesmith.cli.console import tell, tell_caveat
+from wavesmith.cli.outputs import Inputs, write_files
+from wavesmith.cli.sieve import read_baseline, sift
+from wavesmith.errors import Error, quoted
+from wavesmith.inputs import open_input
+from wavesmith.machine.launch import Launch
+from wavesmith.objfile.programs import count_instructions
+from wavesmith.options import STEP_LIMIT
+from wavesmith.report.tally import Tally, counted
+from wavesmith.report.terminal import printable
+
+_PATIENCE, _REFRESH = 1.0, 0.1  # seconds before a progress bar shows, and between its updates
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("path", metavar="FILE", help="a source, code object, bundle or library; - for standard input")
+    parser.add_argument("--grid", required=True, metavar="X[,Y,Z]", help="workgroups")
+    parser.add_argument("--block", required=True, metavar="X[,Y,Z]", help="lanes of each workgroup")
+    parser.add_argument("--kernel", metavar="NAME", help="if the file has several")
+    parser.add_argument("--lds", default="0", metavar="BYTES", help="added to the descriptor's")
+    parser.add_argument("--limit", default=str(STEP_LIMIT), metavar="N", help="the most instructions of one wave")
+    parser.add_argument("--no-sanitize", action="store_true", help="do not look for races and undefined values")
+    run_values.configure(parser)
+    run_watch.configure(parser)
+    settings.add_source_options(parser)
+    settings.add_rule_options(parser, "exit with 1 on warnings too, and show the routine ones")
+    reporting.add_format(parser)
+
+
+def run(arguments: Namespace) -> int:
+    gc.enable()  # a launch may go on for long, and what its batches leave must not pile up
+    chosen, source = settings.Settings(arguments, arguments.path), open_input(arguments.path)
+    rules, baseline = chosen.rules() - chosen.ignored_in(source.name), read_baseline(chosen.baseline, [arguments.path])
+    grid, block = ([_number(one, name) for one in getattr(arguments, name).split(",")] for name in ("grid", "block"))
+    loaded = running.Loaded(source, chosen.options, arguments.kernel)
+    for note in source.notes:
+        tell("note", note)
+    tell_caveat(loaded.program.target)
+    values = run_values.Values(arguments, loaded.entry)
+    launch = loaded.launch(values.for_launch, grid, block, _number(arguments.lds, "lds"))
+    others = [*(loaded.assembly.included if loaded.assembly else ()), *settings.files_for(arguments, arguments.path)]
+    values.protect(Inputs([source.name, *others, *filter(None, [chosen.baseline])]))
+    # The other formats have standard output to themselves.
+    stream = sys.stdout if arguments.format == reporting.Format.TEXT else sys.stderr
+    with _Progress(launch).shown() as progress:
+        watchers = run_watch.watchers(arguments, loaded, launch, partial(progress.say, stream))
+        running.execute(launch, _number(arguments.limit, "limit"), not arguments.no_sanitize, watchers, progress.update)
+    for line in [*_account(launch), *values.summaries()]:
+        print(printable(line), file=stream)
+
+    graph, tally, writer = running.graph_of(launch), Tally(), reporting.writer_for(arguments, chosen)
+    _, findings, tally.baselined, _ = sift(graph, running.violations_in(launch, rules), chosen, baseline)
+    tally.checked, tally.instructions = 1, count_instructions(launch.program)
+    tally.record(source.name, Counter([(one.severity, one.rule) for one in findings]))
+    writer.add(writer.digest(graph, findings))
+    writer.finish(tally)
+    if tally.count("error") and arguments.in_place:
+        tell("note", "the kernel has errors, so --in-place has changed no file")
+    write_files(values.files(in_place=arguments.in_place and not tally.count("error")))
+    return reporting.status_of(tally, chosen)
+
+
+def _number(text: str, option: str) -> int:
+    if (number := run_values.integer(text)) is None:
+        raise Error(f"--{option} takes whole numbers, not {quoted(text)}")
+    return number
+
+
+def _account(launch: Launch) -> Iterator[str]:
+    shape = launch.shape
+    size = f"{counted(shape.workgroups, 'workgroup')} of {counted(shape.waves, 'wave')}"
+    yield f"Ran {launch.kernel.name} on {launch.target.name}: {size}, {counted(launch.instructions, 'instruction')}."
+    if launch.approximate:
+        yield f"A GPU may give other bits for {', '.join(sorted(launch.approximate))}."
+
+
+class _Progress:
+    """A bar on a terminal, once a run turns out to be long. It makes way for what a watch prints."""
+
+    def __init__(self, launch: Launch) -> None:
+        self._launch, self._due, self._open = launch, time.monotonic() + _PATIENCE, ExitStack()
+        self._draw: Callable[[int], None] | None = None
+
+    @contextmanager
+    def shown(self) -> Iterator[_Progress]:
+        with self._open:
+            yield self
+
+    def say(self, stream: TextIO, line: str) -> None:
+        if stream.isatty():
+            self._open.close()
+            self._draw, self._due = None, time.monotonic() + _PATIENCE
+        print(printable(line), file=stream)
+
+    def update(self, ended: int) -> None:
+        if time.monotonic() >= self._due and sys.stderr.isatty():
+            self._draw, self._due = self._draw or self._begin(), time.monotonic() + _REFRESH
+            self._draw(ended)
+
+    def _begin(self) -> Callable[[int], None]:
+        from rich.console import Console
+        from rich.progress import Progress
+
+        bars = Progress(console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False)
+        bar, launch = self._open.enter_context(bars).add_task("", total=self._launch.shape.workgroups), self._launch
+        return lambda ended: bars.update(
+            bar, completed=ended, description=counted(launch.instructions, "instruction"), refresh=True
+        )

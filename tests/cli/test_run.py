@@ -1,0 +1,88 @@
+"""The `run` command."""
+
+import json
+import signal
+import subprocess
+
+import numpy as np
+import pytest
+from support import COMMAND, ROOT
+
+from wavesmith.cli import main
+
+GEMM = (ROOT / "examples" / "gemm.s").read_text()
+VALUES = ("f16[16,32]:1", "f16[16,32]:0.5", "f32[16,16]", "16", "i32:32")
+
+
+def command(options, values=VALUES):
+    return ["run", "gemm.s", "--grid", "1", "--block", "64", *(f"--arg={one}" for one in values), *options]
+
+
+@pytest.fixture
+def launch(folder, capsys):
+    (folder / "gemm.s").write_text(GEMM)
+    return lambda *options, values=VALUES: (main(command(options, values)), *capsys.readouterr())
+
+
+def test_results_are_summarised_and_saved(launch):
+    status, out, _ = launch("-o", "out")
+    assert status == 0 and "argument 0" not in out
+    assert "argument 2 (c): f32[16,16] = 16.0 16.0 16.0 16.0 16.0 16.0 ...; from 16.0 to 16.0, mean 16\n" in out
+    assert (np.load("out/c.npy") == np.full((16, 16), 16)).all()
+
+
+def test_an_input_is_overwritten_only_when_asked(launch):
+    np.save("a.npy", np.ones((16, 16), np.float16))
+    np.save("c.npy", np.zeros((16, 16), np.float32))
+    values = ("k=16", "24=16", "a=a.npy", "b=a.npy", "c=c.npy")
+    assert "would overwrite the input" in launch("-o", ".", values=values)[2]
+    assert launch(values=values)[0] == 0
+    assert launch("--in-place", "--grid", "2", values=values)[0] == 1 and not np.load("c.npy").any()
+    assert launch("--in-place", values=values)[0] == 0 and (np.load("c.npy") == 16).all()
+
+
+def test_findings_are_reported_as_those_of_check(launch, folder):
+    short = (*VALUES[:2], "f32[255]", *VALUES[3:])
+    status, out, _ = launch("--format", "json", values=short)
+    (finding,) = json.loads(out)["findings"]
+    assert (status, finding["rule"], finding["line"]) == (1, "run/out-of-bounds", 40)
+    for name in ("text", "sarif", "html"):
+        assert "past the end of argument 2 (c)" in launch("--format", name, values=short)[1]
+    assert launch("--ignore", "run", values=short)[0] == launch("--select", "wait", values=short)[0] == 0
+    (folder / "gemm.s").write_text(GEMM.replace("s[8:9]", "s[8:9] ; wavesmith: ignore[out-of-bounds]"))
+    assert launch(values=short)[0] == 0
+
+
+def test_a_watch_prints_each_time_that_it_is_passed(launch):
+    out = launch("--watch", ".Lstep:s11:i32", "--watch", "gemm.s:37:a0:f32,v[6:7]:f16,v3", "--watch-lanes", "1-2")[1]
+    shown = [" ".join(line.split()) for line in out.splitlines() if line.startswith("  ")]
+    assert shown[:5] == [
+        "s11 32", "a0 lane 1: 8.0 8.0", "v6 lane 1: 1.0|1.0 1.0|1.0", "v7 lane 1: 1.0|1.0 1.0|1.0",
+        "v3 lane 1: 0x00000060 0x000000a0",
+    ]  # fmt: skip
+    assert shown[5:7] == ["s11 16", "a0 lane 1: 16.0 16.0"] and len(shown) == 10
+
+
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [
+        ("--arg=1", "takes 5 arguments, not 6"), ("--arg=f33:1", "unknown type"), ("--arg=u8:256", "does not fit"),
+        ("--arg=f16:1e6", "does not fit"), ("--arg=f32[-1]", "takes such as"), ("--arg=no.npy", "No such file"),
+        ("--arg=k=1", "or to none"), ("--grid=x", "whole numbers"), ("--watch=1", "no instruction"),
+        ("--watch=nowhere", "no label"), ("--watch=37:s200", "no register"), ("--watch=37:v1:f64", "pairs"),
+        ("--watch-waves=1", "within 0-0"), ("--kernel=gem", "it has gemm"),
+    ],
+)  # fmt: skip
+def test_bad_options_get_a_message(launch, option, message):
+    status, _, errors = launch(option)
+    assert status == 2 and message in errors
+
+
+def test_an_interrupt_ends_it_quietly(launch, folder, monkeypatch):
+    (folder / "gemm.s").write_text(GEMM.replace("s_cbranch_scc1", "s_branch"))
+    monkeypatch.setenv("PYTHONUNBUFFERED", "1")
+    arguments = [*COMMAND, *command(["--watch", "gemm:s2"])]
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, cwd=folder) as process:
+        process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        assert (process.communicate(timeout=60)[1], process.returncode) == (b"", 130)
