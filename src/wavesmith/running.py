@@ -26,6 +26,7 @@ from wavesmith.program import Entry, Program
 from wavesmith.report.finding import Finding
 from wavesmith.report.locate import findings_of
 from wavesmith.rules import RULES, Violation
+from wavesmith.rules.launches.sanitizer import observers_for
 from wavesmith.rules.selection import is_silenced
 
 _MOST_LISTED: Final = 20  # of the names of kernels
@@ -91,14 +92,14 @@ def execute(
     progress: Callable[[int], None] = lambda _: None,
 ) -> None:
     """The one place where observers are chosen."""
-    observers = [*watchers]
+    observers = [*(observers_for(launch) if sanitize else ()), *watchers]
     scheduler.run(launch, observers, dispatch.whole_number(limit, "limit", 1), progress)
 
 
 def violations_in(launch: Launch, rules: Container[str]) -> list[Violation]:
     """The one place where faults become what is reported. They come in the order of the code."""
     violations = [
-        Violation(RULES[fault.rule], fault.witness.position, fault.message)
+        Violation(RULES[fault.rule], fault.witness.position, fault.message, "", fault.other and fault.other.position)
         for fault in sorted(launch.faults.first.values(), key=lambda fault: (fault.witness.position, fault.rule))
         if fault.rule in rules
     ]

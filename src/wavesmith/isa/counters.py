@@ -135,3 +135,11 @@ def queues_of(processor: Processor, may_replay: bool, is_expert: bool) -> tuple[
     queues = [queue for feature, own in _BY_FEATURE.items() if feature in processor.features for queue in own]
     sources = _REPLAYS * may_replay + _EXPERT * is_expert
     return (*queues, *sources, *_COMPLETIONS * bool(sources))
+
+
+@cache
+def memory_queues_of(processor: Processor) -> tuple[Queue, ...]:
+    """Those that tell when an access to LDS or memory is over. Unlike the rules on registers, this needs stores too."""
+    unrelated = traits.GDS | traits.EXPORT | traits.LDS_DIRECT | _FILTERED
+    queues = [queue for queue in queues_of(processor, False, False) if not queue.traits & unrelated]
+    return (*queues, *[_STORE] * (Feature.JOINT_COUNTERS not in processor.features))

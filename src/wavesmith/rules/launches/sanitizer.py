@@ -1,0 +1,11 @@
+"""The observers that judge a launch."""
+
+from __future__ import annotations
+
+from wavesmith.machine.events import Observer
+from wavesmith.machine.launch import Launch
+from wavesmith.rules.launches.races import Races
+
+
+def observers_for(launch: Launch) -> list[Observer]:
+    return [Races(launch)]
