@@ -42,10 +42,14 @@ class History:
         return self.now
 
     def positions(self, stamps: Stamps) -> NDArray[np.int32]:
-        return self._rows[0].take(stamps >> TIME_SHIFT)
+        return self._row(0, stamps)
 
     def queues(self, stamps: Stamps) -> NDArray[np.int32]:
-        return self._rows[1].take(stamps >> TIME_SHIFT)
+        return self._row(1, stamps)
 
     def roles(self, stamps: Stamps) -> NDArray[np.int32]:
-        return self._rows[2].take(stamps >> TIME_SHIFT)
+        return self._row(2, stamps)
+
+    def _row(self, row: int, stamps: Stamps) -> NDArray[np.int32]:
+        found: NDArray[np.int32] = self._rows[row, stamps >> TIME_SHIFT]
+        return found
