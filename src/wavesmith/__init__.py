@@ -11,6 +11,7 @@ __all__ = [
     "Error",
     "Finding",
     "Instruction",
+    "Occurrence",
     "Operand",
     "Result",
     "Site",
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from wavesmith.api import (
         Finding,
         Instruction,
+        Occurrence,
         Operand,
         Result,
         Site,

@@ -20,12 +20,13 @@ from wavesmith.isa import registers
 from wavesmith.isa.targets import target_named
 from wavesmith.objfile.programs import program_of
 from wavesmith.options import STEP_LIMIT, Options
+from wavesmith.program import Occurrence
 from wavesmith.report.finding import Finding, Site
 
 if TYPE_CHECKING:
     from wavesmith.passes.draft import Draft
 
-__all__ = ["Finding", "Instruction", "Operand", "Site", "SourceError"]
+__all__ = ["Finding", "Instruction", "Occurrence", "Operand", "Site", "SourceError"]
 
 _Path = str | os.PathLike[str]
 _Folders = Iterable[_Path]
@@ -180,6 +181,7 @@ class Result(NamedTuple):
     instructions: int  # executed, once for each wave
     findings: list[Finding]
     approximate: tuple[str, ...]  # the executed opcodes whose bits may differ from the hardware's
+    dropped_stores: int  # the lanes of stores and atomics that a buffer's range check cut short, which is legal
 
 
 def run(
@@ -193,6 +195,8 @@ def run(
     target: str | None = None,
     sanitize: bool = True,
     limit: int = STEP_LIMIT,
+    select: Iterable[str] = (),
+    ignore: Iterable[str] = (),
     wave: int | None = None,
     include: _Folders = (),
     define: _Values = None,
@@ -200,16 +204,19 @@ def run(
     """Launches a kernel on the CPU. Arrays and CPU tensors among `args` are changed in place.
 
     `args` is a list in the order of the metadata, or a dict by name or byte offset. `grid` counts workgroups and
-    `block` lanes. `lds` is added to the descriptor's, and `limit` caps the instructions of one wave.
+    `block` lanes. `lds` is added to the descriptor's, and `limit` caps the instructions of one wave. Without
+    `sanitize`, the only findings are wild addresses and waves that do not end.
     """
     from wavesmith import running
     from wavesmith.rules import chosen_rules
 
     if isinstance(code, os.PathLike):
         raise Error("run takes source text or bytes, so read the file first")
+    rules = chosen_rules(map(str, _several(select)), map(str, _several(ignore)))
     launch = running.prepare(_input(code), _options(target, wave, include, define), args, grid, block, kernel, lds)
     running.execute(launch, limit, sanitize)
-    return Result(launch.instructions, running.findings_in(launch, chosen_rules()), tuple(sorted(launch.approximate)))
+    findings = running.findings_in(launch, rules)
+    return Result(launch.instructions, findings, tuple(sorted(launch.approximate)), launch.dropped_stores)
 
 
 def _text_of(draft: Draft) -> str:

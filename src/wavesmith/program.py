@@ -30,6 +30,15 @@ class Linkage(NamedTuple):
     descriptor_address: int
 
 
+class Occurrence(NamedTuple):
+    """Who ran an instruction in a launch, and what it touched. The fields are public."""
+
+    workgroup: tuple[int, int, int]
+    wave: int  # within the workgroup
+    lane: int | None  # None for what a whole wave does
+    address: int | None  # of the data. In LDS or scratch, within the workgroup's or the lane's own
+
+
 class Entry(NamedTuple):
     """A place where execution can start: a kernel, or a function that is called and returns."""
 

@@ -16,13 +16,14 @@ from wavesmith.isa.operations import Gap
 from wavesmith.isa.targets import Target, target_named
 from wavesmith.machine import arguments, dispatch, loader, scheduler
 from wavesmith.machine.events import Observer
+from wavesmith.machine.faults import Fault, Witness
 from wavesmith.machine.launch import Launch
 from wavesmith.machine.memory.regions import GlobalMemory
 from wavesmith.objfile.image import FUNCTION, OBJECT, Image, Symbol
 from wavesmith.objfile.programs import Kernel, kernels_in, programs_in
 from wavesmith.objfile.relocate import place_for_analysis
 from wavesmith.options import Options
-from wavesmith.program import Entry, Program
+from wavesmith.program import Entry, Occurrence, Program
 from wavesmith.report.finding import Finding
 from wavesmith.report.locate import findings_of
 from wavesmith.rules import RULES, Violation
@@ -98,12 +99,27 @@ def execute(
 
 def violations_in(launch: Launch, rules: Container[str]) -> list[Violation]:
     """The one place where faults become what is reported. They come in the order of the code."""
-    violations = [
-        Violation(RULES[fault.rule], fault.witness.position, fault.message, "", fault.other and fault.other.position)
-        for fault in sorted(launch.faults.first.values(), key=lambda fault: (fault.witness.position, fault.rule))
-        if fault.rule in rules
-    ]
+    faults = launch.faults
+    violations = [_violation(fault, faults.counts[key]) for key, fault in faults.first.items() if fault.rule in rules]
+    violations.sort(key=lambda one: (one.position, one.rule.name))
     return [one for one in violations if not is_silenced(one, launch.program)]
+
+
+def _violation(fault: Fault, times: int) -> Violation:
+    own, other = fault.witness, fault.other
+    violation = Violation(RULES[fault.rule], own.position, fault.message, own.action)
+    if other:
+        violation = violation._replace(producer=other.position, producer_note=other.action)
+    return violation._replace(
+        occurrence=_occurrence(own), producer_occurrence=_occurrence(other) if other else None, times=int(times)
+    )
+
+
+def _occurrence(witness: Witness) -> Occurrence:
+    """Observers work in NumPy's integers, which JSON does not take."""
+    x, y, z = map(int, witness.workgroup)
+    lane, address = (None if one is None else int(one) for one in (witness.lane, witness.address))
+    return Occurrence((x, y, z), int(witness.wave), lane, address)
 
 
 def graph_of(launch: Launch) -> Graph:

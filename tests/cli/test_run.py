@@ -53,6 +53,29 @@ def test_findings_are_reported_as_those_of_check(launch, folder):
     assert launch(values=short)[0] == 0
 
 
+def test_every_format_says_who_and_how_often(launch):
+    short = (*VALUES[:2], "f32[224]", *VALUES[3:])  # the rows of lanes 14 and 15 of each 16 are missing
+    (finding,) = json.loads(launch("--format", "json", values=short)[1])["findings"]
+    address = finding["occurrence"]["address"]
+    assert finding["occurrence"] == {"workgroup": [0, 0, 0], "wave": 0, "lane": 14, "address": address}
+    assert (finding["times"], finding["producer_occurrence"]) == (8, None) and address > 2**32
+    for name in ("text", "sarif", "html"):
+        out = launch("--format", name, values=short)[1]
+        assert f"ine 40 in workgroup 0,0,0, wave 0, lane 14, at address {address:#x}" in out
+        assert "he first of 8 in this launch" in out
+
+
+def test_launches_and_checks_share_a_baseline(launch, capsys):
+    short, shorter = ((*VALUES[:2], f"f32[{size}]", *VALUES[3:]) for size in (255, 100))
+    check = ["check", "tile.s", "gemm.s"]
+    assert main([*check, "--write-baseline", "known.json"]) == 0
+    assert launch("--write-baseline", "known.json", values=short)[0] == 0
+    assert main([*check, "--baseline", "known.json"]) == 0 and "no longer match" not in capsys.readouterr().err
+    assert main([*check, "--write-baseline", "known.json"]) == 0
+    assert [launch(*options, values=shorter)[0] for options in ((), ("--baseline", "known.json"))] == [1, 0]
+    assert launch("--write-baseline", "gemm.s")[0] == 2
+
+
 def test_a_watch_prints_each_time_that_it_is_passed(launch):
     out = launch("--watch", ".Lstep:s11:i32", "--watch", "gemm.s:37:a0:f32,v[6:7]:f16,v3", "--watch-lanes", "1-2")[1]
     shown = [" ".join(line.split()) for line in out.splitlines() if line.startswith("  ")]

@@ -9,6 +9,7 @@ import pytest
 from machine.launching import kernel
 
 import wavesmith
+from wavesmith.machine.memory.regions import PRIVATE_APERTURE, SHARED_APERTURE
 
 POINTER, INT = ("global_buffer", 8), ("by_value", 4)
 
@@ -17,9 +18,9 @@ def described(body, *parameters, stated=None, **settings):
     """Each parameter is a kind, a size and perhaps a type. The first is named `p0`."""
     listed, offset = [], 0
     for number, (kind, size, *named) in enumerate(parameters):
-        offset += -offset % min(size, 8)
+        offset += -offset % min(size & -size, 8)
         listed.append({".name": f"p{number}", ".offset": offset, ".size": size, ".value_kind": kind})
-        listed[-1] |= {".type_name": one for one in named}
+        listed[-1] |= {".type_name": named[0]} if named else {}
         offset += size
     numbers = {"kernarg_segment_size": offset, "group_segment_fixed_size": 0, "private_segment_fixed_size": 0}
     numbers |= {"kernarg_segment_align": 8, "wavefront_size": 64, "sgpr_count": 64, "vgpr_count": 128}
@@ -31,7 +32,8 @@ def described(body, *parameters, stated=None, **settings):
 def dump(source="s[0:1]", arguments="s[0:1]", offset=8):
     """Copies 56 bytes to the first argument."""
     return (
-        f"s_load_dwordx2 s[20:21], {arguments}, 0 | s_mov_b64 exec, 0x3fff | v_lshlrev_b32 v1, 2, v0 | "
+        f"s_load_dwordx2 s[20:21], {arguments}, 0 | s_mov_b64 exec, 0x3fff | v_and_b32 v0, 63, v0 | "
+        "v_lshlrev_b32 v1, 2, v0 | "
         f"global_load_dword v2, v1, {source} offset:{offset} | s_waitcnt 0 | global_store_dword v1, v2, s[20:21]"
     )
 
@@ -95,14 +97,14 @@ def test_hidden_arguments_and_pointers_to_lds():
     kinds = ["dynamic_shared_pointer"] * 3 + ["hidden_dynamic_lds_size", "hidden_block_count_y", "hidden_group_size_x"]
     kinds += ["hidden_grid_dims", "hidden_remainder_x", "hidden_shared_base"]
     data = seen([(kind, 4) for kind in kinds], [None, 20, 4], (1, 3), 256, 8, group_segment_fixed_size=4)
-    assert struct.unpack_from("<9I", data) == (4, 16, 48, 48, 3, 256, 2, 0, 1 << 16)
+    assert struct.unpack_from("<9I", data) == (4, 16, 48, 48, 3, 256, 2, 0, SHARED_APERTURE >> 32)
 
 
 def test_the_dispatch_packet_and_the_queue():
     data = seen([], [], (2, 3), 64, 65536, dump("s[0:1]", "s[2:3]", 0), user_sgpr_dispatch_ptr=1)
     assert struct.unpack_from("<5H2x5I", data) == (2, 2, 64, 1, 1, 128, 3, 1, 0, 65536)
     data = seen([], [], body=dump("s[0:1]", "s[2:3]", 64), user_sgpr_queue_ptr=1)
-    assert struct.unpack_from("<2I", data) == (1 << 16, 2 << 16)
+    assert struct.unpack_from("<2I", data) == (SHARED_APERTURE >> 32, PRIVATE_APERTURE >> 32)
 
 
 class Tensor:
@@ -143,9 +145,10 @@ def test_views_are_changed_in_place_and_end_where_they_do(wrap, view, first, low
 
 
 def test_odd_arrays():
-    assert poke(narrow := np.zeros(2, ml_dtypes.float8_e5m2), 1) == "" and narrow.tobytes() == b"\0\7"
+    narrow, fixed = np.zeros(2, ml_dtypes.float8_e5m2), np.frombuffer(bytes(4), np.uint8)
+    assert poke(narrow, 1) == "" and narrow.tobytes() == b"\0\7"
     assert "which has 0" in poke(np.zeros((3, 0)), 0)
-    assert "read-only" in poke(fixed := np.frombuffer(bytes(4), np.uint8), 0) and not fixed.any()
+    assert "read-only" in poke(fixed, 0) and not fixed.any()
     assert "read-only" in poke(Tensor(fixed), 0)
     with pytest.raises(wavesmith.Error, match="on a GPU"):
         poke(Tensor(fixed, device=10), 0)

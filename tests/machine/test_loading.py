@@ -95,7 +95,7 @@ def test_preloading_skips_a_prologue_that_gives_up():
     [
         ("s_endpgm", "has no kernel"),
         (kernel(".fill 300000, 4, 0xbf800000"), "too long to run"),
-        (kernel("") + ".bss\n.zero 1 << 29\n", "limit"),
+        (kernel("") + ".bss\n.zero 1 << 29\n", "more than 64 MiB"),
         (wavesmith.assemble_object(kernel(address(4, "elsewhere")), relocatable=True), "'elsewhere'"),
         (wavesmith.assemble_object(kernel(""))[:200], "damaged"),
     ],

@@ -10,6 +10,7 @@ import re
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from wavesmith import jobs
@@ -19,6 +20,7 @@ from wavesmith.cli.console import BAD_INPUT, SUCCESS, tell
 from wavesmith.cli.outputs import Inputs, destination, write_files
 from wavesmith.cli.sieve import read_baseline, sift
 from wavesmith.cli.tasks import results_of
+from wavesmith.errors import Error
 from wavesmith.inputs import Input, open_input
 from wavesmith.objfile.parts import Part
 from wavesmith.objfile.programs import count_instructions
@@ -98,6 +100,9 @@ def run(arguments: Namespace) -> int:
     if recorder:
         from wavesmith.report.baseline import baseline_text
 
+        with suppress(Error):  # what is no baseline has nothing to keep
+            kept = recorder.read().counts if os.path.isfile(recorder.path) else {}
+            entries.update({known: count for known, count in kept.items() if known.needs_launch})
         write_files({destination(recorder.path): baseline_text(entries).encode()})
         tell("note", f"recorded {counted(tally.baselined, 'finding')} in {recorder.path}")
     if baseline:
@@ -121,7 +126,7 @@ def _tell_unused(baseline: Baseline, used: Counter[Known], chosen: settings.Sett
         is_passed_over = (
             target and not target.startswith(known.key.target) and os.path.isfile(path) and open_input(path).is_binary
         )
-        return is_selected and not is_passed_over and not chosen.excludes(path)
+        return is_selected and not known.needs_launch and not is_passed_over and not chosen.excludes(path)
 
     if unused := baseline.unused(used, was_checked):
         tell(

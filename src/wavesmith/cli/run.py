@@ -6,6 +6,7 @@ The exit code is 0 with no errors, 1 if the kernel has errors, and 2 if it could
 from __future__ import annotations
 
 import gc
+import os
 import sys
 import time
 from argparse import ArgumentParser, Namespace
@@ -18,13 +19,14 @@ from typing import TextIO
 from wavesmith import running
 from wavesmith.cli import reporting, run_values, run_watch, settings
 from wavesmith.cli.console import tell, tell_caveat
-from wavesmith.cli.outputs import Inputs, write_files
+from wavesmith.cli.outputs import Inputs, destination, write_files
 from wavesmith.cli.sieve import read_baseline, sift
 from wavesmith.errors import Error, quoted
 from wavesmith.inputs import open_input
 from wavesmith.machine.launch import Launch
 from wavesmith.objfile.programs import count_instructions
 from wavesmith.options import STEP_LIMIT
+from wavesmith.report.baseline import Baseline, baseline_text
 from wavesmith.report.tally import Tally, counted
 from wavesmith.report.terminal import printable
 
@@ -38,18 +40,20 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--kernel", metavar="NAME", help="if the file has several")
     parser.add_argument("--lds", default="0", metavar="BYTES", help="added to the descriptor's")
     parser.add_argument("--limit", default=str(STEP_LIMIT), metavar="N", help="the most instructions of one wave")
-    parser.add_argument("--no-sanitize", action="store_true", help="do not look for races and undefined values")
+    parser.add_argument("--no-sanitize", action="store_true", help="report only wild addresses and hangs")
     run_values.configure(parser)
     run_watch.configure(parser)
     settings.add_source_options(parser)
     settings.add_rule_options(parser, "exit with 1 on warnings too, and show the routine ones")
     reporting.add_format(parser)
+    parser.add_argument("--write-baseline", metavar="FILE", help="add the findings to this file, and report none")
 
 
 def run(arguments: Namespace) -> int:
     gc.enable()  # a launch may go on for long, and what its batches leave must not pile up
     chosen, source = settings.Settings(arguments, arguments.path), open_input(arguments.path)
-    rules, baseline = chosen.rules() - chosen.ignored_in(source.name), read_baseline(chosen.baseline, [arguments.path])
+    rules, recorder = chosen.rules() - chosen.ignored_in(source.name), _recorder(arguments)
+    baseline = None if recorder else read_baseline(chosen.baseline, [arguments.path])
     grid, block = ([_number(one, name) for one in getattr(arguments, name).split(",")] for name in ("grid", "block"))
     loaded = running.Loaded(source, chosen.options, arguments.kernel)
     for note in source.notes:
@@ -58,7 +62,9 @@ def run(arguments: Namespace) -> int:
     values = run_values.Values(arguments, loaded.entry)
     launch = loaded.launch(values.for_launch, grid, block, _number(arguments.lds, "lds"))
     others = [*(loaded.assembly.included if loaded.assembly else ()), *settings.files_for(arguments, arguments.path)]
-    values.protect(Inputs([source.name, *others, *filter(None, [chosen.baseline])]))
+    values.protect(Inputs([source.name, *others, *filter(None, [chosen.baseline, arguments.write_baseline])]))
+    if recorder:
+        Inputs([source.name, *others]).protect_from(destination(recorder.path))
     # The other formats have standard output to themselves.
     stream = sys.stdout if arguments.format == reporting.Format.TEXT else sys.stderr
     with _Progress(launch).shown() as progress:
@@ -69,6 +75,11 @@ def run(arguments: Namespace) -> int:
 
     graph, tally, writer = running.graph_of(launch), Tally(), reporting.writer_for(arguments, chosen)
     _, findings, tally.baselined, _ = sift(graph, running.violations_in(launch, rules), chosen, baseline)
+    if recorder:
+        entries = recorder.counts | Counter(map(recorder.entry_for, findings))
+        write_files({destination(recorder.path): baseline_text(entries).encode()})
+        tell("note", f"recorded {counted(len(findings), 'finding')} in {recorder.path}")
+        findings, tally.baselined = [], len(findings)
     tally.checked, tally.instructions = 1, count_instructions(launch.program)
     tally.record(source.name, Counter([(one.severity, one.rule) for one in findings]))
     writer.add(writer.digest(graph, findings))
@@ -77,6 +88,14 @@ def run(arguments: Namespace) -> int:
         tell("note", "the kernel has errors, so --in-place has changed no file")
     write_files(values.files(in_place=arguments.in_place and not tally.count("error")))
     return reporting.status_of(tally, chosen)
+
+
+def _recorder(arguments: Namespace) -> Baseline | None:
+    """One launch shows only some of the findings, so the baseline keeps those that it has."""
+    if not arguments.write_baseline:
+        return None
+    recorder = Baseline(arguments.write_baseline, [arguments.path])
+    return recorder.read() if os.path.isfile(recorder.path) and os.path.getsize(recorder.path) else recorder
 
 
 def _number(text: str, option: str) -> int:
@@ -89,6 +108,8 @@ def _account(launch: Launch) -> Iterator[str]:
     shape = launch.shape
     size = f"{counted(shape.workgroups, 'workgroup')} of {counted(shape.waves, 'wave')}"
     yield f"Ran {launch.kernel.name} on {launch.target.name}: {size}, {counted(launch.instructions, 'instruction')}."
+    if launch.dropped_stores:
+        yield f"The range checks of buffers dropped {counted(launch.dropped_stores, 'store')}, counted by lane."
     if launch.approximate:
         yield f"A GPU may give other bits for {', '.join(sorted(launch.approximate))}."
 

@@ -34,6 +34,10 @@ class Known(NamedTuple):
     rule: str
     distance: int | None
 
+    @property
+    def needs_launch(self) -> bool:
+        return self.rule.startswith("run/")
+
 
 class Baseline:
     """A file is named from the baseline's folder if it lies in that, and else from the folder that is checked."""
@@ -45,7 +49,7 @@ class Baseline:
         self._roots = os.path.dirname(os.path.realpath(path)), os.path.realpath("."), os.path.commonpath(folders)
         self._names: dict[str, str] = {}
         self._version = VERSION
-        self._counts: Counter[Known] = Counter()
+        self.counts: Counter[Known] = Counter()
         self._by_key: dict[Key, list[Known]] = {}
         self._files: set[str] = set()
 
@@ -69,7 +73,7 @@ class Baseline:
             for at, entry in enumerate(entries):
                 for known in () if hidden[at] else self._by_key.get(entry.key, ()):
                     fits = _is_unchanged(entry, known) if is_exact else _is_no_worse(entry, known)
-                    if fits and used[known] < self._counts[known]:
+                    if fits and used[known] < self.counts[known]:
                         used[known] += 1
                         hidden[at] = True
                         break
@@ -81,7 +85,7 @@ class Baseline:
     def unused(self, used: Counter[Known], was_checked: Callable[[str, Known], bool]) -> list[Known]:
         """The entries that matched less than they count, of those that this run could have matched in their file."""
         paths = {name: self._path_of(name) for name in self._files}
-        return [known for known in self._counts - used if (path := paths[known.key.file]) and was_checked(path, known)]
+        return [known for known in self.counts - used if (path := paths[known.key.file]) and was_checked(path, known)]
 
     def _path_of(self, name: str) -> str | None:
         """Of a file that lies within what was checked, whether or not it still exists."""
@@ -98,7 +102,7 @@ class Baseline:
                 cause = f"the baseline has version {self._version!r}, and this wavesmith reads 1 and {VERSION}"
                 raise Error(f"{self.path}: {cause}")
             for entry in stored["findings"]:
-                self._counts[_known(entry)] += int(entry["count"])
+                self.counts[_known(entry)] += int(entry["count"])
         except OSError as error:
             raise Error(f"{self.path}: {error.strerror}") from None
         except json.JSONDecodeError as error:
@@ -106,7 +110,7 @@ class Baseline:
         except (AttributeError, KeyError, TypeError, ValueError, OverflowError, RecursionError):
             raise Error(f"{self.path}: this is not a baseline that --write-baseline wrote") from None
         # The entry with the longest distance is tried first, since it can hide the least.
-        for known in sorted(self._counts, key=lambda one: -1 if one.distance is None else one.distance, reverse=True):
+        for known in sorted(self.counts, key=lambda one: -1 if one.distance is None else one.distance, reverse=True):
             self._by_key.setdefault(known.key, []).append(known)
         self._files = {key.file for key in self._by_key}
         return self

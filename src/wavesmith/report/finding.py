@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from wavesmith.errors import Use, abridged
+from wavesmith.program import Occurrence
 from wavesmith.report.excerpt import Excerpt, Gap, Quote
 from wavesmith.report.terminal import LEVEL_STYLES, Style
 
@@ -50,6 +51,9 @@ class Finding(NamedTuple):
     needed: int | None
     path: tuple[Site, ...]  # the branches on that path, in the order they run
     remedy: str | None
+    occurrence: Occurrence | None = None  # the first in a launch. `check` leaves these three as None
+    producer_occurrence: Occurrence | None = None
+    times: int | None = None  # how often the launch repeated it
 
     def __str__(self) -> str:
         return excerpt_of(self).drawn()
@@ -74,8 +78,28 @@ def excerpt_of(finding: Finding, context: Sequence[Site] = ()) -> Excerpt:
         return Quote(label(site), _quote(site), shade, site.note, style if site is finding else Style.NOTE)
 
     rows = [row if isinstance(row, Gap) else quoted(row) for row in _rows(finding, context)]
-    remarks = [*abridged(finding.uses), *([f"fix: {finding.remedy}"] if finding.remedy else [])]
+    remarks = remarks_on(finding)
     return Excerpt(f"{finding.severity}[{finding.rule}]", style, finding.message, _location(finding), rows, remarks)
+
+
+def remarks_on(finding: Finding) -> list[str]:
+    return [*abridged(finding.uses), *evidence_of(finding), *([f"fix: {finding.remedy}"] if finding.remedy else [])]
+
+
+def evidence_of(finding: Finding) -> list[str]:
+    """What a launch saw of it."""
+    ends = (finding.producer, finding.producer_occurrence), (finding, finding.occurrence)
+    lines = [f"{place(site)} in {_described(occurrence)}" for site, occurrence in ends if site and occurrence]
+    if finding.times and finding.times > 1:
+        lines.append(f"the first of {finding.times:,} in this launch")
+    return lines
+
+
+def _described(one: Occurrence) -> str:
+    parts = [f"workgroup {','.join(map(str, one.workgroup))}", f"wave {one.wave}"]
+    parts += [] if one.lane is None else [f"lane {one.lane}"]
+    parts += [] if one.address is None else [f"at address {one.address:#x}"]
+    return ", ".join(parts)
 
 
 def _rows(finding: Finding, context: Sequence[Site]) -> Iterator[Site | Finding | Gap]:

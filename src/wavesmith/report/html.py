@@ -12,9 +12,8 @@ from typing import Any, TextIO
 
 from wavesmith.analysis.graph import Graph
 from wavesmith.analysis.liveness import Liveness
-from wavesmith.errors import abridged
 from wavesmith.program import Program
-from wavesmith.report.finding import Finding
+from wavesmith.report.finding import Finding, remarks_on
 from wavesmith.report.tally import Tally
 from wavesmith.report.terminal import printable
 from wavesmith.report.text import summary
@@ -79,12 +78,11 @@ def _listing(graph: Graph) -> dict[str, Any]:
 
 def _finding(program: Program, finding: Finding) -> dict[str, Any]:
     producer = finding.producer
-    remarks = [*abridged(finding.uses), *([f"fix: {finding.remedy}"] if finding.remedy else [])]
     return {
         "rule": finding.rule,
         "severity": finding.severity,
         "message": printable(finding.message),
-        "remarks": list(map(printable, remarks)),
+        "remarks": list(map(printable, remarks_on(finding))),
         "consumer": bisect_left(program.addresses, finding.address),
         "producer": producer and bisect_left(program.addresses, producer.address),
     }

@@ -31,15 +31,23 @@ class JsonWriter(ListWriter):
         super().__init__(stream, '{"findings": [')
 
     def digest(self, graph: Graph, findings: Iterable[Finding]) -> list[str]:
-        return [
-            json.dumps(
-                _fields(one) | {"producer": one.producer and _fields(one.producer), "path": [*map(_fields, one.path)]}
-            )
-            for one in findings
-        ]
+        return [json.dumps(_fields(one) | _parts(one)) for one in findings]
 
     def finish(self, tally: Tally) -> None:
         self.close(f'], "instructions": {tally.instructions}}}')
+
+
+def _parts(finding: Finding) -> dict[str, Any]:
+    return {
+        "producer": finding.producer and _fields(finding.producer),
+        "path": [*map(_fields, finding.path)],
+        **launch_fields(finding),
+    }
+
+
+def launch_fields(finding: Finding) -> dict[str, Any]:
+    own, other = finding.occurrence, finding.producer_occurrence
+    return {"occurrence": own and own._asdict(), "producer_occurrence": other and other._asdict()}
 
 
 def _fields(site: Site | Finding) -> dict[str, Any]:

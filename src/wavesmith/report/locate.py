@@ -43,6 +43,9 @@ def findings_of(graph: Graph, violations: list[Violation]) -> Iterator[Finding]:
             violation.needed,
             tuple([_site(program, branch, "") for branch in violation.branches]),
             None if remedy is None else _advice(remedy, place(site)),
+            violation.occurrence,
+            violation.producer_occurrence,
+            violation.times,
         )
 
 

@@ -16,8 +16,8 @@ from urllib.parse import quote
 
 from wavesmith.analysis.graph import Graph
 from wavesmith.errors import Use
-from wavesmith.report.finding import Finding, Site
-from wavesmith.report.json import ListWriter
+from wavesmith.report.finding import Finding, Site, evidence_of
+from wavesmith.report.json import ListWriter, launch_fields
 from wavesmith.report.shares import fair_shares
 from wavesmith.report.tally import Tally, counted
 from wavesmith.rules import RULES
@@ -112,7 +112,8 @@ def _result(finding: Finding) -> dict[str, Any]:
     if finding.producer:
         related.insert(0, (finding.producer, finding.producer.note or "the producer"))
     location = _location(finding) | ({"logicalLocations": [{"name": finding.kernel}]} if finding.kernel else {})
-    text = finding.message + (f". Fix: {finding.remedy}." if finding.remedy else "")
+    text = finding.message + "".join(f". {line.capitalize()}" for line in evidence_of(finding))
+    text += f". Fix: {finding.remedy}." if finding.remedy else ""
     if finding.line is None:  # GitHub shows no address
         text = f"{finding.address:#x}{f' in {finding.kernel}' * bool(finding.kernel)} ({finding.target}): {text}"
     return {
@@ -123,6 +124,7 @@ def _result(finding: Finding) -> dict[str, Any]:
         "relatedLocations": [
             {"id": number, **_location(site), "message": _message(note)} for number, (site, note) in enumerate(related)
         ],
+        **({"occurrenceCount": finding.times, "properties": launch_fields(finding)} if finding.times else {}),
     }
 
 

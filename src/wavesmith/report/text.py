@@ -73,7 +73,8 @@ class TextWriter(_Report):
         for kind, group in sorted(groups.items(), key=lambda item: (item[1].example.severity, turns[item[0].rule])):
             excerpt = excerpt_of(group.example, group.context)
             if group.findings > 1:
-                remark = f"{group.findings:,} times" + " with various causes" * (kind.cause is None)
+                remark = f"{group.findings:,} {'such findings' if group.example.times else 'times'}"
+                remark += " with various causes" * (kind.cause is None)
                 remark += f" in {counted(group.files, 'file')}" * (tally.checked > 1)
                 remark += "; also at" * bool(group.spots)
                 excerpt = excerpt._replace(remarks=[*excerpt.remarks, remark], details=tuple(_other_places(group)))

@@ -11,7 +11,7 @@ from wavesmith.codec import codec_for
 from wavesmith.codec.instruction import LONGEST_NOP
 from wavesmith.codec.waits import waits_for
 from wavesmith.isa.targets import Target
-from wavesmith.program import Origin
+from wavesmith.program import Occurrence, Origin
 
 Severity = Literal["error", "warning"]
 
@@ -133,3 +133,6 @@ class Violation(NamedTuple):
     remedy: Remedy | None = None
     origin: Origin | None = None  # where the fault lies in a directive, and not in the instruction
     instead_of: Rule | None = None  # the error that this warning softens. What silences that silences this too
+    occurrence: Occurrence | None = None  # these three are of a launch
+    producer_occurrence: Occurrence | None = None
+    times: int | None = None
