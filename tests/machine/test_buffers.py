@@ -26,8 +26,9 @@ def resource(records, stride=0, last=0, swizzle=0):
 @pytest.mark.parametrize(
     ("target", "described", "expected"),
     [
-        ("gfx942", resource(24), [105, 106, 0, 0]),  # the scalar offset is not checked
-        ("gfx942", resource(25), [105, 106, 107, 0]),  # nor any byte but the first
+        ("gfx942", resource(27), [105, 0, 0, 0]),  # the scalar offset and the last byte count
+        ("gfx942", resource(28), [105, 106, 0, 0]),
+        ("gfx950", resource(3), [0, 0, 0, 0]),  # the scalar offset alone is past the end
         ("gfx1100", resource(27, last=RAW), [105, 0, 0, 0]),
         ("gfx1100", resource(28, last=RAW), [105, 106, 0, 0]),
         ("gfx1200", resource(1, last=2 << 28), [105, 106, 107, 108]),

@@ -67,23 +67,23 @@ def _wide_fields(words: Offsets, _: bool) -> _Resources:
     return _Resources(base, stride, records, element, none + 32, none, _bits(words[3], 29, 1))
 
 
-def _gcn_limits(one: _Resources, index: Offsets | None, _: Offsets | int, payload: int) -> _Limits:
-    """Only the first byte counts, and the scalar offset does not. Scratch is not checked."""
-    end = np.where(one.adds_lane | one.element, _UNLIMITED, one.records - 1 + payload)
+def _gcn_limits(one: _Resources, index: Offsets | None, scalar: Offsets | int) -> _Limits:
+    """The manuals leave out the scalar offset and the size, but the hardware counts both. Scratch is not checked."""
+    end = np.where(one.adds_lane | one.element, _UNLIMITED, one.records - scalar)
     if index is None:
         return _Limits(_UNLIMITED, end)
     is_structured = (one.stride != 0) & (one.adds_lane == 0)
     return _Limits(np.where(is_structured, one.records - 1, _UNLIMITED), np.where(is_structured, _UNLIMITED, end))
 
 
-def _selecting_limits(one: _Resources, _: Offsets | None, scalar: Offsets | int, __: int) -> _Limits:
+def _selecting_limits(one: _Resources, _: Offsets | None, scalar: Offsets | int) -> _Limits:
     check = np.where((one.check == 3) & (one.element != 0) & (one.stride != 0), 0, one.check)
     unless_empty = np.where(one.records, _UNLIMITED, -1)
     end = np.choose(check, [one.stride, unless_empty, unless_empty, one.records - scalar])
     return _Limits(np.where(check < 2, one.records - 1, _UNLIMITED), end)
 
 
-def _wide_limits(one: _Resources, index: Offsets | None, scalar: Offsets | int, _: int) -> _Limits:
+def _wide_limits(one: _Resources, index: Offsets | None, scalar: Offsets | int) -> _Limits:
     end = one.records if index is None else one.records - index * one.stride
     end = np.where(one.check, np.minimum(end, one.stride), end) - scalar
     return _Limits(_UNLIMITED, np.where(one.element, _UNLIMITED, end))
@@ -91,7 +91,7 @@ def _wide_limits(one: _Resources, index: Offsets | None, scalar: Offsets | int, 
 
 class _Layout(NamedTuple):
     fields: Callable[[Offsets, bool], _Resources]
-    limits: Callable[[_Resources, Offsets | None, Offsets | int, int], _Limits]
+    limits: Callable[[_Resources, Offsets | None, Offsets | int], _Limits]
     is_wide: bool = False  # it counts records in bytes whatever the stride, and swizzles the scalar offset too
 
 
@@ -140,7 +140,7 @@ def where_of(instruction: Instruction, size: int, *, is_formatted: bool = False)
             offsets = waves.read(offset_register).astype(np.int64)[None]
             offsets += immediate
         scalar, part = scalar_of(waves), size if is_formatted or verb is Verb.ATOMIC else min(size, WORD)
-        limits = layout.limits(one, index, scalar, part)
+        limits = layout.limits(one, index, scalar)
         if adds_lane:
             index = one.adds_lane * lane_numbers(waves.width) + (0 if index is None else index)
         inside = offsets <= limits.end - size
