@@ -10,7 +10,7 @@ from wavesmith.isa.operations import Gap
 from wavesmith.machine.steps import alu, barriers, control, indexed, lanes, matrix, memory, wave_state
 from wavesmith.machine.steps.step import Planner, Step, UnrunnableError
 
-_BY_OPERATION: dict[str, Planner] = {
+BY_OPERATION: dict[str, Planner] = {
     **control.PLANNERS,
     **barriers.PLANNERS,
     **lanes.PLANNERS,
@@ -33,11 +33,11 @@ def step_of(instruction: Instruction) -> Step:
         return lambda _: None
     if isinstance(operation, Gap):
         raise UnrunnableError(_REASONS[operation])
-    if not kind & (traits.SALU | traits.VALU) and operation.name not in _BY_OPERATION:
+    if not kind & (traits.SALU | traits.VALU) and operation.name not in BY_OPERATION:
         return memory.plan(instruction, operation)
     if kind & (traits.BRANCH | traits.INDIRECT):
         return control.plan_computed(instruction, operation)
-    return _BY_OPERATION.get(operation.name, alu.plan)(instruction, operation)
+    return BY_OPERATION.get(operation.name, alu.plan)(instruction, operation)
 
 
 def step_under(instruction: Instruction, steering: int) -> Step:

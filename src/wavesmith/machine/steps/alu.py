@@ -34,16 +34,21 @@ def _scalar(instruction: Instruction) -> Step:
     return step
 
 
+def flags_of(instruction: Instruction) -> list[tuple[int, int]]:
+    """Each register that takes a compare's result or a carry, with the word of the lane mask that it gets."""
+    if instruction.traits & traits.SALU:
+        return [(next(registers.members(registers.SCC)), 0)]
+    masks = [instruction.registers("sdst"), instruction.opcode.writes & (registers.EXEC | registers.VCC)]
+    return [(bit, word) for mask in masks for word, bit in enumerate(registers.members(mask))]
+
+
 def _vector(instruction: Instruction) -> Step:
     """Scalar floats take this way too, as instructions with one lane."""
     if (planned := plan_of(instruction)) is None:
         raise UnrunnableError(_UNKNOWN_OPERAND)
     formulas = {part.operation.name: FORMULAS[part.operation.name] for part in planned.parts if not part.definition}
     router = routes.dpp(instruction) if instruction.traits & traits.DPP else None
-    masks = [instruction.registers("sdst"), instruction.opcode.writes & (registers.EXEC | registers.VCC)]
-    flags = [(bit, word) for mask in masks for word, bit in enumerate(registers.members(mask))]
-    if instruction.traits & traits.SALU:
-        flags = [(next(registers.members(registers.SCC)), 0)]
+    flags = flags_of(instruction)
 
     def step(waves: Waves) -> None:
         def numeric(own: Instruction, part: Part, inputs: list[list[Words]]) -> list[Words]:

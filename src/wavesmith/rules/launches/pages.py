@@ -25,6 +25,14 @@ OUT_OF_BOUNDS = Rule(
     finding names the nearest array and the distance. An access that a buffer's range check drops is legal.""",
     'The ISA manuals, "Out-of-Range Behavior".',
 )
+UNDEFINED_VALUE = Rule(
+    "run/undefined-value",
+    "A value that nothing wrote reaches global memory, an address or a branch",
+    """Registers, LDS and scratch start with whatever an earlier wave left there. Here that is 0, so the launch may give
+    the right numbers where a GPU does not. The finding names the instruction that first read the value. Write it before
+    that, in every lane that is used, or mask it away. A float times 0 is not masked, since it may be a NaN.""",
+    'AMDGPUUsage, "Initial Kernel Execution State".',
+)
 STEP_LIMIT = Rule(
     "run/step-limit",
     "A wave does not end",
@@ -38,4 +46,4 @@ DEADLOCK = Rule(
     "Every wave that has not ended waits at a barrier that cannot complete. On a GPU the kernel hangs.",
     'The ISA manuals, "Barriers".',
 )
-RULES = (LDS_RACE, MEMORY_RACE, OUT_OF_BOUNDS, STEP_LIMIT, DEADLOCK)
+RULES = (LDS_RACE, MEMORY_RACE, OUT_OF_BOUNDS, UNDEFINED_VALUE, STEP_LIMIT, DEADLOCK)
