@@ -272,6 +272,8 @@ def test_a_scalar_source_of_packed_floats(target, wanted):
         ("gfx1250", "v_pk_mul_f16 v0, 1.0, v1", 0x00004000),
         ("gfx1250", "v_pk_mul_bf16 v0, 1.0, v1", 0x40000000),
         ("gfx1250", "v_pk_mul_bf16 v0, 1.0, v1 op_sel:[1,0]", 0x40004000),
+        ("gfx1250", "v_fma_mix_f32_bf16 v0, 1.0, v1, 0 op_sel:[1,0,0] op_sel_hi:[1,1,0]", 0x40000000),
+        ("gfx1250", "v_fma_mix_f32_bf16 v0, 1.0, v1, 0 op_sel_hi:[1,1,0]", 0),
     ],
 )
 def test_which_half_has_an_inline_float(target, text, wanted):

@@ -46,6 +46,17 @@ def test_scaled_and_signed_offsets():
     assert (wave.v2.tolist(), wave.s6) == (list(range(32, 0, -1)), 3)
 
 
+@pytest.mark.parametrize(("index", "is_disputed"), [(2**28 - 1, False), (2**28, True), (-(2**28), False)])
+def test_a_scaled_offset_is_widened_first_and_is_approximate_beyond_32_bits(index, is_disputed):
+    body = (
+        "s_sub_nc_u64 s[4:5], s[4:5], s[8:9] | s_mov_b32 exec_lo, 1"
+    body += " | global_load_b64 v[2:3], v1, s[4:5] scale_offset"
+    )
+    indices = np.where(LANES[:32], 2**30, index)  # inactive lanes do not count
+    wave = execute(POINTER + body, "gfx1250", args={0: np.array([7], np.uint64)}, v1=indices, s8_9=8 * index)
+    assert (wave.v2[0], bool(wave.launch.approximate)) == (7, is_disputed)
+
+
 def test_scalar_addresses_lose_their_low_bits_and_scalar_stores_land():
     memory = np.array([5, 6, 7, 0, 0], np.uint32)
     wave = execute(

@@ -94,20 +94,11 @@ def has_wide_bf16_constants(instruction: Instruction) -> bool:
     return bool(target and target.has(Feature.BF16_IN_HIGH_HALF)) and "op_sel" in instruction.opcode.modifiers.masks
 
 
-def has_inline_bf16_in_high_half(instruction: Instruction) -> bool:
-    """The constant is that of f32. An opcode without op_sel takes its high half by itself."""
-    opcode = instruction.opcode
-    is_wide = opcode.target is not None and opcode.target.has(Feature.BF16_IN_HIGH_HALF)
-    return is_wide and "op_sel" in opcode.modifiers.masks
-
-
 def _constant(instruction: Instruction, operand: Operand, value: int, argument: Argument) -> int:
     """A literal of 32 bits is the high half of a double, and has its sign extended only for a signed operand."""
     if operand.kind is OperandKind.INLINE and (number := inline_float(value)) is not None and not argument.is_raw:
         if argument.type == "bf16" and has_wide_bf16_constants(instruction):
             return float_bits(number, "b") << 16
-        if argument.type == "bf16" and has_inline_bf16_in_high_half(instruction):
-            return float_bits(number, "f")
         return float_bits(number, _STYLES.get(argument.type, "d" if argument.part.width == 64 else "f"))
     is_short = operand.kind is OperandKind.LITERAL and instruction.size - instruction.opcode.size == _SHORT_LITERAL
     if is_short and argument.type == "f64":

@@ -83,6 +83,12 @@ def _scalar(instruction: Instruction, size: int) -> Where:
     return where
 
 
+def _leaves_32_bits(offsets: Offsets | int, lanes: Flags | None) -> bool:
+    """The manual gives a scaled offset no width. LLVM scales both products that must wrap and ones that must not."""
+    is_wide = np.asarray(offsets).astype(np.int32) != offsets
+    return bool(np.any(is_wide if lanes is None else is_wide & lanes))
+
+
 def _by_pointer(instruction: Instruction, size: int) -> Where:
     """Global, flat and scratch."""
     kind, target = instruction.traits, target_of(instruction)
@@ -100,7 +106,10 @@ def _by_pointer(instruction: Instruction, size: int) -> Where:
     space = spaces.in_flat if kind & traits.FLAT else spaces.in_global
 
     def where(waves: Waves, verb: Verb, lanes: Flags | None) -> Reach:
-        addresses: Offsets = vector(waves) + (scalar(waves) + steps)
+        offsets = vector(waves)
+        if scale > 1 and _leaves_32_bits(offsets, lanes):
+            waves.note_inexact()
+        addresses: Offsets = offsets + (scalar(waves) + steps)
         if is_scratch:
             addresses = addresses + scratch.displacement(waves.batch, waves.numbers)
             return spaces.in_scratch(waves, verb, addresses, lanes, size)

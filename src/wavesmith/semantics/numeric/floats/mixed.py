@@ -24,7 +24,7 @@ from wavesmith.semantics.numeric.floats.arithmetic import unfused
 from wavesmith.semantics.numeric.floats.operands import number_of, without_denormals, words_of
 from wavesmith.semantics.numeric.formats import BF8, BF16, F16, F32, FP8, Floats, Format, Rounding, encode
 from wavesmith.semantics.numeric.modes import Rules, finish, result_rules, rules_of
-from wavesmith.semantics.sources import has_inline_bf16_in_high_half
+from wavesmith.semantics.sources import has_wide_bf16_constants
 
 _ELEMENTS: Final = {"halves_f16": F16, "halves_bf16": BF16, "bytes_fp8": FP8, "bytes_bf8": BF8}
 
@@ -72,7 +72,7 @@ def _mixed_elements(instruction: Instruction, operation: Operation) -> list[_Ele
         form = _ELEMENTS[kind] if _bit(instruction, "op_sel_hi", index) else F32
         offset = 16 * (form is not F32 and _bit(instruction, "op_sel", index))
         inline = _inline(instruction, name, form)
-        empty_half = 0 if form is BF16 and has_inline_bf16_in_high_half(instruction) else 16
+        empty_half = 0 if form is BF16 and has_wide_bf16_constants(instruction) else 16
         if inline is not None and form is not F32 and offset == empty_half:
             inline = constant(0)
         elements.append(_Element(form, offset, *_abs_and_neg(instruction, name), inline))
@@ -84,6 +84,9 @@ def _mixed(compute: Callable[[Rules, Floats, Floats, Floats], Floats], offset: i
 
     def formula(call: Call, inputs: list[list[Words]]) -> list[Words]:
         rules, elements = rules_of(call.instruction, call.mode, F32), _mixed_elements(call.instruction, call.operation)
+        has_inline_bf16 = any(one.form is BF16 and one.inline is not None for one in elements)
+        if has_inline_bf16 and has_wide_bf16_constants(call.instruction):  # LLVM expects it in the other half
+            call.note_inexact()
         operands = [
             element.number(words[0], rules_of(call.instruction, call.mode, element.form))
             for element, words in zip(elements, inputs, strict=False)
