@@ -98,6 +98,12 @@ def test_a_register_that_is_not_modelled_is_refused():
         execute("s_getreg_b32 s8, hwreg(HW_REG_TBA_LO)")
 
 
+@pytest.mark.parametrize(("message", "reason"), [("TBA", "trap handlers"), ("CLUSTER_BARRIER_STATE", "does not model")])
+def test_a_message_with_no_answer_is_refused_for_its_own_reason(message, reason):
+    with pytest.raises(wavesmith.Error, match=reason):
+        execute(f"s_sendmsg_rtn_b32 s8, sendmsg(MSG_RTN_GET_{message})", "gfx1250")
+
+
 def test_one_wave_is_first_at_each_barrier():
     once = "s_barrier_signal_isfirst -1 | s_addc_u32 s9, s9, 0 | s_barrier_wait -1"
     assert by_wave(f"s_mov_b32 s9, 0 | {once} | {once}") == ([2, 0, 0, 0], [])

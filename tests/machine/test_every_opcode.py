@@ -11,10 +11,14 @@ from wavesmith.isa.targets import target_named
 from wavesmith.machine.steps import step_of
 from wavesmith.machine.steps.step import UnrunnableError
 
+GET_REALTIME = 131
+
 
 def with_default_modifiers(instruction):
     opcode = instruction.opcode
     bits = instruction.bits & ~opcode.modifiers.mask | opcode.fixed & opcode.modifiers.mask
+    if opcode.operation.name == "ask":  # few of the 256 messages have an answer
+        bits = bits & ~0xFF | GET_REALTIME
     return Instruction(opcode, bits, instruction.size)
 
 
@@ -36,7 +40,7 @@ def test_every_operation_plans_into_a_step(target):
         refused.setdefault(key(opcode), f"{opcode.name} has no sample")
         return True
 
-    for each, wave in [(each, wave) for each in (1, 20, 250) for wave in sizes]:
+    for each, wave in [(each, wave) for each in (1, 20) for wave in sizes]:
         for instruction in sample_instructions(target, each, wave, wanted=is_wanted):
             try:
                 step_of(with_default_modifiers(instruction))

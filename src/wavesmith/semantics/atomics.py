@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 Bits = NDArray[Any]
 Function = Callable[..., Bits]
-# The manual lets the width be configured, and does not say how. Triton's barriers count in 29 bits.
+# The manual lets the width be configured, and does not say how. 29 is Triton's kBarrierCountBitWidth.
 _PENDING_BITS: Final = 29
 _LOW_WORD: Final = 0xFFFF_FFFF
 

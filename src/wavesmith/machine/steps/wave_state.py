@@ -85,6 +85,7 @@ _ANSWERS: Final[dict[str, _Value]] = {
     "RTN_GET_REALTIME": _clock,
     **dict.fromkeys(("RTN_GET_DOORBELL", "RTN_GET_DDID", "RTN_GET_SE_AID_ID"), lambda _: 0),
 }
+_FOR_TRAP_HANDLERS: Final = {"RTN_GET_TMA", "RTN_GET_TBA", "RTN_GET_TBA_TO_PC", "RTN_SAVE_WAVE"}
 
 
 def _layout(instruction: Instruction) -> Layout:
@@ -165,8 +166,10 @@ def _set_vskip(instruction: Instruction, _: Operation) -> Step:
 
 def _ask(instruction: Instruction, _: Operation) -> Step:
     message = _layout(instruction).messages.get(instruction.operands[1].value or 0, "")
-    if (answer := _ANSWERS.get(message.removeprefix("MSG_"))) is None:
+    if (name := message.removeprefix("MSG_")) in _FOR_TRAP_HANDLERS:
         raise UnrunnableError("this message is for trap handlers, which are out of scope")
+    if (answer := _ANSWERS.get(name)) is None:
+        raise UnrunnableError("wavesmith does not model an answer to this message")
     return _giving(instruction, answer)
 
 
