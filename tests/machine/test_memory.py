@@ -49,8 +49,7 @@ def test_scaled_and_signed_offsets():
 @pytest.mark.parametrize(("index", "is_disputed"), [(2**28 - 1, False), (2**28, True), (-(2**28), False)])
 def test_a_scaled_offset_is_widened_first_and_is_approximate_beyond_32_bits(index, is_disputed):
     body = (
-        "s_sub_nc_u64 s[4:5], s[4:5], s[8:9] | s_mov_b32 exec_lo, 1"
-    body += " | global_load_b64 v[2:3], v1, s[4:5] scale_offset"
+        "s_sub_nc_u64 s[4:5], s[4:5], s[8:9] | s_mov_b32 exec_lo, 1 | global_load_b64 v[2:3], v1, s[4:5] scale_offset"
     )
     indices = np.where(LANES[:32], 2**30, index)  # inactive lanes do not count
     wave = execute(POINTER + body, "gfx1250", args={0: np.array([7], np.uint64)}, v1=indices, s8_9=8 * index)
