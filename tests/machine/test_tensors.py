@@ -12,10 +12,11 @@ def second(flags, extents, counts, strides):
     return SHORTS | flags | sizes | strides[0] << 160 | strides[1] << 208
 
 
-def run(group1, group2=0, group3=0, first=1, memory=TENSOR, then=""):
+def run(group1, group2=0, group3=0, first=1, memory=TENSOR, then="", kind=2):
     """Gives LDS as 16-bit elements, and the faults."""
     groups = "s[4:7], s[8:15], s[16:19], s[20:23]"
-    body = f"s_load_b64 s[6:7], s[0:1], 0 | tensor_load_to_lds {groups} | {then and then + groups}"
+    address = f"s_load_b64 s[6:7], s[0:1], 0 | s_or_b32 s7, s7, {kind << 30}"
+    body = f"{address} | tensor_load_to_lds {groups} | {then and then + groups}"
     values = {"s4": first, "s8_15": group1, "s16_19": group2, "s20_23": group3}
     wave = execute(body, "gfx1250", args={0: memory}, settings={"group_segment_fixed_size": 256}, **values)
     return wave.batch.lds.data.view(np.uint16).tolist(), len(wave.launch.faults.first)
@@ -55,6 +56,11 @@ def test_a_store_drops_what_lies_beyond_the_tensor():
 def test_it_arrives_at_a_barrier():
     lds, _ = run(second(1 << 18 | 2 << 32, (2, 1), (2, 1), (0, 0)))
     assert lds[8:10] == [0, 0xE000]
+
+
+def test_a_descriptor_of_another_type_is_ignored():
+    tile = second(0, (2, 1), (2, 1), (0, 0))
+    assert [run(tile, kind=kind)[0][:2] for kind in range(4)] == [[0, 0], [0, 0], [1, 2], [0, 0]]
 
 
 def test_a_tile_must_fit_in_lds():

@@ -29,7 +29,7 @@ _SECOND, _THIRD, _FOURTH = 128, 384, 512  # where those groups begin, in bits
 _FIELDS = {name: BitField(_SECOND + 32 * word + part.offset, part.width) for name, (word, part) in TILE_FIELDS.items()}
 _FIELDS |= {
     "is_valid": BitField(0, 2), "has_wide_rows": BitField(30, 1), "gathers": BitField(31, 1),
-    "lds": BitField(32, 32), "address": BitField(64, 57),
+    "lds": BitField(32, 32), "address": BitField(64, 57), "type": BitField(126, 2),
     "arrives": BitField(_SECOND + 18, 1), "barrier": BitField(_SECOND + 32, 16),
     "extent0": BitField(_SECOND + 48, 32), "extent1": BitField(_SECOND + 80, 32), "extent2": BitField(_THIRD, 32),
     "extent3": BitField(_THIRD + 32, 32), "extent4": BitField(_FOURTH + 48, 32),
@@ -37,6 +37,7 @@ _FIELDS |= {
     "stride3": BitField(_THIRD + 64, 48), "stride4": BitField(_FOURTH, 48),
     "count3": BitField(_THIRD + 112, 16), "count4": BitField(_FOURTH + 80, 16),
 }  # fmt: skip
+_IMAGE = 2  # a descriptor of another type is ignored, which kernels use to cancel a load past their last tile
 _LARGEST_CELL = 16
 _MOST_CELLS = 1 << 20  # in one move, which bounds the memory that its addresses take
 
@@ -120,7 +121,7 @@ def plan(instruction: Instruction, operation: Operation) -> Step:
         words = np.concatenate([waves.block(held[0], count) if held else absent for held, count in groups])
         words = words.astype(np.int64)
         fields = {name: _field(words, part) for name, part in _FIELDS.items()}
-        is_valid, tiles = fields["is_valid"] != 0, dict[_Tile, Flags]()
+        is_valid, tiles = (fields["is_valid"] != 0) & (fields["type"] == _IMAGE), dict[_Tile, Flags]()
         shapes = np.hstack([fields[name] for name in shaping])
         for shape in np.unique(shapes[is_valid[:, 0]], axis=0):
             tile = _tile(dict(zip(shaping, shape.tolist(), strict=True)), is_load)
