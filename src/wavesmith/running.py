@@ -28,6 +28,7 @@ from wavesmith.report.finding import Finding
 from wavesmith.report.locate import findings_of
 from wavesmith.rules import RULES, Violation
 from wavesmith.rules.launches.sanitizer import observers_for
+from wavesmith.rules.lds import pages as lds_pages
 from wavesmith.rules.selection import is_silenced
 
 _MOST_LISTED: Final = 20  # of the names of kernels
@@ -107,8 +108,16 @@ def violations_in(launch: Launch, rules: Container[str]) -> list[Violation]:
 
 def _violation(fault: Fault, times: int) -> Violation:
     own, other = fault.witness, fault.other
-    violation = Violation(RULES[fault.rule], own.position, fault.message, own.action)
-    if other:
+    rule = RULES[fault.rule]
+    if rule in (
+        lds_pages.READ,
+        lds_pages.WRITE,
+    ):  # only unknown addresses make these warnings, and a launch knows them all
+        rule = rule._replace(doubt=None)
+    violation = Violation(rule, own.position, fault.message, own.action)
+    if isinstance(fault.verdict, Violation):
+        violation = fault.verdict
+    elif other:
         violation = violation._replace(producer=other.position, producer_note=other.action)
     return violation._replace(
         occurrence=_occurrence(own), producer_occurrence=_occurrence(other) if other else None, times=int(times)

@@ -13,6 +13,11 @@ def expert_modes(graph: Graph) -> Modes | None:
     """Any value but 0 turns the checks of va_vdst and vm_vsrc off. None if the code never sets one."""
     if not graph.program.target.has(Feature.EXPERT_SCHEDULING):
         return None
+    changes = _changes(graph) if graph.traces is None else graph.traces.scheduling_modes
+    return Modes(graph, changes, lambda _: 3) if any(changes.values()) else None
+
+
+def _changes(graph: Graph) -> dict[int, int]:
     instructions = graph.program.instructions
     writes = {
         position: write
@@ -30,4 +35,4 @@ def expert_modes(graph: Graph) -> Modes | None:
         known = [(value & (1 << write.size) - 1) << write.offset & 3 for value in values[position] if value is not None]
         if known:
             changes[position] = max(known)
-    return Modes(graph, changes, lambda _: 3) if any(changes.values()) else None
+    return changes

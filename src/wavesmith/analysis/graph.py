@@ -8,6 +8,7 @@ from itertools import compress, count, pairwise
 from operator import attrgetter
 from typing import Any, Final, NamedTuple, TypeVar
 
+from wavesmith.analysis.traces import Traces
 from wavesmith.codec import Instruction
 from wavesmith.isa import registers, traits
 from wavesmith.program import Program
@@ -50,11 +51,13 @@ class Graph:
     """`blocks` has all the code but padding, each block before its successors wherever loops allow.
 
     Rules and passes share a graph, so nothing changes it or its blocks once it is built.
+    With `traces`, it has their blocks and edges, in which a call or a return is a jump like any other.
     """
 
-    def __init__(self, program: Program, jumps: Mapping[int, Jump]) -> None:
+    def __init__(self, program: Program, jumps: Mapping[int, Jump], traces: Traces | None = None) -> None:
         self.program: Final = program
         self.jumps: Final = jumps
+        self.traces: Final = traces
         self.distinct: Final = frozenset(program.instructions)
         kinds = 0
         for instruction in self.distinct:
@@ -67,10 +70,13 @@ class Graph:
         self._unknown: set[int] = set()
         self._stray: set[int] = set()
         self._to_end: set[int] = set()
-        self.cuts: Final = self._cut()
+        self.cuts: Final = self._cut() if traces is None else (*traces.successors, len(program.instructions))
         self._block_at = {start: Block(start, end) for start, end in pairwise(self.cuts)}
         for block in self._block_at.values():
-            block.successors = self._local_successors(block)
+            if traces is None:
+                block.successors = self._local_successors(block)
+            else:
+                block.successors = [self._block_at[start] for start in traces.successors[block.start]]
         self._link_calls()
         self.blocks: Final = tuple(self._order())
         lasts = {block.end - 1 for block in self.blocks if block.start < block.end}

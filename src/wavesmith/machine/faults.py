@@ -21,6 +21,7 @@ class Fault(NamedTuple):
     message: str
     witness: Witness
     other: Witness | None = None  # the earlier access, or where a value came from
+    verdict: object = None  # where a static rule has judged it: that rule's violation, with its remedy
 
 
 class Faults:

@@ -14,7 +14,7 @@ from wavesmith.isa import registers, traits
 from wavesmith.isa.features import Feature
 from wavesmith.machine.barriers import Barriers
 from wavesmith.machine.batch import Batch, State
-from wavesmith.machine.events import Observer
+from wavesmith.machine.events import Observer, Run
 from wavesmith.machine.faults import Fault
 from wavesmith.machine.launch import Launch
 from wavesmith.machine.memory.ports import OUT_OF_BOUNDS
@@ -111,6 +111,8 @@ class _Resident:
         position, banks, count = waves.position, waves.banks, 0
         steering = waves.mode & code.steering
         steps, onward = code.under(banks | steering), None
+        runs: list[Run] = []
+        first = position  # of the current run
         try:
             while count < allowed:
                 waves.position = position
@@ -123,6 +125,7 @@ class _Resident:
                 for observer in watchers:
                     observer.after(waves)
                 if waves.banks != banks:
+                    runs.append((first, first := position + 1, banks))
                     batch.banks[rows] = banks = waves.banks
                     steps = code.under(banks | steering)
                 if onward is None:
@@ -134,10 +137,16 @@ class _Resident:
                 elif onward <= position and self._polling.repeats(waves):
                     batch.states[rows] = State.POLLING
                     break
-                elif (position := onward) >= meeting:
+                elif onward >= meeting or count == allowed:
                     break
+                else:
+                    runs.append((first, position + 1, banks))
+                    first = position = onward
         except UnrunnableError as error:
             raise Error(f"{self._launch.place_of(position)}: cannot run `{waves.instruction}`: {error}") from None
+        runs.append((first, waves.position + 1, banks))
+        for observer in self._observers:
+            observer.ran(waves, runs)
         self._clock += count
         self._last_run[rows] = self._clock
         batch.counts[rows] += count
@@ -218,3 +227,5 @@ def run(
             pass
         for resident in residents:
             resident.finish()
+        for observer in observers:
+            observer.ended()

@@ -5,16 +5,16 @@ other conditions the code has, and no finding bears on another.
 
 Values cost time, so they come in three steps. A rule first follows its things along all paths, which rules out most.
 For a thing that is at fault there, the one path that shows it is tried under the values. Only if that path cannot be
-taken is the thing followed again, with its facts.
+taken is the thing followed again, with its facts. After a launch, it is followed along the waves' traces instead.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Hashable, Iterable
-from typing import TypeVar
 
 from wavesmith.analysis.calls import CallView
 from wavesmith.analysis.graph import Block, Graph
+from wavesmith.analysis.paths.replay import Fault, Replay
 from wavesmith.analysis.paths.trail import Distance, Edge, Opened, Thing, Tracker, Trail, route_of
 from wavesmith.analysis.paths.walk import Walk
 from wavesmith.analysis.values.conditions import Conditions
@@ -22,7 +22,6 @@ from wavesmith.analysis.values.facts import Facts
 from wavesmith.isa import traits
 
 __all__ = ["Distance", "Edge", "Endless", "Opened", "Search", "Trail", "can_run", "route_of"]
-Fault = TypeVar("Fault")
 
 
 class Endless:
@@ -89,7 +88,9 @@ def _has_choices(graph: Graph) -> bool:
 
 
 def can_run(graph: Graph, position: int) -> bool:
-    return not _has_choices(graph) or graph.block_of(position) in graph.derived(quick_reach).cases
+    if graph.traces is not None or not _has_choices(graph):
+        return True
+    return graph.block_of(position) in graph.derived(quick_reach).cases
 
 
 class Search:
@@ -102,6 +103,10 @@ class Search:
     def faults(self, on: Callable[[Trail], list[Fault]], is_error: Callable[[Fault], bool]) -> list[Fault]:
         """Those that `on` gives for the trails on paths that can be taken."""
         found, taken = {trail: faults for trail in self.on_any_path if (faults := on(trail))}, []
+        if found and (traces := self._graph.traces) is not None:
+            doubtful = {self._tracker.kin(trail.thing) for trail in found}
+            opened = [one for one in self._opened if self._tracker.kin(one[1]) in doubtful]
+            return Replay(self._graph, traces, self._tracker, opened, on).faults()
         for errors in (True, False):
             suspects = [trail for trail, faults in found.items() if errors in map(is_error, faults)]
             for trail in self.on_taken_paths(suspects, is_thorough=errors):

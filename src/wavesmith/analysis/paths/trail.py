@@ -13,7 +13,7 @@ Distance = tuple[int, ...]  # in as many measures as the rule needs. In each of 
 Edge = tuple[Block, Block]
 Opened = tuple[Block, Thing, Distance, int]  # at the end of that block, by the instruction at that position
 
-_LONGEST_ROUTE: Final = 32  # branches that a finding lists: the first half and the last
+LONGEST_ROUTE: Final = 32  # branches that a finding lists: the first half and the last
 
 
 class Tracker(Protocol):
@@ -37,7 +37,7 @@ class Trail:
     ) -> None:
         self.block, self.thing, self.distance, self.origin = block, thing, distance, origin
         self.route = (
-            route if len(route) <= _LONGEST_ROUTE else route[: _LONGEST_ROUTE // 2] + route[-_LONGEST_ROUTE // 2 :]
+            route if len(route) <= LONGEST_ROUTE else route[: LONGEST_ROUTE // 2] + route[-LONGEST_ROUTE // 2 :]
         )
         self.facts = facts  # None where values are left out
         self.call: Call | None = None  # that it came into this function by; None if it was opened in there
@@ -58,6 +58,6 @@ class Call:
 def route_of(trail: Trail) -> tuple[int, ...]:
     """From its origin on, through the calls that led to the function that it is in."""
     route, call = trail.route, trail.call
-    while call is not None and len(route) < _LONGEST_ROUTE:
+    while call is not None and len(route) < LONGEST_ROUTE:
         route, call = call.callers[0].route + route, call.callers[0].call
     return route

@@ -137,9 +137,12 @@ def _set_register(instruction: Instruction, _: Operation) -> Step:
     (offset, mask), value = _field(instruction), number_in(instruction, instruction.operands[1].name)
     if register_of(instruction) != MODE:
         row = _row(instruction)
-        return lambda waves: write_number(
-            waves, 1 << row, value(waves) << offset & mask | waves.read(row) & ~np.int64(mask)
-        )
+
+        def store(waves: Waves) -> Onward:
+            write_number(waves, 1 << row, value(waves) << offset & mask | waves.read(row) & ~np.int64(mask))
+            return Onward.REGROUP  # so that observers see each new mode
+
+        return store
     literal_banks = mode_after(instruction)
 
     def step(waves: Waves) -> Onward:

@@ -52,6 +52,12 @@ def _changes_exec(instruction: Instruction) -> bool:
     return bool(instruction.traits & traits.SALU and instruction.writes & EXEC)
 
 
+class _Early(NamedTuple):
+    position: int
+    producer: int
+    shared: int = 0
+
+
 class _Split(NamedTuple):
     """The write to the `first` of a reader's `sources`, and what has come since. The counts are of VALUs."""
 
@@ -75,18 +81,18 @@ class _Forwarding:
         if any(map(_changes_exec, graph.distinct)):
             for position in graph.positions_of({one for one, sources in self._sources.items() if len(sources) > 1}):
                 readers.setdefault(self._sources[self._instructions[position]], []).append(position)
-        found: list[tuple[int, int]] = []
+        found: list[_Early] = []
         opened: list[Opened] = []
         for sources, positions in readers.items():
             for producer, first in self._first_writes(sources, positions):
                 block = graph.block_of(producer)
                 left, early = self._advance(_Split(sources, first), producer + 1, block.end)
-                found += [(reader, producer) for reader in early]
+                found += [_Early(reader, producer) for reader in early]
                 opened += [(block, left, (), producer)] if left else []
         found += Search(graph, self, opened).faults(self._readers_on, lambda _: True)
         message = "its sources were written on both sides of a write to EXEC; it needs va_vdst(0)"
         remedy, note = wait_for({"va_vdst": 0}, graph.program.target), "writes one source before EXEC changes"
-        for reader, producer in dict(sorted(found)).items():
+        for reader, producer in {one.position: one.producer for one in sorted(found)}.items():
             yield Violation(PARTIAL_FORWARDING, reader, message, "", producer, note, remedy=remedy)
 
     def _first_writes(self, sources: frozenset[int], readers: list[int]) -> set[tuple[int, int]]:
@@ -115,8 +121,8 @@ class _Forwarding:
         left, _ = self._advance(thing, block.start, block.end)
         return [(left, ())] if left else []
 
-    def _readers_on(self, trail: Trail) -> list[tuple[int, int]]:
-        return [(at, trail.origin) for at in self._advance(trail.thing, trail.block.start, trail.block.end)[1]]
+    def _readers_on(self, trail: Trail) -> list[_Early]:
+        return [_Early(at, trail.origin) for at in self._advance(trail.thing, trail.block.start, trail.block.end)[1]]
 
     def _advance(self, split: _Split, start: int, end: int) -> tuple[_Split | None, list[int]]:
         """What is left of it, and the readers that come too early."""
@@ -159,7 +165,7 @@ class _Masks(Union):
     def violations(self) -> Iterator[Violation]:
         graph = self._graph
         solve(graph, self)
-        found: list[tuple[int, int]] = []
+        found: list[_Early] = []
         opened: list[Opened] = []
         for block in graph.blocks if self._suspects else ():
             left, rewrites = self._advance(block, 0, self._suspects)
@@ -167,7 +173,7 @@ class _Masks(Union):
             opened += [(block, 1 << bit, (), block.start) for bit in registers.members(left)]
         found += Search(graph, self, opened).faults(lambda one: self._advance(one.block, one.thing)[1], lambda _: True)
         rewritten: dict[int, int] = {}
-        for position, shared in found:
+        for _, position, shared in found:
             rewritten[position] = rewritten.get(position, 0) | shared
         for position, shared in rewritten.items():
             names, counter = registers.describe(shared), self._counter(position, shared)
@@ -177,8 +183,8 @@ class _Masks(Union):
 
     def run(self, block: Block, state: list[int]) -> list[int]:
         left, rewrites = self._advance(block, state[0], -1)
-        for _, shared in rewrites:
-            self._suspects |= shared
+        for rewrite in rewrites:
+            self._suspects |= rewrite.shared
         return [left]
 
     def kin(self, thing: int) -> int:
@@ -187,14 +193,14 @@ class _Masks(Union):
     def through(self, block: Block, thing: int, distance: Distance) -> list[tuple[int, Distance]]:
         return [(thing, ())] if self._advance(block, thing)[0] else []
 
-    def _advance(self, block: Block, masks: int, noted: int = 0) -> tuple[int, list[tuple[int, int]]]:
+    def _advance(self, block: Block, masks: int, noted: int = 0) -> tuple[int, list[_Early]]:
         """The masks at its end, with those of `noted` that it reads, and the writes to masks that lack their wait."""
         rewrites = []
         for position, instruction in enumerate(self._instructions[block.start : block.end], block.start):
             shared, kind = instruction.writes & masks, instruction.traits
             is_rewrite = shared and kind & (traits.SALU | traits.VALU) and not kind & CONTROL
             if is_rewrite and self._lacks_wait(position, self._counter(position, shared)):
-                rewrites.append((position, shared))
+                rewrites.append(_Early(position + 1, position, shared))
             masks = masks & ~instruction.writes | _mask_read_by(instruction) & noted
         return masks, rewrites
 

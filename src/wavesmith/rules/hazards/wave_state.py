@@ -1,10 +1,10 @@
 """Hardware registers that s_getreg and s_setreg reach without waiting for the rest of the wave."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from wavesmith.analysis.dataflow import Union, solve
 from wavesmith.analysis.graph import Block, Graph
 from wavesmith.analysis.hardware_registers import SCRATCH_BASE, STATE_PRIV, STATUS, XNACK_STATE, register_of
+from wavesmith.analysis.paths import Distance, Opened, Search
 from wavesmith.codec import Instruction
 from wavesmith.isa import traits
 from wavesmith.isa.features import Feature
@@ -44,11 +44,7 @@ def check(graph: Graph) -> Iterator[Violation]:
                 message = "this read directly follows a change to the wave's state, and may miss it"
                 yield Violation(STALE_STATE, position, message, "", position - 1, "changes it", remedy=Pad(1))
     if target.has(Feature.IDLE_BEFORE_GETREG) and any(map(_needed_wait, graph.distinct)):
-        activity = _Activity(instructions)
-        solve(graph, activity)
-        for position in activity.too_early:
-            message = "this hardware register needs an idle wave, and earlier instructions may still be running"
-            yield Violation(BUSY_WAVE, position, message, remedy=Insert(("s_wait_idle",)))
+        yield from _Activity(graph).violations()
 
 
 def _needed_wait(instruction: Instruction) -> int:
@@ -59,21 +55,44 @@ def _needed_wait(instruction: Instruction) -> int:
     return _ALU_WAIT if instruction.traits & traits.GETREG and register_of(instruction) in SCRATCH_BASE else 0
 
 
-class _Activity(Union):
-    def __init__(self, instructions: list[Instruction]) -> None:
-        self._instructions = instructions
-        self.too_early: set[int] = set()
+class _Activity:
+    ends_at_unknown_calls = False
 
-    def run(self, block: Block, state: list[int]) -> list[int]:
-        (owed,) = state
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+
+    def violations(self) -> Iterable[Violation]:
+        found: list[Violation] = []
+        opened: list[Opened] = []
+        for block in self._graph.blocks:
+            owed, early = self._advance(block, 0)
+            found += early
+            opened += [(block, owed, (), block.start)] if owed else []
+        search = Search(self._graph, self, opened)
+        found += search.faults(lambda trail: self._advance(trail.block, trail.thing)[1], lambda _: False)
+        return {one.position: one for one in found}.values()
+
+    def kin(self, thing: int) -> None:
+        return None
+
+    def through(self, block: Block, thing: int, distance: Distance) -> list[tuple[int, Distance]]:
+        owed, _ = self._advance(block, thing)
+        return [(owed, ())] if owed else []
+
+    def _advance(self, block: Block, entering: int) -> tuple[int, list[Violation]]:
+        """Work from earlier blocks is followed only until this one starts its own."""
+        owed, early = entering, list[Violation]()
         for position in range(block.start, block.end):
-            instruction = self._instructions[position]
+            instruction = self._graph.program.instructions[position]
             if not instruction.traits & traits.SALU or instruction.traits & traits.MESSAGE:
+                if entering:
+                    return 0, early
                 owed = _ALU_WAIT | _FULL_WAIT
             elif instruction.traits & traits.FULL_WAIT:
                 owed = 0
             elif waits_for_alu(instruction, "sa_sdst") and waits_for_alu(instruction, "va_sdst"):
                 owed &= ~_ALU_WAIT
             elif owed & _needed_wait(instruction):
-                self.too_early.add(position)
-        return [owed]
+                message = "this hardware register needs an idle wave, and earlier instructions may still be running"
+                early.append(Violation(BUSY_WAVE, position, message, remedy=Insert(("s_wait_idle",))))
+        return owed, early

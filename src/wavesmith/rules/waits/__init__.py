@@ -42,6 +42,10 @@ def check(graph: Graph, selected: Container[str]) -> Iterator[Violation]:
     search = crossings.search()
     taken = search.faults(crossings.early_on, lambda early: _certain_rule(graph, early).doubt is None)
     taken += [early for early in scan.early if can_run(graph, early.position)]
+    if (traces := graph.traces) is not None:
+        taken = [
+            one for one in taken if one.queue.guards is not Guards.FLAT_RESULTS or one.producer in traces.flat_in_lds
+        ]
 
     # Each instruction gets the one wait that it needs most, for each queue and rule.
     worst: dict[tuple[int, Queue], dict[Rule, Early]] = {}
@@ -68,7 +72,10 @@ def check(graph: Graph, selected: Container[str]) -> Iterator[Violation]:
 def _certain_rule(graph: Graph, early: Early) -> Rule:
     """Whatever the time between the two is."""
     second = graph.program.instructions[early.position]
-    return _BY_GUARDS.get(early.queue.guards) or (pages.READ if early.shared & second.reads else pages.WRITE)
+    rule = _BY_GUARDS.get(early.queue.guards)
+    if rule is None or (rule is pages.FLAT and graph.traces is not None):  # a launch has seen the address
+        return pages.READ if early.shared & second.reads else pages.WRITE
+    return rule
 
 
 def _rule_for(graph: Graph, early: Early) -> Rule:
