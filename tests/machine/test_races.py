@@ -75,6 +75,21 @@ def test_atomics_race_only_with_plain_accesses():
     assert not rules(f"{add} | {AWAIT} | s_barrier | {READ}")
 
 
+@pytest.mark.parametrize(
+    ("before", "between", "races"),
+    [
+        ("ds_add_u32 v1, v0", "s_nop 0 | " * 126, False),
+        ("s_nop 0", "s_nop 0 | " * 127, True),
+        ("s_nop 0", "s_barrier | ", True),
+        (WRITE, "", True),
+    ],
+    ids=["at the limit", "too far", "past a barrier", "a plain write"],
+)
+def test_the_first_guess_of_a_compare_and_swap_races_with_no_atomic(before, between, races):
+    body = f"{before} | {READ} | s_nop 0 | {between} ds_cmpst_rtn_b32 v4, v1, v3, v0"
+    assert rules(body) == ({LDS} if races else set())
+
+
 def test_a_wave_that_has_ended_is_waited_for():
     assert not rules(f"s_cmp_eq_u32 s8, 0 | s_cbranch_scc1 on | {WRITE} | s_endpgm | on: s_barrier | {READ}")
 

@@ -31,7 +31,7 @@ class Races(Observer):
     def __init__(self, launch: Launch) -> None:
         self._launch, self._instructions = launch, launch.program.instructions
         self._queues, self._history = Queues(launch.target.processor), History()
-        self._polls = flags.polls_in(launch.program)
+        self._polls, self._guesses = flags.polls_in(launch.program), flags.guesses_in(launch.program)
         self._countings: dict[int, Counting] = {}
         self._orders: dict[Batch, Order] = {}
         self._regions: dict[Region, _Watched] = {}
@@ -90,7 +90,7 @@ class Races(Observer):
         if role is Role.WRITE:
             comparison.write(is_flag)
         else:
-            comparison.share(min(role, Role.UPDATE))
+            comparison.share(min(role, Role.UPDATE), self._guesses)
 
     def _role_of(self, waves: Waves, access: Access) -> tuple[Role, bool]:
         """And whether the access may be to a flag."""

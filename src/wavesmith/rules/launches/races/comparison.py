@@ -66,16 +66,22 @@ class Comparison:
     def _spread(self, array: Offsets) -> Offsets:
         return self._flat(array) if self._each == 1 else np.repeat(self._flat(array), self._each)
 
-    def share(self, role: Role) -> None:
-        """A read or an atomic, which races with all but its like."""
+    def share(self, role: Role, guesses: Flags) -> None:
+        """A read or an atomic, which races with all but its like. A read at one of `guesses` is like both."""
         if Role.WRITE in self._shadow.records:
             chosen, earlier = self._unordered(self._shadow.records[Role.WRITE][0])
             if len(chosen):
                 is_own = self._shadow.has_own_copy(self._cells[chosen], earlier, self._members[chosen])
                 racing = (earlier & AGREED == 0) | ~is_own
                 self._report(chosen[racing], earlier[racing])
-        for row in self._shadow.records.get(Role.UPDATE if role is Role.READ else Role.READ, ()):
-            self._report(*self._unordered(row))
+        if role is Role.UPDATE:
+            for row in self._shadow.records.get(Role.READ, ()):
+                chosen, earlier = self._unordered(row)
+                racing = ~guesses[self._history.positions(earlier)]
+                self._report(chosen[racing], earlier[racing])
+        elif not guesses[self._waves.position]:
+            for row in self._shadow.records.get(Role.UPDATE, ()):
+                self._report(*self._unordered(row))
         self._shadow.note(role, self._cells, self._stamps, self._members)
 
     def write(self, may_be_flag: bool) -> None:

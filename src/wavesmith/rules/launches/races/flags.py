@@ -8,10 +8,13 @@ from typing import Final
 import numpy as np
 
 from wavesmith.isa import registers, traits
+from wavesmith.isa.operations import Operation
 from wavesmith.machine.memory.access import Access
 from wavesmith.program import Program
+from wavesmith.semantics.arrays import Flags
 
 _LONGEST_POLL: Final = 64  # instructions
+_LONGEST_APPROACH: Final = 128  # instructions from a guess to its swap. Unoptimised code takes about 100
 _WIDEST_FLAG: Final = 8  # bytes
 _FEW_LANES: Final = 4
 _WORK: Final = traits.STORE | traits.MFMA | traits.WMMA | traits.LDS_DMA
@@ -31,6 +34,20 @@ def polls_in(program: Program) -> dict[int, bool]:
                 refreshes = any(one.traits & traits.CACHE_CONTROL for one in body)
                 loads = [(at, one) for at, one in enumerate(body, start) if one.traits & traits.LOAD]
                 found |= {at: refreshes for at, one in loads if not one.reads & written}
+    return found
+
+
+def guesses_in(program: Program) -> Flags:
+    """For each position, whether a load there may fetch the first guess of a compare-and-swap loop.
+
+    Compilers use a plain load for that. A stale value only costs the loop another round.
+    """
+    found, start = np.zeros(len(program.instructions), np.bool_), 0
+    for position, one in enumerate(program.instructions):
+        if one.traits & (traits.BARRIER | traits.END):
+            start = position
+        elif isinstance(operation := one.opcode.operation, Operation) and operation.name.endswith("compare_swap"):
+            found[max(start, position - _LONGEST_APPROACH) : position] = True
     return found
 
 
