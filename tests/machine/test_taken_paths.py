@@ -106,6 +106,18 @@ def test_an_argument_may_set_expert_mode(mode, expected):
     assert rules(body, mode, target="gfx1200") == expected
 
 
+def test_a_producer_that_is_reached_in_two_ways_makes_one_finding():
+    product = "v_mfma_f32_4x4x1_16b_f32 v[4:7], v1, v1, v[4:7]"
+    assert len(found(f"{skipping('s2', 's_nop 0', 'on')} | {product} | s_branch 0 | v_mov_b32 v5, v4", grid=2)) == 1
+
+
+def test_only_the_wave_whose_flat_load_reached_lds_is_at_fault():
+    choose = "s_cmp_eq_u32 s2, 2 | s_cselect_b64 exec, 1, 0 | v_mov_b64 v[4:5], s[8:9] | s_mov_b64 exec, 7"
+    body = f"s_mov_b64 s[8:9], src_shared_base | v_mov_b64 v[4:5], s[4:5] | {choose} | flat_load_dword v2, v[4:5]"
+    (one,) = found(f"{body} | {WAIT} | {USE}", grid=4)
+    assert (one.rule, one.occurrence.workgroup, one.times) == (READ, (2, 0, 0), 1)
+
+
 def test_a_launch_that_is_stopped_still_reports():
     assert rules(f"{LOAD} | {USE} | s_nop 0 | s_nop 0", limit=7) == [READ]
     assert not rules(f"{LOAD} | {USE}", limit=5)

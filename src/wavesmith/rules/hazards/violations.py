@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Container
 
 from wavesmith.analysis.graph import Graph
+from wavesmith.codec import Instruction
 from wavesmith.isa import registers
 from wavesmith.rules.hazards.matrix import BEHIND_PIPE
 from wavesmith.rules.hazards.row import WAIT_STATES
@@ -23,10 +24,10 @@ def violations_of(graph: Graph, conflicts: list[Conflict], selected: Container[s
     ranked = [(_rule_for(one), one) for one in conflicts]
     ranked.sort(key=lambda pair: _rank(*pair))
     found: dict[tuple[int, str], Violation] = {}
-    reported: dict[tuple[int, int], list[Conflict]] = {}
+    reported: dict[tuple[int, Instruction], list[Conflict]] = {}  # copies of a producer count as one
     for rule, one in ranked:
         if rule.name in selected and (one.position, rule.name) not in found:
-            same_pair = reported.setdefault((one.position, one.producer), [])
+            same_pair = reported.setdefault((one.position, graph.program.instructions[one.producer]), [])
             if not any(other.produced & one.produced and _lack(other) >= _lack(one) for other in same_pair):
                 found[one.position, rule.name] = _violation(graph, rule, one)
                 same_pair.append(one)
