@@ -11,7 +11,8 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import filterfalse
 
 from wavesmith.errors import Error, UnreadCodeError, UnsupportedTargetError
-from wavesmith.isa.targets import GENERIC_TARGETS, PROCESSORS, Target
+from wavesmith.isa.processors import PROCESSORS
+from wavesmith.isa.targets import Target
 from wavesmith.objfile import elf
 from wavesmith.objfile.bundles import PLAIN
 from wavesmith.objfile.image import Image
@@ -158,9 +159,9 @@ def image_of(entry: Part, wanted: Target | None) -> Image:
 
 
 def _is_wanted(gpu: str, wanted: Target | None) -> bool:
-    return (
-        wanted is None or gpu in wanted.processor.elf_machines or wanted.processor.name in GENERIC_TARGETS.get(gpu, ())
-    )
+    if wanted is None or gpu in wanted.processor.elf_machines:
+        return True
+    return any(one.name == gpu and wanted.processor in one.members for one in PROCESSORS)
 
 
 def unread_note(name: str, kinds: Iterable[str]) -> str:

@@ -7,7 +7,7 @@ from support import ROOT, llvm_assemble, needs_llvm
 
 import wavesmith
 from wavesmith.isa.conversions import CONVERSIONS
-from wavesmith.isa.targets import PROCESSORS
+from wavesmith.isa.processors import PROCESSORS
 
 SELECTIONS = [
     ("gfx942", "cvt.f32.fp8 v0, v2, 0", "v_cvt_f32_fp8_sdwa v0, v2 src0_sel:BYTE_0"),

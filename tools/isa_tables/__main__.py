@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser
-from pathlib import Path
 
 from tools.isa_tables.aliases import find_aliases
+from tools.isa_tables.families import read_family, write_family
 from tools.isa_tables.llvm import Llvm
 from tools.isa_tables.partial import MODEL, conversion_rows
 from tools.isa_tables.rows import rows_at
@@ -14,13 +14,8 @@ from tools.isa_tables.waves import with_wave64_widths
 from wavesmith.codec.catalogue import Opcodes
 from wavesmith.isa.features import Feature
 from wavesmith.isa.opcodes import Row, without_suffix
-from wavesmith.isa.targets import PROCESSORS, Processor, target_named
-
-TABLES = Path(__file__).parents[2] / "src" / "wavesmith" / "isa" / "tables"
-
-
-def read(path: Path) -> list[Row]:
-    return [Row(*line.split("\t")) for line in path.read_text().splitlines()[1:]]
+from wavesmith.isa.processors import PROCESSORS, Processor
+from wavesmith.isa.targets import target_named
 
 
 def preference(row: Row) -> tuple[str, bool, bool, bool, bool]:
@@ -42,7 +37,8 @@ def probe(processor: Processor) -> list[Row]:
     samples = [sample for found in llvm.run_all(inquiries) for sample in found]
     if len(processor.wave_sizes) > 1:
         samples = with_wave64_widths(llvm, Llvm(target.in_wave(64)), samples)
-    foreign_names = {without_suffix(row.mnemonic) for path in TABLES.glob("*.tsv") for row in read(path)}
+    tables = [rows for family in {one.family for one in PROCESSORS} for rows in read_family(family).values()]
+    foreign_names = {without_suffix(row.mnemonic) for rows in tables for row in rows}
     aliases = find_aliases(llvm, samples, foreign_names)
     return [row._replace(aliases=" ".join(sorted(aliases.get(without_suffix(row.mnemonic), ())))) for row, _ in samples]
 
@@ -52,17 +48,17 @@ def main() -> None:
     parser.add_argument("targets", nargs="*", metavar="TARGET", help="default: all")
     parser.add_argument("--semantics-only", action="store_true", help="rewrite the columns from traits on; no LLVM")
     arguments = parser.parse_args()
-    every = sorted(
-        (one for one in PROCESSORS if not one.table), key=lambda one: Feature.CONVERSIONS_ONLY in one.features
-    )
-    for processor in [target_named(name).processor for name in arguments.targets] or every:
-        path = TABLES / f"{processor.name}.tsv"
+    chosen = [target_named(name).processor.opcodes for name in arguments.targets]
+    owners = [one for one in PROCESSORS if one.opcodes == one.name and (one.name in chosen or not chosen)]
+    for processor in sorted(owners, key=lambda one: Feature.CONVERSIONS_ONLY in one.features):
+        tables = read_family(processor.family)
         if Feature.CONVERSIONS_ONLY in processor.features:
-            rows = conversion_rows(read(TABLES / f"{MODEL}.tsv"), processor)
+            rows = conversion_rows(tables[MODEL], processor)
         else:
-            rows = read(path) if arguments.semantics_only else sorted(probe(processor), key=preference)
-        lines = [Row._fields, *(with_semantics(row, processor) for row in rows)]
-        path.write_text("".join("\t".join(line) + "\n" for line in lines))
+            rows = tables[processor.name] if arguments.semantics_only else sorted(probe(processor), key=preference)
+        # Probing takes a while, in which another run may have written the file.
+        rows = [with_semantics(row, processor) for row in rows]
+        write_family(processor.family, read_family(processor.family) | {processor.name: rows})
         print(f"{processor.name}: {len(rows)} rows")
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from wavesmith.isa.opcodes import Row
-from wavesmith.isa.targets import Processor
+from wavesmith.isa.processors import Processor
 
 MODEL = "gfx1200"  # whose encodings they share
 _KEPT = r"v_cvt_(pk_)?f32_(fp8|bf8)|v_cvt_(pk|sr)_(fp8|bf8)_f32"

@@ -7,7 +7,7 @@ import re
 from tools.isa_tables.operations import operation_of
 from wavesmith.isa.features import Feature
 from wavesmith.isa.opcodes import Row, without_suffix
-from wavesmith.isa.targets import Processor
+from wavesmith.isa.processors import Processor
 
 _UNITS = {
     "SOP": "salu", "SMEM": "smem", "VOP": "valu", "VINTERP": "valu", "DS": "ds", "LDSDIR": "lds_direct",

@@ -7,7 +7,7 @@ from wavesmith.isa.conversions import conversions_of
 from wavesmith.isa.features import Feature
 from wavesmith.isa.opcodes import table_of, without_suffix
 from wavesmith.isa.operations import Gap
-from wavesmith.isa.targets import PROCESSORS, Processor
+from wavesmith.isa.processors import PROCESSORS, Processor
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -10,7 +10,8 @@ from wavesmith.codec.instruction import Instruction
 from wavesmith.codec.parser import Parser
 from wavesmith.errors import StatementError
 from wavesmith.isa import traits
-from wavesmith.isa.targets import Processor, Target
+from wavesmith.isa.processors import Processor
+from wavesmith.isa.targets import Target
 
 
 class Codec:

@@ -5,7 +5,8 @@ import re
 from wavesmith.errors import StatementError, quoted, suggestion
 from wavesmith.expressions import Scope, absolute, parse_expression
 from wavesmith.isa.conversions import CONVERSIONS, conversions_of
-from wavesmith.isa.targets import PROCESSORS, Target
+from wavesmith.isa.processors import PROCESSORS
+from wavesmith.isa.targets import Target
 
 
 def parts_of(statement: str) -> tuple[str, str, str]:

@@ -25,7 +25,7 @@ from wavesmith.errors import StatementError, quoted, suggestion
 from wavesmith.expressions import NO_SYMBOLS, Deferred, Scope, Symbol
 from wavesmith.isa.layouts.schema import MODE_SHIFT
 from wavesmith.isa.opcodes import table_of, without_suffix
-from wavesmith.isa.targets import PROCESSORS
+from wavesmith.isa.processors import PROCESSORS
 
 _MEMORY = 150_000  # statements
 _MNEMONIC = re.compile(r"[ \t]*([\w.]*)")

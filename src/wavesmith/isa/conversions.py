@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from wavesmith.isa.features import Feature
-from wavesmith.isa.targets import Processor
+from wavesmith.isa.processors import Processor
 
 
 class Conversion(NamedTuple):

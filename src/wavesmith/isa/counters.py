@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from wavesmith.isa import traits
 from wavesmith.isa.features import Feature
-from wavesmith.isa.targets import Processor
+from wavesmith.isa.processors import Processor
 
 
 class Guards(Enum):

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from wavesmith.isa.features import Feature
 from wavesmith.isa.layouts.schema import Field
-from wavesmith.isa.targets import Processor, Target
+from wavesmith.isa.processors import Processor
+from wavesmith.isa.targets import Target
 
 SIZE, ENTRY_OFFSET = 64, 16
 _RSRC3, _RSRC1, _RSRC2, _PROPERTIES = 8 * 44, 8 * 48, 8 * 52, 8 * 56

@@ -102,3 +102,13 @@ class Feature(Enum):
     # Settings that a target id may fix with `:name+` or `:name-`.
     XNACK = auto()
     SRAMECC = auto()
+
+
+# What asks more care of code. A generic target has these if any member has, and the others only if all have.
+BURDENS = frozenset({
+    Feature.FAULTY_PLAIN_FP8_CONVERSION,
+    Feature.MAD_FORWARDING_FAULT,
+    Feature.SLOWER_MATRIX_RESULTS,
+    Feature.TRANS_USE_HAZARD,
+    Feature.XNACK,
+})  # fmt: skip

@@ -7,7 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from wavesmith.isa import TABLES
-from wavesmith.isa.targets import Processor
+from wavesmith.isa.processors import Processor
 
 
 class Row(NamedTuple):
@@ -35,8 +35,8 @@ def without_suffix(mnemonic: str) -> str:
 class Table:
     """A run needs few of the rows, so each is only indexed until it is asked for."""
 
-    def __init__(self, text: str) -> None:
-        self.lines = text.splitlines()[1:]
+    def __init__(self, lines: list[str]) -> None:
+        self.lines = lines
         self._by_code: dict[str, dict[str, list[int]]] = {}
         self._by_name: dict[str, list[int]] = {}
 
@@ -63,7 +63,17 @@ class Table:
         return self._by_name
 
 
-@cache
+def sections_of(family: str) -> list[tuple[list[str], str]]:
+    """A family's rows, in sections. Each begins with the processors that have its rows, in brackets."""
+    with open(os.path.join(TABLES, f"{family}.tsv"), encoding="ascii") as file:
+        sections = (section.partition("]\n") for section in file.read().split("\n[")[1:])
+        return [(names.split(), rows) for names, _, rows in sections]
+
+
 def table_of(processor: Processor) -> Table:
-    with open(os.path.join(TABLES, f"{processor.table or processor.name}.tsv"), encoding="ascii") as file:
-        return Table(file.read())
+    return _table(processor.family, processor.opcodes)
+
+
+@cache
+def _table(family: str, name: str) -> Table:
+    return Table([line for names, rows in sections_of(family) if name in names for line in rows.splitlines()])

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from wavesmith.errors import UnreadCodeError
 from wavesmith.isa.features import Feature
-from wavesmith.isa.targets import GPU_NAMES, PROCESSORS, Target, target_named
+from wavesmith.isa.processors import GPU_NAMES, PROCESSORS
+from wavesmith.isa.targets import Target, target_named
 
 MAGIC = b"\x7fELF"
 AMDGPU, HSA_ABI = 224, 64

@@ -6,10 +6,10 @@ from functools import cache
 from importlib import import_module
 
 from wavesmith.isa.layouts.schema import Layout
-from wavesmith.isa.targets import Processor
+from wavesmith.isa.processors import Processor
 
 
 @cache
 def layout_of(processor: Processor) -> Layout:
-    layout: Layout = import_module(f"{__name__}.{processor.layout}").describe(processor)
+    layout: Layout = import_module(f"{__name__}.{processor.family}").describe(processor)
     return layout

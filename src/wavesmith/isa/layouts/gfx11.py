@@ -8,7 +8,7 @@ from wavesmith.isa.layouts import common, rdna
 from wavesmith.isa.layouts.common import number, vgpr
 from wavesmith.isa.layouts.rdna import ENCODING, NULL
 from wavesmith.isa.layouts.schema import Field, Format, Layout, Modifier, Place, bit, flag
-from wavesmith.isa.targets import Processor
+from wavesmith.isa.processors import Processor
 
 _HARDWARE_REGISTERS = {
     1: "MODE", 2: "STATUS", 3: "TRAPSTS", 5: "GPR_ALLOC", 6: "LDS_ALLOC", 7: "IB_STS", 15: "SH_MEM_BASES",

@@ -10,7 +10,7 @@ from wavesmith.isa.layouts.common import choice, number, vgpr
 from wavesmith.isa.layouts.rdna import ENCODING, NULL, TOP_BYTE
 from wavesmith.isa.layouts.schema import DST, SRC0, SRC1, Field, Format, Layout, Modifier, Place, bit, flag
 from wavesmith.isa.operand_kinds import OperandKind
-from wavesmith.isa.targets import Processor
+from wavesmith.isa.processors import Processor
 
 _WAVE_REGISTERS = {
     1: "MODE", 2: "STATUS", 4: "STATE_PRIV", 5: "GPR_ALLOC", 6: "LDS_ALLOC", 17: "EXCP_FLAG_PRIV", 18: "EXCP_FLAG_USER",

@@ -9,7 +9,7 @@ from wavesmith.isa.layouts import common
 from wavesmith.isa.layouts.common import array, number, vgpr
 from wavesmith.isa.layouts.schema import Field, Format, Layout, Modifier, Place, WidthRule, bit, flag
 from wavesmith.isa.operand_kinds import OperandKind
-from wavesmith.isa.targets import Processor
+from wavesmith.isa.processors import Processor
 
 _ENCODING = Field(26, 31)
 _NO_SADDR = 0x7F

@@ -8,7 +8,7 @@ from itertools import chain
 
 from wavesmith.analysis.graph import Graph
 from wavesmith.analysis.paths import Edge, can_run
-from wavesmith.isa.targets import PROCESSORS, Processor
+from wavesmith.isa.processors import PROCESSORS, Processor
 from wavesmith.rules.hazards import (
     clauses,
     matrix,

@@ -9,7 +9,7 @@ from wavesmith.codec import Instruction
 from wavesmith.isa import registers, traits
 from wavesmith.isa.features import Feature
 from wavesmith.isa.layouts.rdna import ALU_COUNTERS
-from wavesmith.isa.targets import Processor
+from wavesmith.isa.processors import Processor
 from wavesmith.rules.rule import Filler, Rule
 
 Select = Callable[[Instruction], int]

@@ -12,7 +12,7 @@ from wavesmith.codec.waits import counter_limits, counts_of
 from wavesmith.isa import registers, traits
 from wavesmith.isa.counters import Guards, Queue, queues_of
 from wavesmith.isa.layouts import layout_of
-from wavesmith.isa.targets import Processor
+from wavesmith.isa.processors import Processor
 
 # These tell a load of one half of a register from a load of the other.
 LOW_HALF, HIGH_HALF = registers.pseudo(4), registers.pseudo(5)

@@ -12,7 +12,7 @@ from wavesmith.isa import traits
 from wavesmith.isa.counters import memory_queues_of
 from wavesmith.isa.layouts import layout_of
 from wavesmith.isa.memory import STORE_WAIT
-from wavesmith.isa.targets import Processor
+from wavesmith.isa.processors import Processor
 from wavesmith.machine.memory.regions import Offsets
 from wavesmith.rules.launches.races.stamps import Stamps
 

@@ -1,0 +1,69 @@
+"""What describes a GPU."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from wavesmith.isa.features import BURDENS, Feature
+
+
+class Resources(NamedTuple):
+    """What the waves on a compute unit share. VGPRs are counted in the default wave size."""
+
+    vgpr_pool: int  # of one SIMD
+    vgpr_granule: int  # in which the hardware allocates
+    descriptor_granule: int  # in which the descriptor counts
+    waves: int  # the most on one SIMD
+    lds: int  # bytes
+    sgpr_granule: int = 16  # in which the hardware allocates, where a wave does not get them all
+
+
+class Processor(NamedTuple):
+    name: str
+    machine: int  # its EF_AMDGPU_MACH
+    title: str
+    family: str  # names its module in `layouts` and its file in `tables`
+    opcodes: str  # the processor under whose name that file lists its rows
+    wave_sizes: tuple[int, ...]  # the default comes first
+    features: frozenset[Feature]
+    resources: Resources
+    aliases: tuple[tuple[str, int], ...] = ()  # other names that it goes by, with their machines
+    members: tuple[Processor, ...] = ()  # of a generic target: the GPUs that its code must suit
+
+    @property
+    def elf_machines(self) -> dict[str, int]:
+        return {self.name: self.machine, **dict(self.aliases)}
+
+    @property
+    def label(self) -> str:
+        return self.name + " (partial)" * (Feature.CONVERSIONS_ONLY in self.features)
+
+    def like(
+        self,
+        name: str,
+        machine: int,
+        title: str,
+        plus: Collection[Feature] = (),
+        minus: Collection[Feature] = (),
+        resources: Resources | None = None,
+        *,
+        own_opcodes: bool = False,
+    ) -> Processor:
+        """Another GPU of its family."""
+        features, opcodes = self.features.union(plus).difference(minus), name if own_opcodes else self.opcodes
+        return Processor(
+            name, machine, title, self.family, opcodes, self.wave_sizes, features, resources or self.resources
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+
+def generic(name: str, machine: int, *members: Processor, own_opcodes: bool = False) -> Processor:
+    """It can do what all its members can, and must take the care that any of them needs."""
+    features = [member.features for member in members]
+    shared = frozenset.intersection(*features) | frozenset.union(*features) & BURDENS
+    poorest = min((member.resources for member in members), key=lambda one: (one.vgpr_pool, one.lds))
+    first = members[0]._replace(features=shared).like(name, machine, "generic", own_opcodes=own_opcodes)
+    return first._replace(resources=poorest, members=members)
