@@ -102,7 +102,7 @@ def starting_points(format: Format) -> Iterator[int]:
         bits |= PREFIX_SOURCE.put(VECTOR_BASE)
     sources = [place.field for place in format.places.values() if place.field.width == 9]
     extras = [0, format.modifiers["op_sel_hi"].field.mask] if "op_sel_hi" in format.modifiers else [0]
-    extras += [format.modifiers["matrix_b_fmt"].field.mask] if format.name.startswith("VOP3P_SCALED") else []
+    extras += [format.modifiers["matrix_b_fmt"].field.mask] if "matrix_b_fmt" in format.modifiers else []
     for extra, *choice in product(extras, *[(VECTOR_BASE, 0, _INLINE_ZERO)] * len(sources)):
         yield bits | extra | sum(field.put(code) for field, code in zip(sources, choice, strict=True))
     yield format.modifiers["format"].field.put(1) if "format" in format.modifiers else 0
