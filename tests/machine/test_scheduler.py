@@ -44,6 +44,45 @@ def test_a_wave_that_never_ends(body):
     assert [one.rule for one in launched(body, limit=1000)[1].findings] == ["run/step-limit"]
 
 
+BUSY = "v_add_u32 v2, 1, v2 | s_add_u32 s9, s9, 1"
+
+
+@pytest.mark.parametrize(
+    "loop",
+    [
+        f"again: {BUSY} | global_store_dword v1, v2, s[4:5] | s_cmp_lt_u32 s8, 9 | s_cbranch_scc1 again",
+        f"again: {BUSY} | s_barrier | v_cmp_gt_u32 vcc, 999, v0 | s_cbranch_vccnz again",
+        f"again: s_mov_b32 s8, 5 | in: {BUSY} | s_sub_u32 s8, s8, 1 | s_cbranch_scc0 in | s_branch again",
+    ],
+)
+def test_a_loop_whose_test_never_changes_is_told_at_once_whatever_the_grid(loop):
+    _, result = launched(f"s_mov_b32 s8, 0 | {loop}", grid=10**6, block=128)
+    (finding,) = result.findings
+    assert finding.rule == "run/step-limit" and finding.source.endswith("again")
+    assert result.instructions < 128 * 20_000
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "s_lshr_b32 s8, s9, 12 | s_cmp_eq_u32 s8, 0 | s_cbranch_scc1 again",
+        "s_cmp_eq_u32 s8, 0 | s_mov_b32 s8, s10 | v_readfirstlane_b32 s10, v3 | v_lshrrev_b32 v3, 12, v2 | "
+        "s_cbranch_scc1 again",
+        "s_cmp_eq_u32 s9, 4096 | s_cmov_b32 s8, 1 | s_cmp_eq_u32 s8, 0 | s_cbranch_scc1 again",
+        "global_atomic_add v3, v1, v4, s[4:5] sc0 | v_lshrrev_b32 v3, 12, v3 | v_cmp_eq_u32 vcc, 0, v3 | "
+        "s_cbranch_vccnz again",
+        "s_memtime s[10:11] | s_lshr_b32 s10, s10, 14 | s_cbranch_scc0 again",
+    ],
+)
+def test_a_loop_whose_test_changes_late_is_left_to_end(test):
+    assert launched(f"v_mov_b32 v4, 1 | again: {BUSY} | {test}")[1].findings == []
+
+
+def test_one_batch_reaches_the_limit_before_the_others_begin():
+    _, result = launched("again: s_add_u32 s8, s8, 2 | s_cmp_lg_u32 s8, 1 | s_cbranch_scc1 again", 10**6, limit=45_000)
+    assert ([one.rule for one in result.findings], result.instructions) == (["run/step-limit"], 128 * 45_000)
+
+
 def test_the_limit_allows_exactly_so_many_instructions():
     assert [len(launched("s_nop 0", limit=limit)[1].findings) for limit in (4, 5)] == [1, 0]
 

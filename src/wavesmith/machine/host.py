@@ -108,7 +108,7 @@ def map_buffers(buffers: Sequence[Buffer], memory: GlobalMemory) -> list[int]:
         view = SimpleNamespace(__array_interface__=interface, owners=members)
         names = [one.title for one in members[:_MOST_NAMED]] + ["more"] * (len(members) > _MOST_NAMED)
         name = names[0] if len(names) == 1 else f"the memory of {' and '.join(names)}"
-        region = memory.add(name, np.asarray(view) if end > start else np.zeros(0, np.uint8))
+        region = memory.add(name, np.asarray(view) if end > start else np.zeros(0, np.uint8), is_array=True)
         if 0 < len(writable) < len(members):
             region.allow_writes_only_in(writable)
         for index in group:

@@ -14,6 +14,7 @@ from wavesmith.isa import registers, traits
 from wavesmith.isa.features import Feature
 from wavesmith.machine.barriers import Barriers
 from wavesmith.machine.batch import Batch, State
+from wavesmith.machine.endless import Probe
 from wavesmith.machine.events import Observer, Run
 from wavesmith.machine.faults import Fault
 from wavesmith.machine.launch import Launch
@@ -32,6 +33,7 @@ _BATCH_BYTES: Final = 64 << 20
 _RESIDENT_BYTES: Final = 512 << 20  # of all the batches that have begun and not ended
 # In steps. Waves may wait for each other in ways that we do not see, so nothing runs for longer without giving way.
 _TURN_OF_WAVES, _TURN_OF_BATCH = 2_000, 20_000
+_PROBE_STEPS: Final = 512  # twice that in every second turn, four times in every fourth, and so on, for long loops
 
 
 class _Stopped(Exception):
@@ -67,6 +69,7 @@ class _Resident:
         self._watchers = [one for one in observers if (type(one).before, type(one).after) != _BLIND]
         self._clock, self._last_run = 0, np.zeros(batch.size, np.int64)
         self._polled_at = launch.changes
+        self.is_independent = False  # in its last turn, its busiest wave was not waiting for another
         start(batch)
         for observer in observers:
             observer.started(batch)
@@ -78,7 +81,7 @@ class _Resident:
     def take_turn(self, progress: Callable[[], None]) -> bool:
         """Says whether any wave could run."""
         began, batch = self._clock, self.batch
-        overdue = began + _TURN_OF_WAVES
+        overdue, probe = began + _TURN_OF_WAVES, None
         while self._clock < began + _TURN_OF_BATCH:
             ready = batch.states == State.READY
             if self._polled_at != self._launch.changes and (self._clock >= overdue or not ready.any()):
@@ -86,6 +89,10 @@ class _Resident:
                 ready, self._polled_at = batch.states == State.READY, self._launch.changes
             if not len(candidates := np.flatnonzero(ready)):
                 break
+            if probe is None and self._clock >= began + _TURN_OF_BATCH // 2:
+                turn = self._clock // _TURN_OF_BATCH + 1
+                probe = Probe(batch, int(candidates[batch.counts[candidates].argmax()]), _PROBE_STEPS * (turn & -turn))
+                self._watchers.append(probe)
             # The waves that are furthest behind go first, so that those which a branch has parted meet again.
             positions, is_overdue = batch.positions[candidates], self._clock >= overdue
             leader = candidates[(self._last_run[candidates] if is_overdue else positions).argmin()]
@@ -99,7 +106,19 @@ class _Resident:
             if is_overdue:
                 overdue = self._clock + _TURN_OF_WAVES
                 progress()
+            if probe and probe.is_over:
+                self._conclude(probe)
+        if probe:
+            self._conclude(probe)
+        self.is_independent = bool(probe and probe.is_independent and batch.states[probe.wave] != State.ENDED)
         return self._clock > began
+
+    def _conclude(self, probe: Probe) -> None:
+        self._watchers = [one for one in self._watchers if one is not probe]
+        if probe.endless_at is not None:
+            message = "the wave would go round this loop for ever: what decides its branches is the same on every trip"
+            self._launch.faults.add(Fault(STEP_LIMIT, message, self.batch.witness(probe.endless_at, probe.wave)))
+            raise _Stopped
 
     def _run(self, waves: Waves, meeting: int) -> None:
         """The hot loop. It goes on until the waves part, block or reach the others."""
@@ -210,7 +229,10 @@ def run(
     with np.errstate(all="ignore"):
         try:
             while True:
-                if len(residents) < room and (workgroups := next(waiting, None)) is not None:
+                # A batch that waits for nothing goes on, so that one which never ends is soon at its limit.
+                if residents and residents[0].is_independent:
+                    pass
+                elif len(residents) < room and (workgroups := next(waiting, None)) is not None:
                     residents.appendleft(_Resident(launch, workgroups, code, observers, limit))
                 elif idle >= len(residents):
                     break
@@ -219,7 +241,7 @@ def run(
                     ended += len(residents[0].batch.workgroups)
                     residents.popleft().finish()
                     progress(ended)
-                else:
+                elif not residents[0].is_independent:
                     residents.rotate(-1)
             for resident in residents:
                 resident.report_standstill()

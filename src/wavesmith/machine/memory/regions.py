@@ -17,6 +17,8 @@ Offsets = NDArray[np.int64]
 SLOT_BITS: Final = 38
 _MOST_SLOTS: Final = 1 << 47 - SLOT_BITS  # a buffer resource holds 48 bits, and the highest is a sign
 _PLACE_IN_SLOT: Final = (1 << SLOT_BITS - 1) + (1 << 28)
+# An array starts one page below a multiple of 4 GiB. So a lost carry or a sign extension goes astray.
+_PLACE_OF_ARRAY: Final = (1 << SLOT_BITS - 1) - 4096
 # Flat addresses with these high words lie in LDS and in scratch.
 SHARED_APERTURE, PRIVATE_APERTURE = 1 << 60, 2 << 60
 
@@ -68,11 +70,11 @@ class GlobalMemory:
     def next_address(self) -> int:
         return (len(self.regions) + 1 << SLOT_BITS) + _PLACE_IN_SLOT
 
-    def add(self, name: str, data: Bytes) -> Region:
+    def add(self, name: str, data: Bytes, *, is_array: bool = False) -> Region:
         if len(self.regions) + 1 >= _MOST_SLOTS or len(data) > (1 << SLOT_BITS) - _PLACE_IN_SLOT:
             raise Error(f"there is no room for {name}: a launch takes {_MOST_SLOTS - 8} arrays of up to 127 GiB each")
         region = Region(name, data)
-        region.address = self.next_address
+        region.address = self.next_address + (_PLACE_OF_ARRAY - _PLACE_IN_SLOT) * is_array
         self.regions[region.address >> SLOT_BITS] = region
         return region
 
@@ -83,6 +85,8 @@ class GlobalMemory:
         )
         if address < 1 << SLOT_BITS - 1:
             return f"{address:,} bytes from a null pointer"
+        if address >= 2**64 - (1 << SLOT_BITS - 1):
+            return f"{2**64 - address:,} bytes before a null pointer"
         if address < near.address:
             return f"{near.address - address:,} bytes before {near.name}"
         beyond = address + size - near.address - len(near.data)
