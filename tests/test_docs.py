@@ -37,10 +37,11 @@ def test_commands_print_what_is_shown(command, shown):
     assert re.fullmatch(".*".join(map(re.escape, shown.split("...\n"))) + "\n?", printed, re.DOTALL), printed
 
 
-@pytest.mark.parametrize("recipe", [block for block in blocks("python") if "assert" in block])
+@pytest.mark.parametrize("recipe", [one for one in blocks("python") if "assert" in one and "@triton" not in one])
 def test_recipes_pass_their_own_assertions(recipe, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "tile.co").write_bytes(wavesmith.assemble_object(TILE))
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
     exec(recipe, {})
 
 

@@ -6,6 +6,7 @@ import subprocess
 
 import numpy as np
 import pytest
+from machine.launching import kernel
 from support import COMMAND, ROOT
 
 from wavesmith.cli import main
@@ -63,6 +64,21 @@ def test_every_format_says_who_and_how_often(launch):
         out = launch("--format", name, values=short)[1]
         assert f"ine 40 in workgroup 0,0,0, wave 0, lane 14, at address {address:#x}" in out
         assert "he first of 8 in this launch" in out
+
+
+def test_a_race_shows_both_ends(folder, capsys):
+    body = "v_mov_b32 v1, 8 | ds_write_b32 v1, v0 | s_waitcnt 0 | ds_read_b32 v2, v1"
+    (folder / "race.s").write_text(kernel(body, group_segment_fixed_size=16))
+    outputs = {}
+    for name in ("json", "sarif", "text", "html"):
+        assert main(["run", "race.s", "--grid=1", "--block=128", "--no-group", f"--format={name}"]) == 1
+        outputs[name] = capsys.readouterr().out
+    (finding,) = (one for one in json.loads(outputs.pop("json"))["findings"] if one["line"] == 6)
+    ends = {4: finding["producer_occurrence"], 6: finding["occurrence"]}
+    assert finding["producer"]["line"] == 4 and {one["wave"] for one in ends.values()} == {0, 1}
+    for line, one in ends.items():
+        told = f"ine {line} in workgroup 0,0,0, wave {one['wave']}, lane {one['lane']}, at address 0x8"
+        assert all(told in out for out in outputs.values())
 
 
 def test_launches_and_checks_share_a_baseline(launch, capsys):

@@ -5,6 +5,9 @@ import pytest
 from machine.launching import execute, kernel
 
 import wavesmith
+from wavesmith import jobs, running
+from wavesmith.machine import scheduler
+from wavesmith.options import Options
 
 START = "s_load_dwordx2 s[4:5], s[0:1], 0 | v_lshlrev_b32 v1, 2, v0 | s_waitcnt lgkmcnt(0)"
 
@@ -81,6 +84,12 @@ def test_a_loop_whose_test_changes_late_is_left_to_end(test):
 def test_one_batch_reaches_the_limit_before_the_others_begin():
     _, result = launched("again: s_add_u32 s8, s8, 2 | s_cmp_lg_u32 s8, 1 | s_cbranch_scc1 again", 10**6, limit=45_000)
     assert ([one.rule for one in result.findings], result.instructions) == (["run/step-limit"], 128 * 45_000)
+
+
+def test_few_batches_are_resident_however_small_their_waves():
+    source = jobs.text_input(kernel("", next_free_vgpr=4, accum_offset=4))
+    _, room = scheduler._batches(running.prepare(source, Options(), {}, 10**6, 64))
+    assert 304 * 32 <= room * 128 <= 20_000  # no fewer waves than an MI300X holds
 
 
 def test_the_limit_allows_exactly_so_many_instructions():

@@ -30,7 +30,8 @@ from wavesmith.machine.waves import Waves
 STEP_LIMIT, DEADLOCK = "run/step-limit", "run/deadlock"
 _BATCH_LANES: Final = 8192  # enough to hide the cost of a NumPy call, and few enough for the CPU's caches
 _BATCH_BYTES: Final = 64 << 20
-_RESIDENT_BYTES: Final = 512 << 20  # of all the batches that have begun and not ended
+_RESIDENT_BYTES: Final = 640 << 20  # of all the batches that have begun and not ended
+_BATCH_SLACK: Final = 4 << 20  # the system may give a few registers a huge page for each of the two vector files
 # In steps. Waves may wait for each other in ways that we do not see, so nothing runs for longer without giving way.
 _TURN_OF_WAVES, _TURN_OF_BATCH = 2_000, 20_000
 _PROBE_STEPS: Final = 512  # twice that in every second turn, four times in every fourth, and so on, for long loops
@@ -214,7 +215,8 @@ def _batches(launch: Launch) -> tuple[Iterator[range], int]:
     groups = max(1, min(_BATCH_LANES // lanes, _BATCH_BYTES // size))
     groups += -groups % (shape.cluster_size or 1)
     ranges = (range(first, min(first + groups, shape.workgroups)) for first in range(0, shape.workgroups, groups))
-    return ranges, max(1, _RESIDENT_BYTES // (groups * size))
+    # Twice its size, since a batch that polls keeps a copy of its registers.
+    return ranges, max(1, _RESIDENT_BYTES // (2 * groups * size + _BATCH_SLACK))
 
 
 def run(

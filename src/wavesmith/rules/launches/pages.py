@@ -37,7 +37,8 @@ STEP_LIMIT = Rule(
     "run/step-limit",
     "A wave does not end",
     """It has run as many instructions as the launch allows, or it goes round a loop that changes nothing while no other
-    wave can run. The launch stops there. If the kernel is only long, raise the limit.""",
+    wave can run, or what decides the branches of its loop is the same on every trip. The launch stops there. If the
+    kernel is only long, raise the limit.""",
     "The launch itself.",
 )
 DEADLOCK = Rule(
