@@ -130,7 +130,15 @@ def _between_lanes(instruction: Instruction, operation: Operation, mover: lanes.
 
     def follow(shadow: RegisterShadow, waves: Waves) -> None:
         doubt = shadow.doubt(waves) if steering else Word(NONE)
-        _move(shadow, waves, mover(waves), shadow.any_of(waves, choosers), doubt)
+        choice = shadow.any_of(waves, choosers, waves.active)
+        if choice.undefined is not NONE:
+            if operation.name == "lanes_push":  # any lane may be the one that it writes
+                origins = one_of_wave(choice.origins, choice.undefined)
+                choice = Word(NONE, choice.undefined.max(1, keepdims=True), origins)
+            # The choice also decides which lanes are written.
+            able = waves.active if steering else None
+            doubt = either(doubt, choice if able is None else choice._replace(undefined=choice.undefined * able))
+        _move(shadow, waves, mover(waves), choice, doubt)
 
     return Follower(instruction.touches | steering, follow)
 

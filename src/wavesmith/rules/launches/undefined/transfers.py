@@ -14,7 +14,7 @@ from wavesmith.machine.waves import Waves
 from wavesmith.rules.launches.undefined.memory_shadow import Cargo, MemoryShadow
 from wavesmith.rules.launches.undefined.origins import one_of_wave, report
 from wavesmith.rules.launches.undefined.register_shadow import RegisterShadow
-from wavesmith.rules.launches.undefined.words import NONE, Word, all_bits, either, whole_bytes
+from wavesmith.rules.launches.undefined.words import NONE, Word, all_bits, either, whole_elements
 from wavesmith.semantics.arrays import Flags, constant
 
 _PLAIN = Route()
@@ -76,7 +76,7 @@ def _routed(cargo: Cargo, route: Route) -> Cargo:
         return cargo
     undefined = route.arrange(cargo.undefined)
     if route.computes:  # a format's conversion, whose channels change if they take undefined bits
-        undefined = whole_bytes(undefined ^ route.arrange(np.zeros_like(cargo.undefined)))
+        undefined = whole_elements(undefined ^ route.arrange(np.zeros_like(cargo.undefined)))
     own = np.where(cargo.undefined, cargo.origins, 0).max(0)
     return Cargo(undefined, np.broadcast_to(np.where(own, own, one_of_wave(own, own)), undefined.shape))
 

@@ -45,8 +45,10 @@ def all_bits(lanes: Flags) -> Words:
     return lanes * np.uint32(ONES)
 
 
-def whole_bytes(bits: Words) -> Words:
-    return np.asarray((np.ascontiguousarray(bits).view(np.uint8) != 0) * np.uint8(0xFF)).view(np.uint32)
+def whole_elements(bits: Words, size: int = 1) -> Words:
+    """Sets all the bits of each element of so many bytes that has one set."""
+    elements = np.ascontiguousarray(bits).view(f"u{size}")
+    return np.asarray(-np.sign(elements)).view(np.uint32)
 
 
 def derived(value: Words, undefined: Callable[[], Words], *sources: Word) -> Word:
@@ -164,7 +166,7 @@ class _Arithmetic:
                 return spoilt_by(*words).undefined
             least, most, unchosen = [one.least for one in words], [one.most for one in words], NONE
             if function is functions.permute_bytes:
-                most[-1], unchosen = least[-1], whole_bytes(words[-1].undefined)
+                most[-1], unchosen = least[-1], whole_elements(words[-1].undefined)
             changed = ARRAYS.apply(function, *least) ^ ARRAYS.apply(function, *most) | unchosen
             return changed if function in _BIT_BY_BIT else all_bits(changed != 0)
 
