@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from wavesmith.analysis.graph import Graph
 from wavesmith.isa import registers, traits
+from wavesmith.isa.conversions import fp8_dialect
 from wavesmith.isa.descriptor import Descriptor
 from wavesmith.isa.occupancy import LARGEST_WORKGROUP, wave_limits
 from wavesmith.program import Entry
@@ -25,6 +27,7 @@ _KINDS = {
     "lds": traits.DS | traits.LDS_DIRECT,
     "other": -1,
 }
+_FP8 = re.compile("fp8|bf8|f8f6f4")
 
 
 class RegisterCount(NamedTuple):
@@ -49,6 +52,7 @@ class Usage(NamedTuple):
     instructions: int
     mix: dict[str, int]
     nop_wait_states: int
+    fp8: str | None  # the dialect, if it converts or multiplies fp8 or bf8
 
 
 def usage_of(graph: Graph) -> Iterator[Usage]:
@@ -88,6 +92,7 @@ def _usage(graph: Graph, entry: Entry | None) -> Usage:
         code.total(),
         mix,
         sum(times * one.wait_states for one, times in code.items() if one.traits & traits.NOP),
+        fp8_dialect(program.target.processor) if any(_FP8.search(one.opcode.base) for one in code) else None,
     )
 
 

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from wavesmith.cli.console import SUCCESS
-from wavesmith.isa.conversions import conversions_of
+from wavesmith.isa.conversions import fp8_dialect
 from wavesmith.isa.features import Feature
 from wavesmith.isa.opcodes import table_of, without_suffix
 from wavesmith.isa.operations import Gap
@@ -40,10 +40,4 @@ def _share(processor: Processor) -> str:
 
 
 def _formats(processor: Processor) -> str:
-    if not conversions_of(processor):
-        return "none"
-    return (
-        "FNUZ"
-        if Feature.FP8_FNUZ in processor.features
-        else "OCP" + ", E5M3" * (Feature.FP8_E5M3 in processor.features)
-    )
+    return (fp8_dialect(processor) or "none") + ", E5M3" * (Feature.FP8_E5M3 in processor.features)

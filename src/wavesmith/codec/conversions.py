@@ -5,7 +5,7 @@ import re
 from wavesmith.errors import StatementError, quoted, suggestion
 from wavesmith.expressions import Scope, absolute, parse_expression
 from wavesmith.isa.conversions import CONVERSIONS, conversions_of
-from wavesmith.isa.processors import PROCESSORS
+from wavesmith.isa.processors import PROCESSORS, listed
 from wavesmith.isa.targets import Target
 
 
@@ -20,8 +20,8 @@ def form_of(statement: str, target: Target, scope: Scope) -> str:
     """The instruction, with {} for its operands."""
     name, _, selector = parts_of(statement)
     if (row := conversions_of(target.processor).get(name)) is None:
-        if others := [one.label for one in PROCESSORS if name in conversions_of(one)]:
-            raise StatementError(f"{target.name} lacks the conversion {name}, which is on {', '.join(others)}")
+        if others := [one for one in PROCESSORS if name in conversions_of(one)]:
+            raise StatementError(f"{target.name} lacks the conversion {name}, which is on {listed(others)}")
         raise StatementError(f"unknown conversion {quoted(name)}{suggestion(name, {one.name for one in CONVERSIONS})}")
     try:
         value, end = parse_expression(selector, 0, scope)

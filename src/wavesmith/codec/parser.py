@@ -24,8 +24,7 @@ from wavesmith.codec.tokens import Call, Keyword, Scanner, Token, Value
 from wavesmith.errors import StatementError, quoted, suggestion
 from wavesmith.expressions import NO_SYMBOLS, Deferred, Scope, Symbol
 from wavesmith.isa.layouts.schema import MODE_SHIFT
-from wavesmith.isa.opcodes import table_of, without_suffix
-from wavesmith.isa.processors import PROCESSORS
+from wavesmith.isa.opcodes import without_suffix
 
 _MEMORY = 150_000  # statements
 _MNEMONIC = re.compile(r"[ \t]*([\w.]*)")
@@ -241,9 +240,10 @@ class Parser:
             return f"the {mnemonic[len(base) + 1 :]} variant of {base} is not supported"
         if caveat := self._opcodes.target.caveat:
             return f"cannot assemble {quoted(mnemonic)}, since {caveat}"
-        if others := [one.label for one in PROCESSORS if base in table_of(one).by_name]:
-            here = self._opcodes.target.name
-            return f"instruction not supported on this GPU: {here} lacks {base}, which is on {', '.join(others)}"
+        from wavesmith.codec.porting import why_absent
+
+        if absence := why_absent(base, self._opcodes.target):
+            return absence
         return f"invalid instruction {quoted(mnemonic)}{suggestion(base, self._opcodes.table.by_name)}"
 
 

@@ -71,3 +71,10 @@ CONVERSIONS = tuple(_rows())
 @cache
 def conversions_of(processor: Processor) -> dict[str, Conversion]:
     return {row.name: row for row in CONVERSIONS if row.applies_to(processor)}
+
+
+def fp8_dialect(processor: Processor) -> str | None:
+    """How it reads the bytes of fp8 and bf8, if it does."""
+    if not conversions_of(processor):
+        return None
+    return "FNUZ" if Feature.FP8_FNUZ in processor.features else "OCP"

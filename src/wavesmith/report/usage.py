@@ -9,6 +9,10 @@ from wavesmith.report.tally import counted
 from wavesmith.report.terminal import printable
 
 _CAUSES = {"hardware": "the hardware", "vgprs": "vector registers", "sgprs": "SGPRs", "lds": "LDS"}
+_DIALECTS = {
+    "FNUZ": "FNUZ, in which 0x40 is 1.0; other GPUs read the same bytes as OCP, and take that for 2.0",
+    "OCP": "OCP, in which 0x40 is 2.0; gfx942 reads the same bytes as FNUZ, and takes that for 1.0",
+}
 
 
 def as_json(usage: Usage) -> str:
@@ -34,6 +38,8 @@ def as_text(usage: Usage) -> str:
     mix = sorted(usage.mix.items(), key=lambda item: -item[1])
     rows["instructions"] = f"{usage.instructions:,}: " + ", ".join(f"{count:,} {kind}" for kind, count in mix if count)
     rows["s_nop"] = counted(usage.nop_wait_states, "wait state")
+    if usage.fp8:
+        rows["fp8"] = _DIALECTS[usage.fp8]
     name = f"{usage.kernel} in {usage.file}" if usage.kernel else usage.file
     heading = printable(f"{name} ({usage.target}, wave{usage.wave})")
     return "\n".join([heading, *(f"  {label:14}{text}" for label, text in rows.items())])

@@ -1,11 +1,15 @@
 """The supported GPUs, with a module for each family."""
 
+from collections.abc import Collection
+from itertools import groupby
+
 from wavesmith.isa.processors import gfx9, gfx11, gfx12
 from wavesmith.isa.processors.processor import Processor
 
-__all__ = ["GPU_NAMES", "PROCESSORS", "Processor"]
+__all__ = ["GPU_NAMES", "PROCESSORS", "Processor", "listed"]
 
 PROCESSORS: tuple[Processor, ...] = (*gfx9.PROCESSORS, *gfx11.PROCESSORS, *gfx12.PROCESSORS)
+_LONGEST_LIST = 3
 
 # The GPUs that wavesmith can only name, by the EF_AMDGPU_MACH that llvm-mc 22 writes for them.
 _OTHER_MACHINES = {
@@ -19,5 +23,16 @@ _OTHER_MACHINES = {
     0x47: "gfx1102", 0x4A: "gfx1151", 0x51: "gfx9-generic", 0x52: "gfx10-1-generic", 0x53: "gfx10-3-generic",
     0x54: "gfx11-generic", 0x55: "gfx1152", 0x58: "gfx1153", 0x59: "gfx12-generic", 0x5A: "gfx1251",
     0x5F: "gfx9-4-generic",
+    # These are from later releases.
+    0x57: "gfx1154", 0x5B: "gfx12-5-generic", 0x5C: "gfx1172", 0x5E: "gfx1171", 0x62: "gfx11-7-generic",
 }  # fmt: skip
 GPU_NAMES = _OTHER_MACHINES | {number: name for one in PROCESSORS for name, number in one.elf_machines.items()}
+
+
+def listed(processors: Collection[Processor]) -> str:
+    """For a sentence, with ranges for long runs. A generic target goes without saying where all its members are."""
+    parts, gpus = [], [one for one in PROCESSORS if not one.members]
+    for (is_chosen, _), group in groupby(gpus, lambda one: (one in processors, one.family)):
+        labels = [one.label for one in group if is_chosen]
+        parts += [f"{labels[0]} to {labels[-1]}"] if len(labels) > _LONGEST_LIST else labels
+    return ", ".join(parts + [one.name for one in processors if not set(processors).issuperset(one.members)])
