@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 from wavesmith.errors import Error, UnreadCodeError, UnsupportedTargetError, quoted
 from wavesmith.inputs import Input, image_of, parts_of, unread_note
 from wavesmith.isa.targets import Target, target_named
+from wavesmith.objfile.elf import FIRST_WITH_GENERICS
 from wavesmith.objfile.image import Image
 from wavesmith.objfile.parts import Part, unbundled
 from wavesmith.objfile.programs import kernels_in, programs_in
@@ -48,6 +49,9 @@ def assembled(source: Input, options: Options) -> Assembly:
     main, files = _opened(source)
     assembly = assemble(main, files, options)
     _note_overruled(source, options, assembly.image.target)
+    if (image := assembly.image).target.processor.members and image.version < FIRST_WITH_GENERICS:
+        needs = f"{image.target.name} needs code object version {FIRST_WITH_GENERICS}"
+        source.notes.append(f"{source.name}: {needs}; version {image.version} cannot mark code as generic")
     if not any(section.unlowered for section in assembly.sections):
         return assembly
     from wavesmith.passes.inject import patches_for
@@ -60,7 +64,8 @@ def _note_overruled(source: Input, options: Options, own: Target) -> None:
         return
     given = target_named(options.target)
     settings = ((given.xnack, own.xnack), (given.sramecc, own.sramecc))
-    if given.processor is not own.processor or any(asked not in (None, used) for asked, used in settings):
+    suited = (own.processor, *own.processor.members * source.is_binary)
+    if given.processor not in suited or any(asked not in (None, used) for asked, used in settings):
         source.notes.append(f"{source.name}: its own target, {own.id}, overrules the given {given.id}")
 
 

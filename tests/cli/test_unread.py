@@ -99,10 +99,13 @@ def test_unknown_gpus_get_one_note_for_the_file():
 
 
 def test_generic_code_counts_for_the_gpus_that_run_it():
-    data = bundle(gfx950=CLEAN, gfx9_4_generic=CODE, gfx11_generic=CODE)
-    status, _, said = checked(data, "--strict", "--target", "gfx950")
-    assert status == 2
-    assert "gfx9-4-generic" in said and "gfx11" not in said
+    hasty = "global_load_b32 v0, v0, s[0:1]\nv_mov_b32 v1, v0\ns_endpgm"
+    own, shared = (wavesmith.assemble_object(hasty, target) for target in ("gfx1100", "gfx11-generic"))
+    data = bundle(gfx950=CLEAN, gfx1100=own, gfx11_generic=shared)
+    counts = {"gfx950": 0, "gfx1100": 2, "gfx1151": 1, "gfx11-generic": 1}
+    assert {gpu: checked(data, "--strict", "--target", gpu)[1] for gpu in counts} == counts
+    assert checked(shared, "--strict", "--target", "gfx1151") == (1, 1, "")
+    assert "no code for gfx1200" in checked(data, "--target", "gfx1200")[2]
 
 
 @pytest.mark.parametrize(

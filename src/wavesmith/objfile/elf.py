@@ -15,6 +15,8 @@ AMDGPU, HSA_ABI = 224, 64
 RELOCATABLE, SHARED = 1, 3
 ABSOLUTE_INDEX = 0xFFF1
 VERSION_BIAS = 2  # the header's ABI version is the code object's version less this
+FIRST_WITH_GENERICS = 6  # the version of the code object from which the header can mark code as generic
+_GENERIC_VERSION = 1  # it rises when a new member needs other code; no generic target has had a second yet
 
 HEADER = Struct("<4sBBBBB7xHHIQQQIHHHHHH")
 SECTION_HEADER = Struct("<IIQQQQIIQQ")
@@ -64,10 +66,11 @@ class SectionHeader(NamedTuple):
 SETTING_FLAGS = 0xFFFFFF00  # all of the header's flags but the processor
 
 
-def flags_of(target: Target) -> int:
+def flags_of(target: Target, version: int) -> int:
+    generic = _GENERIC_VERSION * bool(target.processor.members and version >= FIRST_WITH_GENERICS)
     xnack = _SETTING_CODES[target.xnack] * target.has(Feature.XNACK)
     sramecc = _SETTING_CODES[target.sramecc] * target.has(Feature.SRAMECC)
-    return target.processor.elf_machines[target.name] | xnack << 8 | sramecc << 10
+    return target.processor.elf_machines[target.name] | xnack << 8 | sramecc << 10 | generic << 24
 
 
 def target_of(flags: int) -> Target:

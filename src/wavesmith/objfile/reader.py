@@ -71,7 +71,7 @@ def read_image(file: ElfFile) -> Image:
         what = f"of version {version}" if header.abi == elf.HSA_ABI else "for another runtime"
         raise UnreadCodeError(f"{elf.gpu_name(header.flags)} code objects {what} (only HSA versions 4 to 6 are read)")
     result = Image(elf.target_of(header.flags), version)
-    result.odd_flags = header.flags ^ elf.flags_of(result.target)
+    result.odd_flags = header.flags ^ elf.flags_of(result.target, version)
     result.is_linked = header.kind != elf.RELOCATABLE
     if not file.sections:
         raise Error("the code object has no table of sections")

@@ -81,7 +81,7 @@ def write_file(
             sections_at=len(file),
             sections=len(headers),
             names_index=indices[names],
-            flags=elf.flags_of(source.target) ^ source.odd_flags,
+            flags=elf.flags_of(source.target, source.version) ^ source.odd_flags,
         )
     )
     return b"".join([file, *(elf.SECTION_HEADER.pack(*header) for header in headers)])

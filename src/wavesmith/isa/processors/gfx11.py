@@ -1,7 +1,7 @@
 """RDNA 3 and 3.5."""
 
 from wavesmith.isa.features import Feature
-from wavesmith.isa.processors.processor import Processor, Resources
+from wavesmith.isa.processors.processor import Processor, Resources, generic
 
 SINCE_GFX11 = frozenset({
     Feature.ARCHITECTED_FLAT_SCRATCH,
@@ -32,7 +32,23 @@ _RDNA3 = SINCE_GFX11 | {
     Feature.LDS_DIRECT_HAZARDS,
 }
 LARGE_REGISTER_FILE = Resources(1536, 24, 8, 16, 128 << 10)
+_SMALL_REGISTER_FILE = Resources(1024, 16, 8, 16, 128 << 10)
+_FAULTS_OF_RDNA3 = {Feature.TRANS_USE_HAZARD, Feature.MAD_FORWARDING_FAULT}
 
 _GFX1100 = Processor("gfx1100", 0x41, "RDNA 3 (RX 7900)", "gfx11", "gfx1100", (32, 64), _RDNA3, LARGE_REGISTER_FILE)
+_GFX1103 = _GFX1100.like("gfx1103", 0x44, "RDNA 3 (Radeon 780M)", resources=_SMALL_REGISTER_FILE)
+_GFX1150 = _GFX1100.like(
+    "gfx1150", 0x43, "RDNA 3.5 (Radeon 890M)", minus=_FAULTS_OF_RDNA3, resources=_SMALL_REGISTER_FILE, own_opcodes=True
+)
+_GPUS = (
+    _GFX1100,
+    _GFX1100.like("gfx1101", 0x46, "RDNA 3 (RX 7800)"),
+    _GFX1100.like("gfx1102", 0x47, "RDNA 3 (RX 7600)", resources=_SMALL_REGISTER_FILE),
+    _GFX1103,
+    _GFX1150,
+    _GFX1150.like("gfx1151", 0x4A, "RDNA 3.5 (Radeon 8060S)", resources=LARGE_REGISTER_FILE),
+    _GFX1150.like("gfx1152", 0x55, "RDNA 3.5 (Radeon 860M)"),
+    _GFX1150.like("gfx1153", 0x58, "RDNA 3.5"),
+)
 
-PROCESSORS = (_GFX1100,)
+PROCESSORS = (*_GPUS, generic("gfx11-generic", 0x54, _GFX1103, *(one for one in _GPUS if one is not _GFX1103)))

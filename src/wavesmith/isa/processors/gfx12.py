@@ -2,7 +2,7 @@
 
 from wavesmith.isa.features import Feature
 from wavesmith.isa.processors.gfx11 import LARGE_REGISTER_FILE, SINCE_GFX11
-from wavesmith.isa.processors.processor import Processor, Resources
+from wavesmith.isa.processors.processor import Processor, Resources, generic
 
 _SINCE_GFX12 = SINCE_GFX11 | {
     Feature.LONG_PREFETCH,
@@ -59,6 +59,7 @@ _CDNA5 = _SINCE_GFX12 | {
 }
 
 _GFX1200 = Processor("gfx1200", 0x48, "RDNA 4 (RX 9060)", "gfx12", "gfx1200", (32, 64), _RDNA4, LARGE_REGISTER_FILE)
+_GFX1201 = _GFX1200.like("gfx1201", 0x4E, "RDNA 4 (RX 9070)")
 _GFX1250 = Processor(
     "gfx1250", 0x49, "Instinct", "gfx12", "gfx1250", (32,), _CDNA5, Resources(1024, 16, 16, 16, 320 << 10)
 )
@@ -66,7 +67,8 @@ _GFX1250 = Processor(
 PROCESSORS = (
     Processor("gfx1170", 0x5D, "RDNA", "gfx12", "gfx1170", (32, 64), _PARTIAL, LARGE_REGISTER_FILE),
     _GFX1200,
-    _GFX1200.like("gfx1201", 0x4E, "RDNA 4 (RX 9070)"),
+    _GFX1201,
+    generic("gfx12-generic", 0x59, _GFX1200, _GFX1201),
     _GFX1250,
     Processor("gfx1310", 0x50, "RDNA", "gfx12", "gfx1310", (32, 64), _PARTIAL, LARGE_REGISTER_FILE),
 )

@@ -61,7 +61,10 @@ class Processor(NamedTuple):
 
 
 def generic(name: str, machine: int, *members: Processor, own_opcodes: bool = False) -> Processor:
-    """It can do what all its members can, and must take the care that any of them needs."""
+    """It can do what all its members can, and must take the care that any of them needs.
+
+    The first member lends its opcodes, and its version to the predefined symbols.
+    """
     features = [member.features for member in members]
     shared = frozenset.intersection(*features) | frozenset.union(*features) & BURDENS
     poorest = min((member.resources for member in members), key=lambda one: (one.vgpr_pool, one.lds))
