@@ -112,7 +112,7 @@ def _occupancy(most: int, granule: int, vgpr_pool: int, generation: int, waves: 
 
 
 def _total_vgprs(target: Target, agprs: int, vgprs: int) -> int:
-    if agprs and target.has(Feature.ACCUMULATOR_REGISTERS):
+    if agprs and target.has(Feature.UNIFIED_VECTOR_FILE):
         return _align_to(vgprs, 4) + agprs
     return max(agprs, vgprs)
 

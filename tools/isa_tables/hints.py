@@ -8,6 +8,7 @@ from itertools import product
 
 from wavesmith.isa.layouts.rdna import NULL
 from wavesmith.isa.layouts.schema import VECTOR_BASE, Field, Format
+from wavesmith.isa.opcodes import Row
 
 # The register that each operand gets in probes. Tuples that start at these do not overlap.
 SENTINELS = {
@@ -15,7 +16,7 @@ SENTINELS = {
     "vaddr": 16, "sbase": 16, "vdata": 32, "vdata1": 48, "srsrc": 40, "ssamp": 72, "soffset": 84, "saddr": 88,
     "scale_a": 8, "scale_b": 12, "simm16": 3, "offset": 4, "literal": 0x1234, "literal.wide": 0x123400001234,
     "vdst_y": 71, "src0_y": 19, "src1_y": 35, "src2_y": 91, "src3": 100, "attribute": 5, "target": 3,
-    "group0": 8, "group1": 16, "group2": 32, "group3": 40,
+    "src0.parameter": 1, "src1.parameter": 1, "group0": 8, "group1": 16, "group2": 32, "group3": 40,
 }  # fmt: skip
 
 # Places and modifiers that only these mnemonics have. They win over the others of their name.
@@ -30,6 +31,10 @@ ONLY_FOR = {
     "byte_sel.source": r"v_cvt_f(32|16)_(fp8|bf8)",
     "bound_ctrl.swap": r"v_permlane16_swap",
     "fi.swap": r"v_permlane16_swap",
+    "attribute.long": r"v_interp_",
+    "high": r"v_interp_",
+    "src0.parameter": r"v_interp_mov",
+    "src1.parameter": r"v_interp_mov",
 }
 
 # Flags that can make another row of an opcode: it has other operands with the flag, or needs it.
@@ -50,7 +55,7 @@ OLDER_NAMES = """
     ds_load_tr_b128 global_load_tr_b64 global_load_tr_b128
 """
 
-_INLINE_ZERO, _EXEC = 128, 126
+_INLINE_ZERO, _EXEC, _ROW_SHIFT = 128, 126, 0x111
 PREFIX_SOURCE = Field(50, 58)
 # Fields of the image format that a tensor instruction does not use. llvm-mc insists on these values.
 TENSOR_UNUSED = Field(0, 2, 22, 25, 56, 63)
@@ -84,6 +89,8 @@ def starting_points(format: Format) -> Iterator[int]:
     bits = sum(
         format.modifiers[key].field.put(value) for key, value in _STARTING_VALUES.items() if key in format.modifiers
     )
+    if "dpp_ctrl" in format.modifiers and _STARTING_VALUES["dpp_ctrl"] not in format.modifiers["dpp_ctrl"].names:
+        bits ^= format.modifiers["dpp_ctrl"].field.put(_STARTING_VALUES["dpp_ctrl"] ^ _ROW_SHIFT)
     bits |= sum(place.field.put(place.absent_code or 0) for place in format.places.values())
     bits |= format.modifiers["fi"].field.put(1) if format.name.endswith("DPP8") else 0
     if format.name.startswith(("VOPD", "TENSOR", "EXP")):
@@ -186,6 +193,17 @@ def unused_bits(format: Format, mnemonic: str) -> int:
 def takes_no_source_modifiers(format: Format, mnemonic: str) -> bool:
     """The conversions from fp8 and bf8 have the bits for sext, abs and neg, and the hardware does not allow them."""
     return "SDWA" in format.name and re.match(r"v_cvt_(pk_)?f32_(fp8|bf8)_", mnemonic) is not None
+
+
+def compressed_export(plain: Row) -> Row:
+    """Its operands share their fields in pairs, so they cannot be varied one by one."""
+    return plain._replace(
+        format="EXP_COMPRESSED",
+        operands=re.sub(r"(src[13]\(v,1)", r"\1,repeat", plain.operands),
+        modifiers="done compr! vm",
+        defaults="400",
+        ignored=f"{int(plain.ignored, 16) | Field(48, 63).mask:x}",
+    )
 
 
 def older_names(mnemonic: str) -> set[str]:

@@ -63,8 +63,8 @@ class OperandProbe:
     def spec(self) -> Inquiry[str]:
         if self.key == "vaddr" and "dim" in self.specimen.format.modifiers:
             return f"vaddr(@{hints.image_address(self.specimen.mnemonic)})"
-        if self.key in ("attribute", "target"):
-            return f"{self.key}(#{'export' if self.key == 'target' else self.key})"
+        if named := re.search("attribute|parameter|target", self.key):
+            return f"{self.key}(#{named[0].replace('target', 'export')})"
         found = register_in(self.text)
         if self.key == "src0" and self.specimen.mnemonic.startswith("s_sendmsg_rtn"):
             found = None
@@ -125,7 +125,7 @@ class OperandProbe:
         ]
 
     def _width(self, file: str, first: int, width: int) -> Inquiry[str]:
-        if self.key == "vdata" and "dim" in self.specimen.format.modifiers:
+        if self.key == "vdata" and "dmask" in self.specimen.format.modifiers:
             mnemonic = self.specimen.mnemonic
             return (
                 str(width)

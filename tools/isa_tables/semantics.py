@@ -10,8 +10,8 @@ from wavesmith.isa.opcodes import Row, without_suffix
 from wavesmith.isa.processors import Processor
 
 _UNITS = {
-    "SOP": "salu", "SMEM": "smem", "VOP": "valu", "VINTERP": "valu", "DS": "ds", "LDSDIR": "lds_direct",
-    "EXP": "export",
+    "SOP": "salu", "SMEM": "smem", "VOP": "valu", "VINTERP": "valu", "VINTRP": "valu", "DS": "ds",
+    "LDSDIR": "lds_direct", "EXP": "export",
     "MUBUF": "vmem buffer", "MTBUF": "vmem buffer", "VBUFFER": "vmem buffer", "TENSOR": "tensor",
     "MIMG": "vmem image", "VIMAGE": "vmem image", "VSAMPLE": "vmem image",
     "FLAT": "vmem flat", "GLOBAL": "vmem global", "SCRATCH": "vmem scratch",
@@ -203,7 +203,8 @@ def _roles(row: Row, name: str, traits: list[str], operands: list[str]) -> tuple
     writes += ["src0"] if re.match(r"v_swap|v_permlane\d+_swap", name) else []
     writes += ["vaddr"] if name.startswith("ds_bvh_stack") else []
     # Lanes that the masks of DPP turn off keep their value.
-    if re.match(_KEEPS_DESTINATION, name) or ("dpp" in traits and "vdst" in writes):
+    adds_to_result = name == "v_interp_p2_f32" and "attribute" in operands
+    if re.match(_KEEPS_DESTINATION, name) or adds_to_result or ("dpp" in traits and "vdst" in writes):
         reads += writes[:1]
     return reads, writes
 
@@ -214,6 +215,7 @@ def with_semantics(row: Row, processor: Processor) -> Row:
     operands = [re.split(r"[.(]", spec)[0] for spec in row.operands.split()]
     reads, writes = _dual_roles(row, name, operands) if "dual" in traits else _roles(row, name, traits, operands)
     uses_m0 = "gds" in traits or ("lds_dma" in traits and not {"async", "tensor"} & set(traits))
+    uses_m0 |= "interpolation" in traits and "attribute" in operands
     reads += _matching(_IMPLICIT_READS, name) + ["m0"] * uses_m0
     if {"valu", "vmem", "ds", "export", "lds_direct"} & set(traits) and not re.match("v_(read|write)lane", name):
         reads.append("exec")

@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
+
 from wavesmith.codec.immediates import Style
 from wavesmith.errors import StatementError
-
-_EXPORTS = {index: f"mrt{index}" for index in range(8)} | {12 + index: f"pos{index}" for index in range(5)}
-_EXPORTS |= {8: "mrtz", 20: "prim", 21: "dual_src_blend0", 22: "dual_src_blend1"}
+from wavesmith.isa.layouts.schema import Layout
 
 
-def _named(names: dict[int, str], what: str) -> type[Style]:
+def _named(names_in: Callable[[Layout], Mapping[int, str]], kind: str, what: str) -> type[Style]:
     class Named(Style):
         """A bare word, which the scanner hands over as a symbol."""
 
-        words = {name: code for code, name in names.items()}  # noqa: RUF012
         lossy = True
 
+        def __init__(self, layout: Layout, width: int) -> None:
+            super().__init__(layout, width)
+            self._names = names_in(layout)
+            self.words = {name: code for code, name in self._names.items()}
+
         def show(self, value: int) -> str:
-            return names.get(value, f"invalid_target_{value}")
+            return self._names.get(value, f"invalid_{kind}_{value}")
 
         def number(self, value: object, _: str = "") -> int:
             raise StatementError(f"expected {what}")
@@ -25,5 +29,10 @@ def _named(names: dict[int, str], what: str) -> type[Style]:
     return Named
 
 
-ExportTarget = _named(_EXPORTS, "an export target such as mrt0")
-Attribute = _named({code: f"attr{code >> 2}.{'xyzw'[code & 3]}" for code in range(256)}, "an attribute such as attr0.x")
+def _attributes(_: Layout) -> dict[int, str]:
+    return {code: f"attr{code >> 2}.{'xyzw'[code & 3]}" for code in range(256)}
+
+
+ExportTarget = _named(lambda layout: layout.exports, "target", "an export target such as mrt0")
+Attribute = _named(_attributes, "attribute", "an attribute such as attr0.x")
+Parameter = _named(lambda _: {0: "p10", 1: "p20", 2: "p0"}, "param", "p0, p10 or p20")

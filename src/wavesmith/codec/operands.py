@@ -201,6 +201,7 @@ class ValueSlot(Slot):
         self._literal_codes = [code for code, kind in _LITERAL_KINDS.items() if kind in kinds]
         self._aligns = target.has(Feature.ALIGNED_VECTOR_TUPLES) and "odd" not in flags
         self._aligns_singles = "even" in flags
+        self._repeats = "repeat" in flags  # it shows the operand before it again, and llvm-mc drops what is written
         width, _, rule = width.partition("/")
         self._widths = [int(one) for one in width.split("~")[-(target.wave == 64)].split("|")]
         self._half = place.half * ("half" in flags)
@@ -231,7 +232,7 @@ class ValueSlot(Slot):
         if not width or field == place.absent_code or place.present & ~bits:
             implied = self._names.named.get(place.implied)
             operand = self._named(implied, bits) if implied else Operand(self, self._spelt("off", bits))
-            operand.lossy = field not in (0, place.absent_code)
+            operand.lossy = field not in (0, place.absent_code) or bool(bits & place.present)
         elif code in self._literal_codes:
             literal = self._literals[code].get(bits)
             text = self._spelt(self._type.show_literal(literal, code), bits, is_number=True)
@@ -329,7 +330,8 @@ class ValueSlot(Slot):
         if isinstance(value, Registers):
             if token.literal:
                 raise StatementError("lit() takes a number")
-            return self._encode_registers(value) | self._modifier_bits(token)
+            bits = self._encode_registers(value) | self._modifier_bits(token)
+            return 0 if self._repeats else bits
         # A one-word instruction has no bits for neg and abs, but a constant's sign can be changed beforehand.
         folds = self._type.is_float and bool(self.literal_tests) and not self._neg and not token.sext
         if isinstance(value, Deferred):

@@ -1,7 +1,7 @@
 """The ways to write a number, by the names that layouts and opcode tables use."""
 
 from wavesmith.codec.buffer_formats import SplitFormat, UnifiedFormat
-from wavesmith.codec.graphics import Attribute, ExportTarget
+from wavesmith.codec.graphics import Attribute, ExportTarget, Parameter
 from wavesmith.codec.immediates import STYLES as NUMBER_STYLES
 from wavesmith.codec.immediates import Style
 from wavesmith.codec.scheduling import AluCounters, Delay, Version
@@ -14,6 +14,7 @@ OPERAND_STYLES: dict[str, type[Style]] = {
     "version": Version,
     "export": ExportTarget,
     "attribute": Attribute,
+    "parameter": Parameter,
 }
 STYLES = {
     **OPERAND_STYLES,

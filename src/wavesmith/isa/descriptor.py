@@ -71,7 +71,7 @@ SETTINGS = (
     Setting("dx10_clamp", _RSRC1 + 21, default=1, feature=Feature.IEEE_MODE),
     Setting("ieee_mode", _RSRC1 + 23, default=1, feature=Feature.IEEE_MODE),
     Setting("fp16_overflow", _RSRC1 + 26),
-    Setting("tg_split", _RSRC3 + 16, feature=Feature.ACCUMULATOR_REGISTERS),
+    Setting("tg_split", _RSRC3 + 16, feature=Feature.UNIFIED_VECTOR_FILE),
     Setting("workgroup_processor_mode", _RSRC1 + 29, default=1, feature=Feature.WORKGROUP_PROCESSORS),
     Setting("memory_ordered", _RSRC1 + 30, default=1, feature=Feature.MEMORY_ORDERING),
     Setting("forward_progress", _RSRC1 + 31, default=1, feature=Feature.MEMORY_ORDERING),
@@ -109,14 +109,14 @@ class Descriptor:
 
     @property
     def vector_registers(self) -> int:
-        """VGPRs and AGPRs together."""
+        """VGPRs and AGPRs together or, where each have a file of their own, so many of each."""
         return (VGPR_BLOCKS.get(self.bits) + 1) * vgpr_granule(self.target)
 
     @property
     def accum_offset(self) -> int | None:
         """The VGPR that is a0."""
-        has_agprs = self.target.has(Feature.ACCUMULATOR_REGISTERS)
-        return (ACCUM_BLOCKS.get(self.bits) + 1) * ACCUM_GRANULE if has_agprs else None
+        is_unified = self.target.has(Feature.UNIFIED_VECTOR_FILE)
+        return (ACCUM_BLOCKS.get(self.bits) + 1) * ACCUM_GRANULE if is_unified else None
 
     @property
     def sgprs(self) -> int | None:

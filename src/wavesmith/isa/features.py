@@ -5,13 +5,16 @@ from enum import Enum, auto
 
 class Feature(Enum):
     # Registers and operands.
-    ACCUMULATOR_REGISTERS = auto()  # a0 to a255, allocated after the VGPRs from accum_offset on
+    ACCUMULATOR_REGISTERS = auto()  # a0 to a255
+    UNIFIED_VECTOR_FILE = auto()  # they follow the VGPRs from accum_offset on, and memory instructions reach them
     ALIGNED_VECTOR_TUPLES = auto()  # a tuple of VGPRs or AGPRs starts at an even register
     ARCHITECTED_FLAT_SCRATCH = auto()  # the hardware sets up FLAT_SCRATCH
     CHIPLET_REGISTERS = auto()  # XCC_ID and the performance snapshot, for s_getreg
     HALF_WAVE_PERMUTES = auto()  # ds_permute and ds_bpermute stay within each half of a wave64
     INDEX_MODE = auto()  # MODE has the bits of s_set_gpr_idx_on and s_setvskip
     KERNARG_PRELOAD = auto()
+    COMPUTE_ONLY = auto()  # gfx9 without its exports, interpolation, lds_direct and tfe
+    ROW_BROADCASTS = auto()  # DPP's row_newbcast
     PACKED_WORKITEM_IDS = auto()  # x, y and z share v0
     WORKGROUP_IDS_IN_TTMPS = auto()  # and not in the SGPRs after the user SGPRs
 

@@ -33,7 +33,7 @@ def limits_of(target: Target) -> dict[str, int]:
     limits["next_free_sgpr"] = 1 << 32 if target.has(Feature.ALL_SGPRS_ALLOCATED) else layout_of(target.processor).sgprs
     if target.has(Feature.KERNARG_PRELOAD):
         limits["user_sgpr_kernarg_preload_length"] = 32 if target.has(Feature.MORE_USER_SGPRS) else 16
-    if target.has(Feature.ACCUMULATOR_REGISTERS):
+    if target.has(Feature.UNIFIED_VECTOR_FILE):
         limits["accum_offset"] = 256
     if not target.has(Feature.ARCHITECTED_FLAT_SCRATCH):
         limits["reserve_flat_scratch"] = 1
@@ -61,8 +61,8 @@ def check_range(name: str, value: int, target: Target) -> None:
 def descriptor_bits(given: Mapping[str, int], target: Target) -> int:
     """All but the offset of the entry. Each value is in its own range."""
     settings = settings_of(target.processor)
-    has_agprs = target.has(Feature.ACCUMULATOR_REGISTERS)
-    for name in ["next_free_vgpr", "next_free_sgpr"] + ["accum_offset"] * has_agprs:
+    is_unified = target.has(Feature.UNIFIED_VECTOR_FILE)
+    for name in ["next_free_vgpr", "next_free_sgpr"] + ["accum_offset"] * is_unified:
         if name not in given:
             raise StatementError(f"the directive {PREFIX}{name} is required")
     values = {name: setting.default for name, setting in settings.items()} | {"wavefront_size32": target.wave == 32}
@@ -91,7 +91,7 @@ def descriptor_bits(given: Mapping[str, int], target: Target) -> int:
             target, values.get("reserve_vcc", 1), values.get("reserve_flat_scratch", 1), target.may_replay
         )
         bits |= descriptor.SGPR_BLOCKS.put((max(sgprs, 1) - 1) // descriptor.SGPR_GRANULE)
-    if has_agprs:
+    if is_unified:
         offset = values["accum_offset"]
         if not offset or offset % descriptor.ACCUM_GRANULE:
             raise SettingError("accum_offset", "accum_offset must be from 4 to 256, in steps of 4")

@@ -65,7 +65,7 @@ def dpp_modifiers(start: int, controls: dict[int, str], broadcast: str) -> dict[
     names = {code: f"quad_perm:[{code & 3},{code >> 2 & 3},{code >> 4 & 3},{code >> 6}]" for code in range(256)}
     for base, name in ((0x100, "row_shl"), (0x110, "row_shr"), (0x120, "row_ror")):
         names |= {base + lanes: f"{name}:{lanes}" for lanes in range(1, 16)}
-    broadcasts = {0x150 + lane: f"{broadcast}:{lane}" for lane in range(16)}
+    broadcasts = {0x150 + lane: f"{broadcast}:{lane}" for lane in range(16) if broadcast}
     names |= {0x140: "row_mirror", 0x141: "row_half_mirror", **controls, **broadcasts}
     control = Field(start + 8, start + 16)
     return {
@@ -110,6 +110,22 @@ DS_OFFSETS = {
 def buffer_address(offen: int, idxen: int) -> WidthRule:
     mask = bit(offen) | bit(idxen)
     return WidthRule("idxen_offen", mask, lambda bits, _: (bits & mask).bit_count())
+
+
+def with_status(tfe: int) -> WidthRule:
+    return WidthRule("tfe", bit(tfe), lambda bits, width: width + (bits >> tfe & 1))
+
+
+def image_data(dmask: Field, d16: int, tfe: int | None) -> tuple[WidthRule, ...]:
+    """The width follows dmask, or is four channels."""
+    status = 0 if tfe is None else bit(tfe)
+
+    def width(bits: int, channels: int) -> int:
+        return (channels + 1 >> 1 if bits >> d16 & 1 else channels) + bool(bits & status)
+
+    mask = bit(d16) | status
+    by_dmask = WidthRule("dmask", dmask.mask | mask, lambda bits, _: width(bits, dmask.get(bits).bit_count() or 1))
+    return by_dmask, WidthRule("gather", mask, lambda bits, _: width(bits, 4))
 
 
 def global_address(saddr: Field, absent: int) -> WidthRule:

@@ -29,6 +29,7 @@ def describe(processor: Processor) -> Layout:
         counters=rdna.COUNTERS,
         waits={"s_waitcnt": rdna.COUNTERS, **singles, "s_waitcnt_depctr": rdna.ALU_COUNTERS},
         hardware_registers=_HARDWARE_REGISTERS,
+        exports=rdna.EXPORTS,
         messages=rdna.MESSAGES | {5: "STALL_WAVE_GEN", 6: "HALT_WAVES"},
     )
 
@@ -57,7 +58,7 @@ def _scalar_memory() -> Iterator[Format]:
 def _vector_memory() -> Iterator[Format]:
     resource, policy = Place(Field(48, 52), shift=2), _flags(glc=14, slc=12, dlc=13)
     places = {
-        "vdata": vgpr(40, rules=(rdna.with_status(53),)),
+        "vdata": vgpr(40, rules=(common.with_status(53),)),
         "vaddr": vgpr(32, rules=(common.buffer_address(54, 55),)),
         "srsrc": resource,
         "soffset": Place(Field(56, 63)),
@@ -71,7 +72,7 @@ def _vector_memory() -> Iterator[Format]:
     modifiers = {"dmask": dmask, "dim": rdna.dimension(Field(2, 4))} | _flags(unorm=7) | policy
     modifiers |= _flags(r128=15, a16=16, tfe=53, lwe=54, d16=17)
     places = {
-        "vdata": vgpr(40, rules=rdna.image_data(dmask.field, 17, 53)),
+        "vdata": vgpr(40, rules=common.image_data(dmask.field, 17, 53)),
         "srsrc": resource,
         "ssamp": Place(Field(58, 62), shift=2),
     }

@@ -58,6 +58,7 @@ def describe(processor: Processor) -> Layout:
         counters=rdna.COUNTERS,
         waits=waits | {"s_wait_alu": rdna.ALU_COUNTERS},
         hardware_registers=hardware,
+        exports=rdna.EXPORTS,
         messages=messages,
     )
 
@@ -105,7 +106,7 @@ def _scalar_memory() -> Iterator[Format]:
 
 def _vector_memory() -> Iterator[Format]:
     places = {
-        "vdata": vgpr(32, bank=DST, rules=(rdna.with_status(22),)),
+        "vdata": vgpr(32, bank=DST, rules=(common.with_status(22),)),
         "vaddr": vgpr(64, bank=SRC0, rules=(common.buffer_address(62, 63),)),
         "srsrc": Place(Field(41, 47)),
         "soffset": Place(Field(0, 6)),
@@ -145,7 +146,7 @@ def _images() -> Iterator[Format]:
 
     dmask = number("dmask", 22, 25, "hex")
     for name, encoding, tfe, more in (("VIMAGE", 0x34, 55, [Field(56, 63)]), ("VSAMPLE", 0x39, 3, [])):
-        places = {"vdata": vgpr(32, rules=rdna.image_data(dmask.field, 5, tfe)), "srsrc": Place(Field(41, 47))}
+        places = {"vdata": vgpr(32, rules=common.image_data(dmask.field, 5, tfe)), "srsrc": Place(Field(41, 47))}
         places["vaddr"] = vgpr(64, more=(*addresses[1:], *more))
         modifiers = {"dmask": dmask, "dim": rdna.dimension(Field(0, 2))}
         if name == "VSAMPLE":

@@ -1,11 +1,11 @@
-"""The encodings of CDNA 2 to 4, from the "Microcode Formats" chapter of their manuals."""
+"""The encodings of Vega and CDNA, from the "Microcode Formats" chapter of their manuals."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from wavesmith.isa.features import Feature
-from wavesmith.isa.layouts import common
+from wavesmith.isa.layouts import common, graphics
 from wavesmith.isa.layouts.common import array, number, vgpr
 from wavesmith.isa.layouts.schema import Field, Format, Layout, Modifier, Place, WidthRule, bit, flag
 from wavesmith.isa.operand_kinds import OperandKind
@@ -53,15 +53,18 @@ _SYSTEM_OPERATIONS = {1: "SYSMSG_OP_ECC_ERR_INTERRUPT", 2: "SYSMSG_OP_REG_RD", 4
 
 def describe(processor: Processor) -> Layout:
     chiplets = _CHIPLET_REGISTERS if Feature.CHIPLET_REGISTERS in processor.features else {}
+    draws = Feature.COMPUTE_ONLY not in processor.features
+    vector = *_short_vector(Feature.ROW_BROADCASTS in processor.features), *_long_vector(), *_vector_memory(draws)
     return Layout(
-        formats=(*common.SCALAR_FORMATS, *_scalar_memory(), *_short_vector(), *_long_vector(), *_vector_memory()),
+        formats=(*common.SCALAR_FORMATS, *_scalar_memory(), *vector, *(graphics.formats(0x31, 0x35) if draws else ())),
         sgprs=102,
-        registers=_REGISTERS,
+        registers=_REGISTERS | ({"src_lds_direct": (254, OperandKind.LDS_DIRECT)} if draws else {}),
         counters=_COUNTERS,
         waits={"s_waitcnt": _COUNTERS},
         hardware_registers=_HARDWARE_REGISTERS | chiplets,
         messages=_MESSAGES,
         message_operations={2: _GS_OPERATIONS, 3: {0: "GS_OP_NOP", **_GS_OPERATIONS}, 15: _SYSTEM_OPERATIONS},
+        exports=graphics.EXPORTS,
     )
 
 
@@ -84,7 +87,7 @@ def _select(keyword: str, low: int, names: tuple[str, ...]) -> Modifier:
     return common.choice(keyword, Field(low, low + (len(names) - 1).bit_length() - 1), names, always=True)
 
 
-def _short_vector() -> Iterator[Format]:
+def _short_vector(has_broadcasts: bool) -> Iterator[Format]:
     parts = ("BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD")
     source_selects = {"src0_sel": _select("src0_sel", 48, parts), "src1_sel": _select("src1_sel", 56, parts)}
     result_selects = {
@@ -95,7 +98,9 @@ def _short_vector() -> Iterator[Format]:
     }
     controls = {0x130: "wave_shl:1", 0x134: "wave_rol:1", 0x138: "wave_shr:1", 0x13C: "wave_ror:1"}
     controls |= {0x142: "row_bcast:15", 0x143: "row_bcast:31"}
-    dpp = common.dpp_modifiers(32, controls, "row_newbcast") | {"bound_ctrl": common.old_bound_control(51)}
+    dpp = common.dpp_modifiers(32, controls, "row_newbcast" * has_broadcasts) | {
+        "bound_ctrl": common.old_bound_control(51)
+    }
     plain = {"vdst": vgpr(17), "sdst": Place(Field(17, 24)), "src0": Place(common.SHORT_SRC0), "src1": vgpr(9)}
     with_sdwa = plain | {
         "src0": vgpr(32, sext=bit(51), neg=bit(52), abs=bit(53), scalar=bit(55)),
@@ -143,7 +148,9 @@ def _long_vector() -> Iterator[Format]:
         "VOP3P", 8, packed, Field(16, 22), places, common.PACKED_MODIFIERS | {"clamp": common.CLAMP} | modifiers
     )
     places = {"vdst": vgpr(0), "sdst": Place(Field(0, 7)), "sdst.carry": Place(Field(8, 14)), **common.long_sources()}
-    modifiers = {"bitop3": common.BITOP3, "op_sel": array("op_sel", 11, 14), "clamp": common.CLAMP}
+    places |= graphics.LONG_PLACES
+    modifiers = graphics.LONG_MODIFIERS | {"bitop3": common.BITOP3, "op_sel": array("op_sel", 11, 14)}
+    modifiers["clamp"] = common.CLAMP
     modifiers |= {"bound_ctrl": common.old_bound_control(12), "fi": common.switch("fi", 11)}
     yield Format("VOP3", 8, {_ENCODING: 0x34}, Field(16, 25), places, modifiers | {"omod": common.output_modifier(59)})
 
@@ -154,12 +161,8 @@ def _cache_policy(first: int, streaming: int, system: int) -> dict[str, Modifier
     return {name: flag(name, position, "cache policy") for name, position in positions.items()}
 
 
-def _image_data(bits: int, _: int) -> int:
-    channels = (bits >> 8 & 15).bit_count() or 1
-    return (channels + 1) // 2 if bits >> 63 & 1 else channels
-
-
-def _vector_memory() -> Iterator[Format]:
+def _vector_memory(has_tfe: bool) -> Iterator[Format]:
+    """The bit that was `tfe` came to pick AGPRs."""
     data = {name: vgpr(low, accumulator=bit(25)) for name, low in (("vdst", 56), ("vdata", 40), ("vdata1", 48))}
     modifiers = common.DS_OFFSETS | {"gds": flag("gds", 16)}
     # GWS instructions keep their data where the others have their address.
@@ -168,7 +171,7 @@ def _vector_memory() -> Iterator[Format]:
 
     resource = Place(Field(48, 52), shift=2)
     places = {
-        "vdata": vgpr(40, accumulator=bit(55)),
+        "vdata": vgpr(40, rules=(common.with_status(55),)) if has_tfe else vgpr(40, accumulator=bit(55)),
         "vaddr": vgpr(32, rules=(common.buffer_address(12, 13),)),
         "srsrc": resource,
         "soffset": Place(Field(56, 63)),
@@ -176,15 +179,17 @@ def _vector_memory() -> Iterator[Format]:
     addressing = {"idxen": flag("idxen", 13), "offen": flag("offen", 12), "offset": number("offset", 0, 11)}
     lds = flag("lds", 16)
     modifiers = addressing | {"lds.store": lds} | _cache_policy(14, 17, 15) | {"lds": lds}
+    modifiers |= {"tfe": flag("tfe", 55)} if has_tfe else {}
     yield Format("MUBUF", 8, {_ENCODING: 0x38}, Field(18, 24), places, modifiers)
     modifiers = {"format": number("format", 19, 25, "split_format")} | addressing | _cache_policy(14, 54, 53)
     yield Format("MTBUF", 8, {_ENCODING: 0x3A}, Field(15, 18), places, modifiers)
 
-    channels = WidthRule("dmask", Field(8, 11).mask | bit(63), _image_data)
-    halved = WidthRule("d16", bit(63), lambda bits, width: width >> (bits >> 63 & 1))
-    places = {"vdata": vgpr(40, accumulator=bit(16), rules=(channels, halved)), "vaddr": vgpr(32), "srsrc": resource}
-    modifiers = {"dmask": number("dmask", 8, 11, "hex"), "unorm": flag("unorm", 12)} | _cache_policy(13, 25, 7)
-    modifiers |= {name: flag(name, at) for name, at in (("a16", 15), ("lwe", 17), ("da", 14), ("d16", 63))}
+    dmask = number("dmask", 8, 11, "hex")
+    rules = common.image_data(dmask.field, 63, 16 if has_tfe else None)
+    places = {"vdata": vgpr(40, accumulator=bit(16) * (not has_tfe), rules=rules), "vaddr": vgpr(32), "srsrc": resource}
+    modifiers = {"dmask": dmask, "unorm": flag("unorm", 12)} | _cache_policy(13, 25, 7)
+    flags = {"a16": 15, "tfe": 16, "lwe": 17, "da": 14, "d16": 63}
+    modifiers |= {name: flag(name, at) for name, at in flags.items() if has_tfe or name != "tfe"}
     places["ssamp"] = Place(Field(53, 57), shift=2)
     yield Format("MIMG", 8, {_ENCODING: 0x3C}, Field(18, 24), places, modifiers)
 

@@ -16,7 +16,6 @@ from wavesmith.isa.layouts.schema import (
     Format,
     Modifier,
     Place,
-    WidthRule,
     bit,
     flag,
 )
@@ -51,6 +50,8 @@ ALU_COUNTERS = {
     "hold_cnt": Field(7, 7), "sa_sdst": Field(0, 0), "va_vdst": Field(12, 15), "va_sdst": Field(9, 11),
     "va_ssrc": Field(8, 8), "va_vcc": Field(1, 1), "vm_vsrc": Field(2, 4),
 }  # fmt: skip
+EXPORTS = {index: f"mrt{index}" for index in range(8)} | {12 + index: f"pos{index}" for index in range(5)}
+EXPORTS |= {8: "mrtz", 20: "prim", 21: "dual_src_blend0", 22: "dual_src_blend1"}
 DIMENSIONS = ("1D", "2D", "3D", "CUBE", "1D_ARRAY", "2D_ARRAY", "2D_MSAA", "2D_MSAA_ARRAY")
 _MATRIX_FORMATS = tuple(f"MATRIX_FMT_{name}" for name in ("FP8", "BF8", "FP6", "BF6", "FP4"))
 _SCALE_FORMATS = tuple(f"MATRIX_SCALE_FMT_{name}" for name in ("E8", "E5M3", "E4M3"))
@@ -219,21 +220,6 @@ def lds_and_export_formats(direct_waits: dict[str, Modifier]) -> Iterator[Format
         f"src{index}": vgpr(32 + 8 * index, present=bit(index)) for index in range(4)
     }
     yield Format("EXP", 8, {ENCODING: 0x3E}, Field(), places, {"done": flag("done", 11), "row_en": flag("row_en", 13)})
-
-
-def with_status(tfe: int) -> WidthRule:
-    return WidthRule("tfe", bit(tfe), lambda bits, width: width + (bits >> tfe & 1))
-
-
-def image_data(dmask: Field, d16: int, tfe: int) -> tuple[WidthRule, ...]:
-    """The width follows dmask, or is four channels."""
-
-    def width(bits: int, channels: int) -> int:
-        return (channels + 1 >> 1 if bits >> d16 & 1 else channels) + (bits >> tfe & 1)
-
-    mask = bit(d16) | bit(tfe)
-    by_dmask = WidthRule("dmask", dmask.mask | mask, lambda bits, _: width(bits, dmask.get(bits).bit_count() or 1))
-    return by_dmask, WidthRule("gather", mask, lambda bits, _: width(bits, 4))
 
 
 def dimension(field: Field) -> Modifier:

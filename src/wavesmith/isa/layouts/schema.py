@@ -162,7 +162,9 @@ class Layout:
         hardware_registers: Mapping[int, str],
         messages: Mapping[int, str],
         message_operations: Mapping[int, Mapping[int, str]] | None = None,
+        exports: Mapping[int, str] | None = None,
     ) -> None:
+        self.exports = exports or {}  # the names of an export's targets
         self.formats = {format.name: format for format in formats}  # where two match, the first one counts
         self.sgprs = sgprs
         self.registers = registers  # code and kind of those with a name; `x_lo` and `x_hi` make the pair `x`
