@@ -15,7 +15,7 @@ from wavesmith.inputs import files_in
 
 CODE = wavesmith.assemble_object(TILE)
 CLEAN = wavesmith.assemble_object("s_endpgm", "gfx950")
-FOR_GFX1030 = CODE[:0x30] + b"\x36" + CODE[0x31:]
+FOR_GFX803 = CODE[:0x30] + b"\x2a" + CODE[0x31:]
 LABEL = "hipv4-amdgcn-amd-amdhsa--"
 
 
@@ -73,10 +73,10 @@ def test_damage_is_named_and_the_rest_is_checked(data, name):
 
 @pytest.mark.parametrize("command", ["info", "disasm"])
 def test_other_commands_report_too(command):
-    Path("k.hipfb").write_bytes(bundle(gfx950=b"x", gfx1030=FOR_GFX1030, gfx942=CODE))
+    Path("k.hipfb").write_bytes(bundle(gfx950=b"x", gfx803=FOR_GFX803, gfx942=CODE))
     done = run(command, "k.hipfb")
     assert done.returncode == 2
-    assert "gfx950" in done.stderr and "gfx1030" in done.stderr and "tile" in done.stdout
+    assert "gfx950" in done.stderr and "gfx803" in done.stderr and "tile" in done.stdout
 
 
 def test_a_compressed_bundle_must_match_its_hash():
@@ -88,13 +88,13 @@ def test_a_compressed_bundle_must_match_its_hash():
 
 
 def test_unknown_gpus_get_one_note_for_the_file():
-    data = host(".hip_fatbin", bundle(gfx950=CLEAN, gfx942=FOR_GFX1030, gfx9999=CODE) * 100)
+    data = host(".hip_fatbin", bundle(gfx950=CLEAN, gfx942=FOR_GFX803, gfx9999=CODE) * 100)
     status, _, said = checked(data, "-j2")
     assert (status, said.count("\n")) == (0, 1)
-    assert "gfx1030, gfx9999" in said
+    assert "gfx803, gfx9999" in said
     assert checked(data, "--strict")[0] == 2
     assert checked(data, "--strict", "--target", "gfx950") == (0, 0, "")
-    with pytest.warns(UserWarning, match="gfx1030, gfx9999"):
+    with pytest.warns(UserWarning, match="gfx803, gfx9999"):
         assert wavesmith.check(data) == []
 
 
@@ -108,13 +108,11 @@ def test_generic_code_counts_for_the_gpus_that_run_it():
     assert "no code for gfx1200" in checked(data, "--target", "gfx1200")[2]
 
 
-@pytest.mark.parametrize(
-    "data", [FOR_GFX1030, b'.amdgcn_target "amdgcn-amd-amdhsa--gfx1030"'], ids=["binary", "source"]
-)
+@pytest.mark.parametrize("data", [FOR_GFX803, b'.amdgcn_target "amdgcn-amd-amdhsa--gfx803"'], ids=["binary", "source"])
 def test_a_whole_file_for_an_unknown_gpu(data):
     Path("a.co").write_bytes(CLEAN)
     Path("b").write_bytes(data)
-    assert "gfx1030" in run("check", "a.co", "b").stderr
+    assert "gfx803" in run("check", "a.co", "b").stderr
     flags = ([], ["--strict"], ["--strict", "--target", "gfx950"])
     assert [run("check", *one, "a.co", "b").returncode for one in flags] == [0, 2, 0]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from argparse import ArgumentParser
 
+from tools.isa_tables import derived
 from tools.isa_tables.aliases import find_aliases
 from tools.isa_tables.families import read_family, write_family
 from tools.isa_tables.llvm import Llvm
@@ -32,7 +33,7 @@ def preference(row: Row) -> tuple[str, bool, bool, bool, bool]:
 def probe(processor: Processor) -> list[Row]:
     target = target_named(processor.name)
     llvm, opcodes = Llvm(target), Opcodes(target)
-    formats = opcodes.layout.formats.values()
+    formats = [one for one in opcodes.layout.formats.values() if not one.name.startswith(derived.FORMATS)]
     inquiries = (rows_at(opcodes, format, op) for format in formats for op in range(1 << format.op.width))
     samples = [sample for found in llvm.run_all(inquiries) for sample in found]
     if len(processor.wave_sizes) > 1:
@@ -40,7 +41,8 @@ def probe(processor: Processor) -> list[Row]:
     tables = [rows for family in {one.family for one in PROCESSORS} for rows in read_family(family).values()]
     foreign_names = {without_suffix(row.mnemonic) for rows in tables for row in rows}
     aliases = find_aliases(llvm, samples, foreign_names)
-    return [row._replace(aliases=" ".join(sorted(aliases.get(without_suffix(row.mnemonic), ())))) for row, _ in samples]
+    rows = [row._replace(aliases=" ".join(sorted(aliases.get(without_suffix(row.mnemonic), ())))) for row, _ in samples]
+    return [one for row in rows for one in derived.with_derived(row, opcodes.layout)]
 
 
 def main() -> None:

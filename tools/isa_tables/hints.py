@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 from itertools import product
 
+from wavesmith.isa.layouts import gfx10
 from wavesmith.isa.layouts.rdna import NULL
 from wavesmith.isa.layouts.schema import VECTOR_BASE, Field, Format
-from wavesmith.isa.opcodes import Row
 
 # The register that each operand gets in probes. Tuples that start at these do not overlap.
 SENTINELS = {
@@ -114,10 +114,10 @@ def starting_points(format: Format) -> Iterator[int]:
         yield bits | extra | sum(field.put(code) for field, code in zip(sources, choice, strict=True))
     yield format.modifiers["format"].field.put(1) if "format" in format.modifiers else 0
     yield sum(place.field.put(NULL) for key, place in format.places.items() if key == "sdst" and format.name == "SOPK")
-    if format.name.startswith("VOP3") and "sdst" in format.places:  # from gfx11 on, v_cmpx names EXEC here
+    if format.name.startswith("VOP3") and "sdst" in format.places:  # from gfx10 on, v_cmpx names EXEC here
         yield bits | format.places["sdst"].field.put(_EXEC) | sum(field.put(VECTOR_BASE) for field in sources[:2])
     if format.name == "FLAT" and "dlc" in format.modifiers:
-        yield NULL << 48
+        yield from (NULL << 48, gfx10.NULL << 48)
 
     if format.name == "VOP3":  # v_cvt_pk_f16_fp8 is printed without its suffix, so make the short form impossible
         yield bits | format.places["src0"].field.put(VECTOR_BASE) | format.modifiers["op_sel"].field.put(8)
@@ -170,7 +170,7 @@ def image_address(mnemonic: str) -> str:
         return ray[-1]
     parts = ["extra" for word in words if word in ("o", "b", "c")] + ["coordinates"] * ("resinfo" not in words)
     parts += ["level" for word in words if word in ("l", "cl", "mip", "resinfo")]
-    return ",".join(parts + ["gradients16" if "g16" in words else "gradients"] * ("d" in words))
+    return ",".join(parts + ["gradients16" if "g16" in words else "gradients"] * bool({"d", "cd"} & set(words)))
 
 
 def bank_flags(format: Format, mnemonic: str, key: str) -> list[str]:
@@ -193,17 +193,6 @@ def unused_bits(format: Format, mnemonic: str) -> int:
 def takes_no_source_modifiers(format: Format, mnemonic: str) -> bool:
     """The conversions from fp8 and bf8 have the bits for sext, abs and neg, and the hardware does not allow them."""
     return "SDWA" in format.name and re.match(r"v_cvt_(pk_)?f32_(fp8|bf8)_", mnemonic) is not None
-
-
-def compressed_export(plain: Row) -> Row:
-    """Its operands share their fields in pairs, so they cannot be varied one by one."""
-    return plain._replace(
-        format="EXP_COMPRESSED",
-        operands=re.sub(r"(src[13]\(v,1)", r"\1,repeat", plain.operands),
-        modifiers="done compr! vm",
-        defaults="400",
-        ignored=f"{int(plain.ignored, 16) | Field(48, 63).mask:x}",
-    )
 
 
 def older_names(mnemonic: str) -> set[str]:

@@ -127,11 +127,9 @@ class OperandProbe:
     def _width(self, file: str, first: int, width: int) -> Inquiry[str]:
         if self.key == "vdata" and "dmask" in self.specimen.format.modifiers:
             mnemonic = self.specimen.mnemonic
-            return (
-                str(width)
-                if "bvh" in mnemonic
-                else f"1/{'gather' if re.search('gather|msaa_load', mnemonic) else 'dmask'}"
-            )
+            # On gfx10 it loads the channels of one sample, and later one channel of four samples.
+            gathers = "gather" in mnemonic or ("msaa_load" in mnemonic and width >= 4)
+            return str(width) if "bvh" in mnemonic else f"1/{'gather' if gathers else 'dmask'}"
         for rule in self.place.rules:
             flips = [1 << at for at in range(rule.mask.bit_length()) if rule.mask >> at & 1]
             variants = [self.specimen.bits ^ flip for flip in (0, *flips, flips[0] | flips[-1])]

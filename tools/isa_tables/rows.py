@@ -20,7 +20,7 @@ Sample = tuple[Row, str]  # with an instruction of that row
 
 def rows_at(opcodes: Opcodes, format: Format, op: int) -> Inquiry[list[Sample]]:
     start = format.match | format.op.put(op)
-    if start & format.mask != format.match or format.op.get(start) != op or format.name == "EXP_COMPRESSED":
+    if start & format.mask != format.match or format.op.get(start) != op:
         return []
     earlier = list(opcodes.layout.formats.values())[: list(opcodes.layout.formats).index(format.name)]
     plain = yield from _first_decodable(format, start, earlier)
@@ -35,8 +35,6 @@ def rows_at(opcodes: Opcodes, format: Format, op: int) -> Inquiry[list[Sample]]:
     samples = []
     for variant in filter(None, variants):
         samples += yield from _describe(opcodes, Specimen(format, variant), selectors)
-    if format.name == "EXP" and "EXP_COMPRESSED" in opcodes.layout.formats:
-        samples += [(hints.compressed_export(row), text) for row, text in samples]
     return samples
 
 

@@ -103,7 +103,7 @@ _UNDOCUMENTED = {
 _IMPLICIT_READS = {
     r"s_(addc|subb|add_co_ci|sub_co_ci|cselect|cmovk?|cbranch_scc)": "scc",
     r"s_cbranch_vcc|v_div_fmas": "vcc",
-    r"s_cbranch_exec|s_\w+_(saveexec|wrexec)|s_cbranch_\w*(fork|join)": "exec",
+    r"s_cbranch_exec|s_\w+_(saveexec|wrexec)|s_cbranch_\w*(fork|join)|s_subvector": "exec",
     r"s_(movrel|sendmsg(halt)?$|ttracedata$|set_gpr_idx_(on|idx|mode))|v_movrel|v_swaprel": "m0",
     r"ds_(gws|append|consume|ordered|\w+_addtid)|l?ds_(param|direct)_load|cluster_load": "m0",
     r"\w+_(load|store)_block": "m0",
@@ -112,12 +112,12 @@ _IMPLICIT_WRITES = {
     r"s_(add|sub|addc|subb|addk|min|max|abs|absdiff)_(co_|co_ci_)?[iu]32": "scc",
     r"s_(cmp|cmpk|bitcmp\d|lshl\d_add|bfe|bcnt\d|wqm|quadmask)_|s_barrier_(signal_isfirst|leave)|s_alloc_vgpr": "scc",
     r"s_(n?and|n?or|xn?or|andn\d|orn\d|not|lsh[lr]|ashr)_": "scc",
-    r"s_\w+_(saveexec|wrexec)|s_cbranch_\w*(fork|join)|v_cmpx": "exec",
+    r"s_\w+_(saveexec|wrexec)|s_cbranch_\w*(fork|join)|s_subvector|v_cmpx": "exec",
     r"s_set_gpr_idx_(on|idx|mode)": "m0",
 }
 # The destination is a source too: it is an accumulator, or only a part of it is written.
 _KEEPS_DESTINATION = (
-    r"s_(cmovk?|addk|mulk|fmac|bitset\d)_|v_(pk_)?f?mac_|v_dot\d(c|acc)|v_s[mw][fm]mac|v_writelane|v_swap"
+    r"s_(cmovk?|addk|mulk|fmac|bitset\d)_|s_subvector_loop_end|v_(pk_)?f?mac_|v_dot\d(c|acc)|v_s[mw][fm]mac|v_writelane|v_swap"
     r"|v_permlane(\d+_swap|x?16)|v_cvt_pkaccum|v_(fma|mad)_mix(lo|hi)|v_cvt_(scalef32_)?(pk|sr|sr_pk)_(fp8|bf8|fp4)_"
     r"|v_cvt_scalef32_f16_|v_cvt_sr_b?f16_f32"
 )
@@ -131,6 +131,8 @@ def _matching(patterns: dict[str, str], name: str) -> list[str]:
 def _traits(row: Row, name: str, processor: Processor) -> list[str]:
     traits = next(unit for prefix, unit in _UNITS.items() if row.format.startswith(prefix)).split()
     traits += _matching(_TRAITS, name.partition("::")[0])
+    if "/dmask" in row.operands and "msaa_load" in name:  # on gfx10 it is a plain load, of one sample
+        traits = [trait for trait in traits if trait not in ("gather", "sample")]
     conditions = {
         "wide_shift": re.match("v_(lshlrev|lshrrev|ashrrev)_[bi]64", name)
         and Feature.WIDE_LITERALS not in processor.features,
@@ -142,7 +144,7 @@ def _traits(row: Row, name: str, processor: Processor) -> list[str]:
         and not re.match("v_(mf|wm)ma", name),
         "spaced": name == "tensor_stop"
         or (
-            row.format == "MIMG_NSA"
+            row.format.startswith(("MIMG_NSA", "MIMG_LIST"))
             and name.startswith(("image_sample", "image_get_lod", "image_gather"))
             and "ssamp" in row.operands
         ),
@@ -196,7 +198,7 @@ def _roles(row: Row, name: str, traits: list[str], operands: list[str]) -> tuple
     data = [one for one in operands if one in ("vdata", "sdata") and "#" not in specs[one] and "vdst" not in operands]
     writes = [one for one in operands if one in ("vdst", "sdst") and not re.match(_ONLY_READS_SDST, name)]
     writes = [] if "lds_dma" in traits else writes  # an asynchronous load has its LDS address in that place
-    writes += data if "load" in traits or re.match("s_mem(real)?time", name) else []
+    writes += data if "load" in traits or re.match("s_mem(real)?time|s_get_waveid", name) else []
     writes += ["simm16"] if "setreg" in traits else []
     reads = [one for one in operands if one not in writes]
     writes += data if "returns" in traits else []
@@ -207,6 +209,13 @@ def _roles(row: Row, name: str, traits: list[str], operands: list[str]) -> tuple
     if re.match(_KEEPS_DESTINATION, name) or adds_to_result or ("dpp" in traits and "vdst" in writes):
         reads += writes[:1]
     return reads, writes
+
+
+def _keeps_high_half(row: Row, operation: str, processor: Processor) -> bool:
+    """Of a 16-bit result whose place no operand or modifier names."""
+    is_half = re.match(r"\w+:[biuf]16 ", operation) and row.format.startswith("VOP")
+    is_half = is_half and "dst_sel" not in row.modifiers and "half" not in row.operands
+    return bool(is_half) and not processor.features & {Feature.ZEROED_HIGH_HALVES, Feature.HALF_REGISTERS}
 
 
 def with_semantics(row: Row, processor: Processor) -> Row:
@@ -220,7 +229,9 @@ def with_semantics(row: Row, processor: Processor) -> Row:
     if {"valu", "vmem", "ds", "export", "lds_direct"} & set(traits) and not re.match("v_(read|write)lane", name):
         reads.append("exec")
     writes += _matching(_IMPLICIT_WRITES, name)
+    operation = operation_of(row, name, traits)
+    traits += ["keeps_rest"] * _keeps_high_half(row, operation, processor)
     passes = _mfma_passes(name, processor) if "mfma" in traits else _wmma_passes(name) if "wmma" in traits else ""
     joined = (" ".join(dict.fromkeys(names)) for names in (traits, reads, writes))
     columns = dict(zip(("traits", "reads", "writes"), joined, strict=True))
-    return row._replace(**columns, passes=passes, operation=operation_of(row, name, traits))
+    return row._replace(**columns, passes=passes, operation=operation)

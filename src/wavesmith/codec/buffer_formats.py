@@ -26,6 +26,10 @@ class SplitFormat(Style):
         data, number = value & 15, value >> 4
         return f"[{','.join([_DATA[data]] * (data != DEFAULT_DATA_FORMAT) + [_NUMBERS[number]] * (number != 0))}]"
 
+    def meaning(self, value: int) -> str:
+        """Such as `8_8_UNORM`."""
+        return f"{_DATA[value & 15].removeprefix('BUF_DATA_FORMAT_')}_{_KINDS[value >> 4]}"
+
     def number(self, value: object, what: str = "the operand") -> int:
         if not isinstance(value, list):
             return super().number(value, what)
@@ -36,7 +40,7 @@ class SplitFormat(Style):
         return (data[0] if data else DEFAULT_DATA_FORMAT) | sum(numbers) << 4
 
 
-def _unified_names() -> list[str]:
+def _unified_names(is_full: bool) -> list[str]:
     every = _KINDS[:6]
     kinds = {
         "8": every, "16": (*every, "FLOAT"), "8_8": every, "32": ("UINT", "SINT", "FLOAT"), "16_16": (*every, "FLOAT"),
@@ -44,33 +48,36 @@ def _unified_names() -> list[str]:
         "2_10_10_10": every, "8_8_8_8": every, "32_32": ("UINT", "SINT", "FLOAT"), "16_16_16_16": (*every, "FLOAT"),
         "32_32_32": ("UINT", "SINT", "FLOAT"), "32_32_32_32": ("UINT", "SINT", "FLOAT"),
     }  # fmt: skip
+    if is_full:
+        kinds |= {"10_11_11": (*every, "FLOAT"), "11_11_10": (*every, "FLOAT"), "10_10_10_2": every}
     return ["BUF_FMT_INVALID", *(f"BUF_FMT_{size}_{kind}" for size, listed in kinds.items() for kind in listed)]
 
 
 class UnifiedFormat(SplitFormat):
-    """From gfx11 on, one list has the pairs that exist. They may still be written as pairs."""
+    """One list has the pairs that exist. They may still be written as pairs."""
 
-    _UNIFIED = _unified_names()
+    _UNIFIED = _unified_names(is_full=False)
     names = (*SplitFormat.names, *_UNIFIED)
 
     def show(self, value: int) -> str:
         return f"[{self._UNIFIED[value]}]" if value < len(self._UNIFIED) else str(value)
+
+    def meaning(self, value: int) -> str:
+        return self.show(value).strip("[]").removeprefix("BUF_FMT_")
 
     def number(self, value: object, what: str = "the operand") -> int:
         if not isinstance(value, list):
             return super().number(value, what)
         name = value[0] if len(value) == 1 else ""
         if name not in self._UNIFIED:
-            pair = super().number(value)
-            name = f"BUF_FMT_{_DATA[pair & 15].removeprefix('BUF_DATA_FORMAT_')}_{_KINDS[pair >> 4]}"
+            name = f"BUF_FMT_{super().meaning(super().number(value))}"
         if name not in self._UNIFIED:
             raise StatementError("this GPU has no such format")
         return self._UNIFIED.index(name)
 
 
-def format_named(code: int, is_unified: bool) -> str:
-    """Such as `8_8_UNORM`."""
-    if not is_unified:
-        return f"{_DATA[code & 15].removeprefix('BUF_DATA_FORMAT_')}_{_KINDS[code >> 4]}"
-    names = _unified_names()
-    return names[code].removeprefix("BUF_FMT_") if code < len(names) else str(code)
+class FullFormat(UnifiedFormat):
+    """The list of gfx10, which also has the formats of 10 and 11 bits that gfx11 dropped."""
+
+    _UNIFIED = _unified_names(is_full=True)
+    names = (*SplitFormat.names, *_UNIFIED)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 
 from wavesmith.codec.immediates import Style
+from wavesmith.codec.register_names import Registers
 from wavesmith.errors import StatementError
 from wavesmith.isa.layouts.schema import Layout
 
@@ -24,6 +25,8 @@ def _named(names_in: Callable[[Layout], Mapping[int, str]], kind: str, what: str
             return self._names.get(value, f"invalid_{kind}_{value}")
 
         def number(self, value: object, _: str = "") -> int:
+            if isinstance(value, Registers) and value.text in self.words:  # `null` is a register too
+                return self.words[value.text]
             raise StatementError(f"expected {what}")
 
     return Named

@@ -1,4 +1,4 @@
-"""The address of an image instruction from gfx11 on. Its length follows from the opcode, `dim` and `a16`."""
+"""The address of an image instruction from gfx10 on. Its length follows from the opcode, `dim` and `a16`."""
 
 from __future__ import annotations
 
@@ -27,7 +27,8 @@ class ImageAddressSlot(Slot):
         place = format.places[key]
         self._fields, self._parts, self._names = (place.field, *place.more), parts, names
         self._dimension, self._a16 = format.modifiers["dim"].field, format.modifiers["a16"].field
-        self._is_optional_list = format.name.endswith("NSA")
+        self._has_only_singles = "LIST" in format.name  # else the last member takes all that are left
+        self._is_optional_list = format.name.endswith("NSA") or self._has_only_singles
         own = sum(field.mask for field in self._fields)
         super().__init__(key, own | self._dimension.mask | self._a16.mask, use, optional=False)
         self.own_mask = own
@@ -41,15 +42,18 @@ class ImageAddressSlot(Slot):
             gradients = _GRADIENTS[dimension] * ("gradients" in parts)
             gradients += (_GRADIENTS[dimension] // 2 + 1 & ~1) * ("gradients16" in parts)
             widths = [1] * (parts.count("extra") + (components + a16 >> a16) + gradients)
+        if self._has_only_singles:
+            return [1] * sum(widths)
         last = len(self._fields) - 1
         rest = sum(widths[last:])
         return widths[:last] + [16 if rest > _LONGEST_ODD_TUPLE else rest] * bool(rest)
 
     def decode(self, bits: int) -> Operand:
-        pairs = zip(self._fields, self._widths(bits), strict=False)
+        widths = self._widths(bits)
+        pairs = zip(self._fields, widths, strict=False)
         tuples = [self._names.numbered("v", field.get(bits), width) for field, width in pairs]
         members = [one for one in tuples if one and one.code + one.width <= 256]
-        if len(members) < len(tuples):
+        if len(members) < len(widths):
             raise UndecodableError
         mask, texts = 0, ", ".join(one.text for one in members)
         for one in members:

@@ -186,6 +186,7 @@ class ValueSlot(Slot):
         kinds = tuple([OperandKind(letter) for letter in letters])
         place = self._place = format.places[key]
         self._names, self._kinds = names, kinds
+        self._implied = "vcc_lo" if place.implied == "vcc" and target.wave == 32 else place.implied
         self._literals = {LITERAL: format.places["literal"].field, WIDE_LITERAL: format.places["literal.wide"].field}
         self._type = (WIDE_TYPES if OperandKind.WIDE_LITERAL in kinds else TYPES)[
             next((flag for flag in flags if flag in TYPES), "b32")
@@ -230,7 +231,7 @@ class ValueSlot(Slot):
         width = self._rule.count(bits, self._widths[0]) if self._rule else self._widths[0]
         code = (field << place.shift) + (0 if bits & place.scalar else place.base)
         if not width or field == place.absent_code or place.present & ~bits:
-            implied = self._names.named.get(place.implied)
+            implied = self._names.named.get(self._implied)
             operand = self._named(implied, bits) if implied else Operand(self, self._spelt("off", bits))
             operand.lossy = field not in (0, place.absent_code) or bool(bits & place.present)
         elif code in self._literal_codes:
@@ -256,7 +257,7 @@ class ValueSlot(Slot):
             raise UndecodableError
         operand = self._named(found, bits)
         operand.fault = self._misplaced(found)
-        is_implied = self._place.present != 0 and found == self._names.named.get(self._place.implied)
+        is_implied = self._place.present != 0 and found == self._names.named.get(self._implied)
         operand.lossy = is_implied or self._has_idle_bits(bits)
         return operand
 
@@ -361,7 +362,7 @@ class ValueSlot(Slot):
 
     def _encode_registers(self, found: Registers) -> int:
         place = self._place
-        if found.text == place.implied:
+        if found.text == self._implied:
             return 0
         if found.kind not in self._kinds or found.code == place.absent_code:
             raise StatementError(self._wrong_kind(found.kind))

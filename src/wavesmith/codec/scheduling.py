@@ -1,4 +1,4 @@
-"""The operands of the instructions that schedule the ALUs from gfx11 on."""
+"""The operands of the instructions that schedule the ALUs from gfx10 on."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from wavesmith.codec.immediates import Style, code_of, in_range
 from wavesmith.codec.tokens import Call
 from wavesmith.errors import StatementError
 from wavesmith.isa.layouts.rdna import ALU_COUNTERS
-from wavesmith.isa.layouts.schema import Field
+from wavesmith.isa.layouts.schema import Field, Layout
 
 ALU_IDLE = sum(field.mask for field in ALU_COUNTERS.values())
 DEPENDENCIES = (
@@ -32,19 +32,23 @@ def _argument(call: Call) -> int | str:
 
 
 class AluCounters(Style):
-    calls = tuple(f"depctr_{name}" for name in ALU_COUNTERS)
+    def __init__(self, layout: Layout, width: int) -> None:
+        super().__init__(layout, width)
+        self._fields = layout.waits.get("s_waitcnt_depctr", ALU_COUNTERS)
+        self._idle = sum(field.mask for field in self._fields.values())
+        self.calls = tuple(f"depctr_{name}" for name in self._fields)
 
     def show(self, value: int) -> str:
-        waiting = [name for name, field in ALU_COUNTERS.items() if ~value & field.mask]
-        named = " ".join(f"depctr_{name}({ALU_COUNTERS[name].get(value)})" for name in waiting or ALU_COUNTERS)
-        return hex(value) if value & ~ALU_IDLE else named
+        waiting = [name for name, field in self._fields.items() if ~value & field.mask]
+        named = " ".join(f"depctr_{name}({self._fields[name].get(value)})" for name in waiting or self._fields)
+        return hex(value) if value & ~self._idle else named
 
     def parse(self, calls: Sequence[Call]) -> int:
-        value = ALU_IDLE
+        value = self._idle
         if len({call.name for call in calls}) < len(calls):
             raise StatementError("a counter is named twice")
         for call in calls:
-            field = ALU_COUNTERS[call.name.removeprefix("depctr_")]
+            field = self._fields[call.name.removeprefix("depctr_")]
             value = value & ~field.mask | field.put(in_range(_argument(call), 0, field.get(-1), call.name))
         return value
 

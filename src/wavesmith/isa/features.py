@@ -10,6 +10,9 @@ class Feature(Enum):
     ALIGNED_VECTOR_TUPLES = auto()  # a tuple of VGPRs or AGPRs starts at an even register
     ARCHITECTED_FLAT_SCRATCH = auto()  # the hardware sets up FLAT_SCRATCH
     CHIPLET_REGISTERS = auto()  # XCC_ID and the performance snapshot, for s_getreg
+    CYCLE_REGISTER = auto()  # SHADER_CYCLES, where a layout has it for some of its GPUs only
+    HOLD_COUNTER = auto()  # likewise for hold_cnt in s_waitcnt_depctr
+    SCRATCH_WITHOUT_ADDRESS = auto()  # and for a scratch instruction with neither a VGPR nor an SGPR
     HALF_WAVE_PERMUTES = auto()  # ds_permute and ds_bpermute stay within each half of a wave64
     INDEX_MODE = auto()  # MODE has the bits of s_set_gpr_idx_on and s_setvskip
     KERNARG_PRELOAD = auto()
@@ -86,6 +89,8 @@ class Feature(Enum):
 
     # Addresses and atomics.
     SELECTED_RANGE_CHECKS = auto()  # a buffer resource picks one of four, and names its format by one number
+    FULL_BUFFER_FORMATS = auto()  # that number has seven bits, for the formats that gfx11 dropped
+    SWIZZLED_WORDS = auto()  # one bit of such a resource turns on swizzling, where later two give the element's size
     WIDE_BUFFER_RESOURCES = auto()  # with a base of 57 bits and a size of 45
     SIGNED_LANE_OFFSETS = auto()  # the VGPR that is added to a scalar base
     GLOBALLY_ADDRESSED_SCRATCH = auto()  # a flat address names the wave and the lane whose scratch it means

@@ -64,7 +64,7 @@ def _values(batch: Batch, items: np.typing.NDArray[np.int64]) -> dict[Meaning, l
         Meaning.DISPATCH_POINTER: pointer(launch.packet.address),
         Meaning.QUEUE_POINTER: pointer(launch.queue.address),
         Meaning.KERNARG_POINTER: pointer(launch.arguments.address),
-        Meaning.PRIVATE_SEGMENT_BUFFER: [*scratch.resource(shape.wave)],
+        Meaning.PRIVATE_SEGMENT_BUFFER: [*scratch.resource(launch.target, shape.wave)],
         Meaning.FLAT_SCRATCH_INIT: pointer(scratch.WINDOW),
         Meaning.SCRATCH_WAVE_OFFSET: [scratch.wave_offsets(batch, np.arange(batch.size))],
         Meaning.PRIVATE_SEGMENT_SIZE: [shape.scratch],

@@ -26,7 +26,7 @@ _PATTERNS = {
     r"(addc_co|add_co_ci)_u32": f"add_with_carry {TWO} src2:mask",
     r"(subb_co|sub_co_ci)_u32": f"subtract_with_borrow {TWO} src2:mask",
     r"(subbrev_co|subrev_co_ci)_u32": f"subtract_with_borrow {SWAPPED} src2:mask",
-    r"mul_(lo_u\d+|[iu]32_[iu]24|u64)": f"multiply{{s}}{{w}} {TWO}",
+    r"mul_(lo_[iu]\d+|[iu]32_[iu]24|u64)": f"multiply{{s}}{{w}} {TWO}",
     r"mul_hi_[iu]32(_[iu]24)?": f"multiply_high{{s}} {TWO}",
     r"mad_(legacy_)?[iu](16|32)": f"multiply_add{{s}} {THREE}",
     r"mad_([iu]32)_[iu](16|24)": f"multiply_add{{s}} {TWO} src2:{{1}}",

@@ -36,6 +36,7 @@ _ATOMICS = {
     "swap": "swap", "wrxchg": "swap", "storexchg": "swap", "condxchg32": "swap_marked",
     "cmpswap": "compare_swap", "cmpstore": "compare_swap", "cmpst": "compare_swap",
     "csub": "subtract_clamped", "sub_clamp": "subtract_clamped", "cond_sub": "subtract_if_enough",
+    "fmin": "minimum", "fmax": "maximum", "fcmpswap": "compare_swap",
     "wrap": "wrap", "ordered_add": "add_in_order",
 }  # fmt: skip
 _PAIRED = r"(2|2st64|_2addr|_2addr_stride64)?"
@@ -86,6 +87,6 @@ def _atomic(name: str) -> str | None:
         return None
     stem, pairing, kind = found.groups()
     if kind in (None, "x2"):
-        kind = ("i" if stem in ("smin", "smax") else "u") + ("64" if kind else "32")
+        kind = ("i" if stem in ("smin", "smax") else "f" if stem.startswith("f") else "u") + ("64" if kind else "32")
     order = " vdata1 vdata" * (stem == "cmpst")
     return f"atomic_{_ATOMICS[stem]}:{kind}{_offset_unit(pairing)}{order}"

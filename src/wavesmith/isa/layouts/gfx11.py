@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from wavesmith.isa.layouts import common, rdna
 from wavesmith.isa.layouts.common import number, vgpr
-from wavesmith.isa.layouts.rdna import ENCODING, NULL
-from wavesmith.isa.layouts.schema import Field, Format, Layout, Modifier, Place, bit, flag
+from wavesmith.isa.layouts.rdna import ENCODING, NULL, flags
+from wavesmith.isa.layouts.schema import Field, Format, Layout, Place, bit
 from wavesmith.isa.processors import Processor
 
 _HARDWARE_REGISTERS = {
@@ -19,58 +19,36 @@ _HARDWARE_REGISTERS = {
 
 def describe(processor: Processor) -> Layout:
     direct = {"wait_vdst": number("wait_vdst", 16, 19, always=True)}
-    formats = *_scalar_memory(), *rdna.vector_formats(7), *rdna.lds_and_export_formats(direct), *_vector_memory()
-    # These three also add an SGPR to their count, which is taken as `null`.
-    singles = {f"s_waitcnt_{name}": {name: Field(0, field.width - 1)} for name, field in rdna.COUNTERS.items()}
+    scalar = rdna.scalar_memory(NULL, flags(glc=14, dlc=13))
+    formats = *scalar, *rdna.vector_formats(7), *rdna.lds_and_export_formats(direct), *_vector_memory()
     return Layout(
         formats=(*common.SCALAR_FORMATS, *formats),
         sgprs=106,
         registers=rdna.REGISTERS,
         counters=rdna.COUNTERS,
-        waits={"s_waitcnt": rdna.COUNTERS, **singles, "s_waitcnt_depctr": rdna.ALU_COUNTERS},
+        waits={**rdna.memory_waits(rdna.COUNTERS), "s_waitcnt_depctr": rdna.ALU_COUNTERS},
         hardware_registers=_HARDWARE_REGISTERS,
         exports=rdna.EXPORTS,
         messages=rdna.MESSAGES | {5: "STALL_WAVE_GEN", 6: "HALT_WAVES"},
     )
 
 
-def _flags(**positions: int) -> dict[str, Modifier]:
-    return {
-        name: flag(name, at, "cache policy" if name in ("glc", "slc", "dlc") else "") for name, at in positions.items()
-    }
-
-
-def _scalar_memory() -> Iterator[Format]:
-    shared = {"sdata": Place(Field(6, 12)), "sbase": Place(Field(0, 5), shift=1)}
-    offset, soffset, policy = Field(32, 52), Field(57, 63), _flags(glc=14, dlc=13)
-    offsets = {
-        "offset": number("offset", 32, 52, "signed_hex", always=True),
-        "offset.buffer": number("offset", 32, 51, "hex", always=True),
-    }
-    for name, marks, places, modifiers in (
-        ("SMEM_SGPR", {offset: 0}, {"soffset": Place(soffset)}, {}),
-        ("SMEM", {soffset: NULL}, {"offset": Place(offset)}, {}),
-        ("SMEM_BOTH", {}, {"soffset": Place(soffset)}, offsets),
-    ):
-        yield Format(name, 8, {ENCODING: 0x3D, **marks}, Field(18, 25), shared | places, modifiers | policy)
-
-
 def _vector_memory() -> Iterator[Format]:
-    resource, policy = Place(Field(48, 52), shift=2), _flags(glc=14, slc=12, dlc=13)
+    resource, policy = Place(Field(48, 52), shift=2), flags(glc=14, slc=12, dlc=13)
     places = {
         "vdata": vgpr(40, rules=(common.with_status(53),)),
         "vaddr": vgpr(32, rules=(common.buffer_address(54, 55),)),
         "srsrc": resource,
         "soffset": Place(Field(56, 63)),
     }
-    modifiers = _flags(idxen=55, offen=54) | {"offset": number("offset", 0, 11)} | policy | _flags(tfe=53)
+    modifiers = flags(idxen=55, offen=54) | {"offset": number("offset", 0, 11)} | policy | flags(tfe=53)
     yield Format("MUBUF", 8, {ENCODING: 0x38}, Field(18, 25), places, modifiers)
     modifiers = {"format": number("format", 19, 25, "unified_format")} | modifiers
     yield Format("MTBUF", 8, {ENCODING: 0x3A}, Field(15, 18), places, modifiers)
 
     dmask = number("dmask", 8, 11, "hex")
-    modifiers = {"dmask": dmask, "dim": rdna.dimension(Field(2, 4))} | _flags(unorm=7) | policy
-    modifiers |= _flags(r128=15, a16=16, tfe=53, lwe=54, d16=17)
+    modifiers = {"dmask": dmask, "dim": rdna.dimension(Field(2, 4))} | flags(unorm=7) | policy
+    modifiers |= flags(r128=15, a16=16, tfe=53, lwe=54, d16=17)
     places = {
         "vdata": vgpr(40, rules=common.image_data(dmask.field, 17, 53)),
         "srsrc": resource,
@@ -91,5 +69,5 @@ def _vector_memory() -> Iterator[Format]:
         places = {"vdst": vgpr(56), "vdata": vgpr(40), "vaddr": address}
         places |= {"saddr": Place(saddr, absent_code=NULL)} if segment else {}
         offset = number("offset", 0, 12, "signed") if segment else number("offset", 0, 11)
-        modifiers = {"offset": offset} | _flags(glc=14, slc=15, dlc=13)
+        modifiers = {"offset": offset} | flags(glc=14, slc=15, dlc=13)
         yield Format(name, 8, {ENCODING: 0x37, Field(16, 17): segment}, Field(18, 24), places, modifiers)

@@ -15,7 +15,7 @@ _ENCODING = Field(26, 31)
 _NO_SADDR = 0x7F
 _SDWA, _DPP = 0xF9, 0xFA
 
-_REGISTERS = {
+REGISTERS = {
     "flat_scratch_lo": (102, OperandKind.SPECIAL),
     "flat_scratch_hi": (103, OperandKind.SPECIAL),
     "xnack_mask_lo": (104, OperandKind.SPECIAL),
@@ -34,7 +34,7 @@ _REGISTERS = {
     "src_execz": (252, OperandKind.STATUS),
     "src_scc": (253, OperandKind.STATUS),
 }
-_HARDWARE_REGISTERS = {
+HARDWARE_REGISTERS = {
     1: "MODE", 2: "STATUS", 3: "TRAPSTS", 4: "HW_ID", 5: "GPR_ALLOC", 6: "LDS_ALLOC", 7: "IB_STS",
     15: "SH_MEM_BASES", 16: "TBA_LO", 17: "TBA_HI", 18: "TMA_LO", 19: "TMA_HI",
 }  # fmt: skip
@@ -42,13 +42,18 @@ _CHIPLET_REGISTERS = {
     20: "XCC_ID", 21: "SQ_PERF_SNAPSHOT_DATA", 22: "SQ_PERF_SNAPSHOT_DATA1",
     23: "SQ_PERF_SNAPSHOT_PC_LO", 24: "SQ_PERF_SNAPSHOT_PC_HI",
 }  # fmt: skip
-_MESSAGES = {
+MESSAGES = {
     1: "INTERRUPT", 2: "GS", 3: "GS_DONE", 4: "SAVEWAVE", 5: "STALL_WAVE_GEN", 6: "HALT_WAVES",
     7: "ORDERED_PS_DONE", 8: "EARLY_PRIM_DEALLOC", 9: "GS_ALLOC_REQ", 10: "GET_DOORBELL", 15: "SYSMSG",
 }  # fmt: skip
 _COUNTERS = {"vmcnt": Field(0, 3, 14, 15), "expcnt": Field(4, 6), "lgkmcnt": Field(8, 11)}
 _GS_OPERATIONS = {1: "GS_OP_CUT", 2: "GS_OP_EMIT", 3: "GS_OP_EMIT_CUT"}
 _SYSTEM_OPERATIONS = {1: "SYSMSG_OP_ECC_ERR_INTERRUPT", 2: "SYSMSG_OP_REG_RD", 4: "SYSMSG_OP_TTRACE_PC"}
+MESSAGE_OPERATIONS = {2: _GS_OPERATIONS, 3: {0: "GS_OP_NOP", **_GS_OPERATIONS}, 15: _SYSTEM_OPERATIONS}
+DPP_SOURCES = {
+    "src0": vgpr(32, sext=bit(52), neg=bit(52), abs=bit(53)),
+    "src1": vgpr(9, sext=bit(54), neg=bit(54), abs=bit(55)),
+}
 
 
 def describe(processor: Processor) -> Layout:
@@ -58,12 +63,12 @@ def describe(processor: Processor) -> Layout:
     return Layout(
         formats=(*common.SCALAR_FORMATS, *_scalar_memory(), *vector, *(graphics.formats(0x31, 0x35) if draws else ())),
         sgprs=102,
-        registers=_REGISTERS | ({"src_lds_direct": (254, OperandKind.LDS_DIRECT)} if draws else {}),
+        registers=REGISTERS | (graphics.REGISTERS if draws else {}),
         counters=_COUNTERS,
         waits={"s_waitcnt": _COUNTERS},
-        hardware_registers=_HARDWARE_REGISTERS | chiplets,
-        messages=_MESSAGES,
-        message_operations={2: _GS_OPERATIONS, 3: {0: "GS_OP_NOP", **_GS_OPERATIONS}, 15: _SYSTEM_OPERATIONS},
+        hardware_registers=HARDWARE_REGISTERS | chiplets,
+        messages=MESSAGES,
+        message_operations=MESSAGE_OPERATIONS,
         exports=graphics.EXPORTS,
     )
 
@@ -87,40 +92,42 @@ def _select(keyword: str, low: int, names: tuple[str, ...]) -> Modifier:
     return common.choice(keyword, Field(low, low + (len(names) - 1).bit_length() - 1), names, always=True)
 
 
-def _short_vector(has_broadcasts: bool) -> Iterator[Format]:
+def plain_vector_formats() -> Iterator[Format]:
+    every = {"vdst": vgpr(17), "sdst": Place(Field(17, 24)), "src0": Place(common.SHORT_SRC0), "src1": vgpr(9)}
+    for name, marks, op, others in common.SHORT_VECTOR_FORMATS:
+        yield Format(name, 4, marks, op, {key: every[key] for key in (*others, "src0")})
+
+
+def with_sdwa(plain: Format) -> Format:
     parts = ("BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD")
-    source_selects = {"src0_sel": _select("src0_sel", 48, parts), "src1_sel": _select("src1_sel", 56, parts)}
-    result_selects = {
-        "clamp": flag("clamp", 45),
-        "omod": common.output_modifier(46),
-        "dst_sel": _select("dst_sel", 40, parts),
-        "dst_unused": _select("dst_unused", 43, ("UNUSED_PAD", "UNUSED_SEXT", "UNUSED_PRESERVE")),
-    }
-    controls = {0x130: "wave_shl:1", 0x134: "wave_rol:1", 0x138: "wave_shr:1", 0x13C: "wave_ror:1"}
-    controls |= {0x142: "row_bcast:15", 0x143: "row_bcast:31"}
-    dpp = common.dpp_modifiers(32, controls, "row_newbcast" * has_broadcasts) | {
-        "bound_ctrl": common.old_bound_control(51)
-    }
-    plain = {"vdst": vgpr(17), "sdst": Place(Field(17, 24)), "src0": Place(common.SHORT_SRC0), "src1": vgpr(9)}
-    with_sdwa = plain | {
+    selects = {"src0_sel": _select("src0_sel", 48, parts), "src1_sel": _select("src1_sel", 56, parts)}
+    sources = {
         "src0": vgpr(32, sext=bit(51), neg=bit(52), abs=bit(53), scalar=bit(55)),
         "src1": vgpr(9, sext=bit(59), neg=bit(60), abs=bit(61), scalar=bit(63)),
     }
-    with_dpp = plain | {
-        "src0": vgpr(32, sext=bit(52), neg=bit(52), abs=bit(53)),
-        "src1": vgpr(9, sext=bit(54), neg=bit(54), abs=bit(55)),
-    }
-    for name, marks, op, others in common.SHORT_VECTOR_FORMATS:
-        sdwa_places, dpp_places, places = (
-            {key: every[key] for key in (*others, "src0")} for every in (with_sdwa, with_dpp, plain)
-        )
-        selects = result_selects | source_selects
-        if name == "VOPC":
-            sdwa_places["sdst"] = Place(Field(40, 46), present=bit(47), implied="vcc")
-            selects = source_selects
-        yield Format(f"{name}_SDWA", 8, marks | {common.SHORT_SRC0: _SDWA}, op, sdwa_places, selects)
-        yield Format(f"{name}_DPP", 8, marks | {common.SHORT_SRC0: _DPP}, op, dpp_places, dpp)
-        yield Format(name, 4, marks, op, places)
+    places = {key: sources.get(key, place) for key, place in plain.places.items()}
+    if plain.name == "VOPC":
+        places["sdst"] = Place(Field(40, 46), present=bit(47), implied="vcc")
+    else:
+        selects = {
+            "clamp": flag("clamp", 45),
+            "omod": common.output_modifier(46),
+            "dst_sel": _select("dst_sel", 40, parts),
+            "dst_unused": _select("dst_unused", 43, ("UNUSED_PAD", "UNUSED_SEXT", "UNUSED_PRESERVE")),
+        } | selects
+    return Format(f"{plain.name}_SDWA", 8, {**plain.marks, common.SHORT_SRC0: _SDWA}, plain.op, places, selects)
+
+
+def _short_vector(has_broadcasts: bool) -> Iterator[Format]:
+    controls = {0x130: "wave_shl:1", 0x134: "wave_rol:1", 0x138: "wave_shr:1", 0x13C: "wave_ror:1"}
+    controls |= {0x142: "row_bcast:15", 0x143: "row_bcast:31"}
+    dpp = common.dpp_modifiers(32, controls, "row_newbcast" * has_broadcasts)
+    dpp |= {"bound_ctrl": common.old_bound_control(51)}
+    for plain in plain_vector_formats():
+        places = {key: DPP_SOURCES.get(key, place) for key, place in plain.places.items()}
+        yield with_sdwa(plain)
+        yield Format(f"{plain.name}_DPP", 8, {**plain.marks, common.SHORT_SRC0: _DPP}, plain.op, places, dpp)
+        yield plain
 
 
 def _matrix(start: int) -> tuple[dict[str, Place], dict[str, Modifier]]:

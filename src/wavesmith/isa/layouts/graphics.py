@@ -6,7 +6,9 @@ from collections.abc import Iterator
 
 from wavesmith.isa.layouts.common import vgpr
 from wavesmith.isa.layouts.schema import Field, Format, Place, bit, flag
+from wavesmith.isa.operand_kinds import OperandKind
 
+REGISTERS = {"src_lds_direct": (254, OperandKind.LDS_DIRECT)}
 EXPORTS = {index: f"mrt{index}" for index in range(8)} | {8: "mrtz", 9: "null"}
 EXPORTS |= {12 + index: f"pos{index}" for index in range(4)} | {32 + index: f"param{index}" for index in range(32)}
 

@@ -1,4 +1,4 @@
-"""What gfx11 and gfx12 share: the vector ALU's formats, LDS, exports, and the names of registers and messages."""
+"""What the families from gfx10 on share: formats, and the names of registers and messages."""
 
 from __future__ import annotations
 
@@ -58,11 +58,41 @@ _SCALE_FORMATS = tuple(f"MATRIX_SCALE_FMT_{name}" for name in ("E8", "E5M3", "E4
 _SCALE_ROWS = ("MATRIX_SCALE_ROW0", "MATRIX_SCALE_ROW1")
 
 
-def _with_dpp(plain: Format, src0: Field, extended: dict[str, Place], short: dict[str, Place]) -> Iterator[Format]:
+def flags(**positions: int) -> dict[str, Modifier]:
+    return {
+        name: flag(name, at, "cache policy" if name in ("glc", "slc", "dlc") else "") for name, at in positions.items()
+    }
+
+
+def memory_waits(counters: dict[str, Field]) -> dict[str, dict[str, Field]]:
+    # Those for one counter also add an SGPR to their count, which is taken as `null`.
+    singles = {f"s_waitcnt_{name}": {name: Field(0, field.width - 1)} for name, field in counters.items()}
+    return {"s_waitcnt": counters, **singles}
+
+
+def scalar_memory(null: int, policy: dict[str, Modifier]) -> Iterator[Format]:
+    shared = {"sdata": Place(Field(6, 12)), "sbase": Place(Field(0, 5), shift=1)}
+    offset, soffset = Field(32, 52), Field(57, 63)
+    offsets = {
+        "offset": number("offset", 32, 52, "signed_hex", always=True),
+        "offset.buffer": number("offset", 32, 51, "hex", always=True),
+    }
+    for name, marks, places, modifiers in (
+        ("SMEM_SGPR", {offset: 0}, {"soffset": Place(soffset)}, {}),
+        ("SMEM", {soffset: null}, {"offset": Place(offset)}, {}),
+        ("SMEM_BOTH", {}, {"soffset": Place(soffset)}, offsets),
+    ):
+        yield Format(name, 8, {ENCODING: 0x3D, **marks}, Field(18, 25), shared | places, modifiers | policy)
+
+
+def with_dpp(
+    plain: Format, src0: Field, extended: dict[str, Place], short: dict[str, Place], bound: Modifier | None = None
+) -> Iterator[Format]:
     """A format's DPP16 and DPP8 forms, then itself. The dictionaries replace its sources in those two."""
     start, low = 8 * plain.size, src0.pieces[0][0]
     controls = {0x160 + lanes: f"row_xmask:{lanes}" for lanes in range(16)}
     rows = common.dpp_modifiers(start, controls, "row_share") | {"fi": common.switch("fi", start + 18)}
+    rows |= {"bound_ctrl": bound} if bound else {}
     inactive = Modifier("fi", "choice", Field(low, low + 1), names={1: "fi:0", 2: "fi:1"})
     lanes = {"dpp8": Modifier("dpp8", "lanes", Field(start + 8, start + 31), always=True), "fi": inactive}
     for suffix, mark, sources, modifiers in (
@@ -94,7 +124,7 @@ def _short_vector() -> Iterator[Format]:
     }
     for name, marks, op, others in common.SHORT_VECTOR_FORMATS:
         places = {key: every[key] for key in others} | {"src0": Place(common.SHORT_SRC0, bank=SRC0, half=bit(7))}
-        yield from _with_dpp(
+        yield from with_dpp(
             Format(name, 4, marks, op, places), common.SHORT_SRC0, extended, {"src0": _half_vgpr(32, SRC0)}
         )
 
@@ -141,7 +171,7 @@ def _long_vector(op_bits: int) -> Iterator[Format]:
     modifiers = formats | keys | scales | common.PACKED_MODIFIERS | {"clamp": common.CLAMP}
     packed = Format("VOP3P", 8, {TOP_BYTE: 0xCC}, Field(16, 15 + op_bits), places, modifiers)
     source = {"src0": vgpr(64, bank=SRC0, neg=bit(61), abs=bit(8))}
-    yield from _with_dpp(packed, Field(32, 40), source, source)
+    yield from with_dpp(packed, Field(32, 40), source, source)
 
     places = _long_places() | {"sdst": Place(Field(0, 7)), "sdst.carry": Place(Field(8, 14))}
     modifiers = {
@@ -156,7 +186,7 @@ def _long_vector(op_bits: int) -> Iterator[Format]:
         "fi.swap": common.switch("fi", 11),
     }
     source = {"src0": vgpr(64, bank=SRC0, half=bit(11), neg=bit(61), sext=bit(61), abs=bit(8))}
-    yield from _with_dpp(
+    yield from with_dpp(
         Format("VOP3", 8, {ENCODING: 0x35}, Field(16, 25), places, modifiers), Field(32, 40), source, source
     )
 
@@ -198,14 +228,14 @@ def vector_formats(packed_op_bits: int) -> Iterator[Format]:
     yield Format("VINTERP", 8, {TOP_BYTE: 0xCD}, Field(16, 22), _long_places(), modifiers)
 
 
-def lds_and_export_formats(direct_waits: dict[str, Modifier]) -> Iterator[Format]:
+def lds_format() -> Format:
     places = {
         "vdst": vgpr(56, bank=DST),
         "vaddr": vgpr(32, bank=SRC0),
         "vdata": vgpr(40, bank=SRC1),
         "vdata1": vgpr(48, bank=SRC2),
     }
-    yield Format(
+    return Format(
         "DS",
         8,
         {ENCODING: 0x36},
@@ -213,6 +243,10 @@ def lds_and_export_formats(direct_waits: dict[str, Modifier]) -> Iterator[Format
         places | {"vdata.gws": vgpr(32)},
         common.DS_OFFSETS | {"gds": flag("gds", 17)},
     )
+
+
+def lds_and_export_formats(direct_waits: dict[str, Modifier]) -> Iterator[Format]:
+    yield lds_format()
     yield Format(
         "LDSDIR", 4, {TOP_BYTE: 0xCE}, Field(20, 21), {"vdst": vgpr(0), "attribute": Place(Field(8, 15))}, direct_waits
     )

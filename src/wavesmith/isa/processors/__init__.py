@@ -3,12 +3,12 @@
 from collections.abc import Collection
 from itertools import groupby
 
-from wavesmith.isa.processors import gfx9, gfx11, gfx12
+from wavesmith.isa.processors import gfx9, gfx10, gfx11, gfx12
 from wavesmith.isa.processors.processor import Processor
 
 __all__ = ["GPU_NAMES", "PROCESSORS", "Processor", "listed"]
 
-PROCESSORS: tuple[Processor, ...] = (*gfx9.PROCESSORS, *gfx11.PROCESSORS, *gfx12.PROCESSORS)
+PROCESSORS: tuple[Processor, ...] = (*gfx9.PROCESSORS, *gfx10.PROCESSORS, *gfx11.PROCESSORS, *gfx12.PROCESSORS)
 _LONGEST_LIST = 3
 
 # The GPUs that wavesmith can only name, by the EF_AMDGPU_MACH that llvm-mc 22 writes for them.

@@ -12,6 +12,7 @@ import numpy as np
 
 from wavesmith.isa import registers
 from wavesmith.isa.features import Feature
+from wavesmith.isa.targets import Target
 from wavesmith.isa.transfers import WORD
 from wavesmith.machine.batch import Batch
 from wavesmith.machine.memory.regions import PRIVATE_APERTURE, SLOT_BITS, Offsets
@@ -20,16 +21,17 @@ from wavesmith.semantics.arrays import Flags
 
 _WINDOW_BITS: Final = SLOT_BITS - 2
 WINDOW: Final = 7 << _WINDOW_BITS - 1  # in the middle of the last quarter of the slot that no region has
-_SWIZZLED, _ADDS_LANE, _UNCHECKED = 1 << 31, 1 << 23, ONES
+_SWIZZLED, _ADDS_LANE, _UNCHECKED, _NO_RANGE_CHECK = 1 << 31, 1 << 23, ONES, 2 << 28
 _FLAT_SCRATCH: Final = next(registers.members(registers.FLAT_SCRATCH))
 # Where scratch is addressed globally, the bits of a flat address are: 6 of the aperture, a 0, 5 of the lane, 20 that we
 # use for the wave, and 32 of the offset.
 _APERTURE_SHIFT, _LANE_SHIFT, _WAVE_MASK = 58, 52, (1 << 20) - 1
 
 
-def resource(width: int) -> list[int]:
+def resource(target: Target, width: int) -> list[int]:
     """The private segment buffer."""
-    return [WINDOW & ONES, WINDOW >> 32 | _SWIZZLED, _UNCHECKED, _ADDS_LANE | width.bit_length() - 4 << 21]
+    flags = _ADDS_LANE | width.bit_length() - 4 << 21 | _NO_RANGE_CHECK * target.has(Feature.SELECTED_RANGE_CHECKS)
+    return [WINDOW & ONES, WINDOW >> 32 | _SWIZZLED, _UNCHECKED, flags]
 
 
 def wave_offsets(batch: Batch, numbers: Offsets) -> Offsets:

@@ -35,7 +35,7 @@ def step_of(instruction: Instruction) -> Step:
         raise UnrunnableError(_REASONS[operation])
     if not kind & (traits.SALU | traits.VALU) and operation.name not in BY_OPERATION:
         return memory.plan(instruction, operation)
-    if kind & (traits.BRANCH | traits.INDIRECT):
+    if kind & (traits.BRANCH | traits.INDIRECT) and operation.name not in BY_OPERATION:
         return control.plan_computed(instruction, operation)
     return BY_OPERATION.get(operation.name, alu.plan)(instruction, operation)
 

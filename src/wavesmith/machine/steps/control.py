@@ -11,12 +11,15 @@ from wavesmith.codec import Instruction
 from wavesmith.isa import traits
 from wavesmith.isa.operations import Operation
 from wavesmith.machine.memory.regions import Offsets
+from wavesmith.machine.start import EXEC_LO
+from wavesmith.machine.steps.operands import number_in, write_number
 from wavesmith.machine.steps.step import Onward, Planner, Step, UnrunnableError
 from wavesmith.machine.waves import Waves
 from wavesmith.semantics import scalar
-from wavesmith.semantics.arrays import ARRAYS
+from wavesmith.semantics.arrays import ARRAYS, Flags
 
 NOWHERE: Final = -1  # the position of an address at which no instruction starts
+_EXEC_HI: Final = 2 << EXEC_LO
 
 
 def _position_at(waves: Waves, address: int) -> int:
@@ -63,6 +66,40 @@ def plan_computed(instruction: Instruction, _: Operation) -> Step:
     return branch if instruction.traits & traits.BRANCH else jump
 
 
+def _subvector_begin(instruction: Instruction, _: Operation) -> Step:
+    """The loop runs for the low half of the wave and then for the high one. The register holds the half that waits."""
+    saved = instruction.registers("sdst")
+
+    def step(waves: Waves) -> Offsets:
+        low, high = (waves.read(row).astype(np.int64) for row in (EXEC_LO, EXEC_LO + 1))
+        is_empty, waiting = (low | high) == 0, np.where(low, high, 0)
+        write_number(waves, saved, np.where(is_empty, number_in(instruction, "sdst")(waves), waiting))
+        write_number(waves, _EXEC_HI, np.where(low, 0, high))
+        return _branching(instruction, waves, is_empty)
+
+    return step
+
+
+def _subvector_end(instruction: Instruction, _: Operation) -> Step:
+    saved, read_saved = instruction.registers("sdst"), number_in(instruction, "sdst")
+
+    def step(waves: Waves) -> Offsets:
+        low, high = (waves.read(row).astype(np.int64) for row in (EXEC_LO, EXEC_LO + 1))
+        waiting = np.array(read_saved(waves))
+        goes_on = (high == 0) & (waiting != 0)
+        write_number(waves, 1 << EXEC_LO, np.where(high, waiting, np.where(goes_on, 0, low)))
+        write_number(waves, _EXEC_HI, np.where(goes_on, waiting, high))
+        write_number(waves, saved, np.where(goes_on, low, waiting))
+        return _branching(instruction, waves, goes_on)
+
+    return step
+
+
+def _branching(instruction: Instruction, waves: Waves, is_taken: Flags) -> Offsets:
+    label = _position_at(waves, waves.next_address + (instruction.branch_offset or 0))
+    return np.where(is_taken[:, 0], label, waves.position + 1)
+
+
 def _end(waves: Waves) -> Onward:
     waves.barriers.end(waves.numbers)
     return Onward.REGROUP
@@ -79,5 +116,7 @@ PLANNERS: dict[str, Planner] = {
     "jump": _jump,
     "call": _jump,
     "end": lambda *_: _end,
+    "subvector_begin": _subvector_begin,
+    "subvector_end": _subvector_end,
     "set_banks": _set_banks,
 }

@@ -42,9 +42,13 @@ def _workgroup(waves: Waves) -> Offsets:
     return np.asarray(waves.batch.workgroups.start + waves.batch.group_of[waves.rows][:, None])
 
 
+def _wave_number(waves: Waves) -> Offsets:
+    return waves.numbers[:, None] % waves.launch.shape.waves
+
+
 def _place(waves: Waves, simd: int, unit: int) -> Offsets:
     """A workgroup's waves are dealt out to four SIMDs, and workgroups to 16 units. The arguments are bit positions."""
-    wave = waves.numbers[:, None] % waves.launch.shape.waves
+    wave = _wave_number(waves)
     return wave // 4 | wave % 4 << simd | _workgroup(waves) % 16 << unit
 
 
@@ -188,6 +192,7 @@ PLANNERS: dict[str, Planner] = {
     "set_denorm_mode": _set_four_bits(4),
     "set_vskip": _set_vskip,
     "read_clock": lambda instruction, _: _giving(instruction, _clock),
+    "wave_number": lambda instruction, _: _giving(instruction, _wave_number, is_exact=True),
     "ask": _ask,
     "allocate_vgprs": _allocate,
 }

@@ -54,9 +54,13 @@ def _gcn_fields(words: Offsets, is_formatted: bool) -> _Resources:
     return _Resources(base, stride, words[2], _bits(words[1], 31, 1) * WORD, interleaved, adds_lane, adds_lane)
 
 
-def _selecting_fields(words: Offsets, _: bool) -> _Resources:
+def _checking_fields(words: Offsets, _: bool) -> _Resources:
+    return _gcn_fields(words, True)._replace(check=_bits(words[3], 28, 2))
+
+
+def _selecting_fields(words: Offsets, is_formatted: bool) -> _Resources:
     element = np.array([0, 4, 8, 16])[_bits(words[1], 30, 2)]
-    return _gcn_fields(words, True)._replace(element=element, check=_bits(words[3], 28, 2))
+    return _checking_fields(words, is_formatted)._replace(element=element)
 
 
 def _wide_fields(words: Offsets, _: bool) -> _Resources:
@@ -99,7 +103,7 @@ def _layout_of(target: Target) -> _Layout:
     if target.has(Feature.WIDE_BUFFER_RESOURCES):
         return _Layout(_wide_fields, _wide_limits, True)
     if target.has(Feature.SELECTED_RANGE_CHECKS):
-        return _Layout(_selecting_fields, _selecting_limits)
+        return _Layout(_checking_fields if target.has(Feature.SWIZZLED_WORDS) else _selecting_fields, _selecting_limits)
     return _Layout(_gcn_fields, _gcn_limits)
 
 

@@ -7,9 +7,10 @@ from functools import partial
 import numpy as np
 
 from wavesmith.codec import Instruction
-from wavesmith.codec.buffer_formats import format_named
+from wavesmith.codec.styles import buffer_format_named
 from wavesmith.isa import traits
 from wavesmith.isa.features import Feature
+from wavesmith.isa.layouts import layout_of
 from wavesmith.isa.operations import Operation
 from wavesmith.isa.transfers import number_in
 from wavesmith.machine.memory import spaces
@@ -28,6 +29,9 @@ _IN_ORDER = (4, 5, 6, 7)
 def plan(instruction: Instruction, operation: Operation) -> Step:
     kind, is_load = instruction.traits, operation.name == "load_formatted"
     is_unified = target_of(instruction).has(Feature.SELECTED_RANGE_CHECKS)
+    layout = layout_of(target_of(instruction).processor)
+    # The field of a resource is as wide as the list of formats needs.
+    highest = 0x7F if target_of(instruction).has(Feature.FULL_BUFFER_FORMATS) else 0x3F
     is_typed = "format" in instruction.opcode.modifiers.masks
     held = channels.Held(number_in(operation), operation.result.part.width, bool(kind & traits.HIGH_HALF))
     data, addressing = registers_of(instruction, "vdata"), addresses.addressing(instruction)
@@ -36,8 +40,8 @@ def plan(instruction: Instruction, operation: Operation) -> Step:
     kept = moves.kept_half(instruction) if held.bits == 16 and held.channels % 2 else 0
 
     def move(waves: Waves, word: int, lanes: Flags | None) -> None:
-        code = word >> _SELECT_BITS & 0x3F if is_unified else (word >> 15 & 0xF) | (word >> _SELECT_BITS & 7) << 4
-        name = format_named(instruction.field("format") if is_typed else code, is_unified)
+        code = word >> _SELECT_BITS & highest if is_unified else (word >> 15 & 0xF) | (word >> _SELECT_BITS & 7) << 4
+        name = buffer_format_named(instruction.field("format") if is_typed else code, layout)
         if (form := channels.format_of(name)) is None:
             raise UnrunnableError(f"the manual does not define the buffer format {name}")
         if form.rounds(held, is_load):

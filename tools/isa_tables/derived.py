@@ -1,0 +1,35 @@
+"""The rows of formats that only spell another's operands in a new way. Varying one field at a time cannot find them."""
+
+from __future__ import annotations
+
+import re
+
+from wavesmith.isa.layouts.schema import Field, Layout
+from wavesmith.isa.opcodes import Row
+
+FORMATS = ("MIMG_LIST", "SCRATCH_BARE", "EXP_COMPRESSED")
+
+
+def with_derived(row: Row, layout: Layout) -> list[Row]:
+    """The row, and those that follow from it."""
+    names = [name for name in layout.formats if name.startswith(FORMATS) and name.partition("_")[0] == row.format]
+    if not names or "resinfo" in row.mnemonic:  # which has one register as its address
+        return [row]
+    if row.format == "SCRATCH":
+        operands = re.sub(r"([vs]addr)\(.*?\)", r"\1(=off)", row.operands)
+        unused = int(row.ignored or "0", 16) | layout.formats["SCRATCH"].places["vaddr"].field.mask
+        return [row._replace(format=names[0], operands=operands, ignored=f"{unused:x}"), row]
+    if row.format == "EXP":
+        return [row, _compressed_export(row)]
+    return [row, *(row._replace(format=name) for name in names)]
+
+
+def _compressed_export(plain: Row) -> Row:
+    """Its operands share their fields in pairs, so they cannot be varied one by one."""
+    return plain._replace(
+        format="EXP_COMPRESSED",
+        operands=re.sub(r"(src[13]\(v,1)", r"\1,repeat", plain.operands),
+        modifiers="done compr! vm",
+        defaults="400",
+        ignored=f"{int(plain.ignored, 16) | Field(48, 63).mask:x}",
+    )
