@@ -57,10 +57,8 @@ _LDS_AMONG_FLAT = _LDS._replace(passive=traits.FLAT)
 _FLAT_AMONG_LDS = _FLAT._replace(ordered=True, passive=traits.DS, without=_LDS.without)
 _GDS = Queue("GDS operation", "lgkmcnt", traits.GDS)
 _GDS_SOURCES = _GDS._replace(counter="expcnt", guards=Guards.SOURCES)
-_GRAPHICS = (
-    Queue("export", "expcnt", traits.EXPORT, guards=Guards.SOURCES),
-    Queue("parameter load", "expcnt", traits.LDS_DIRECT),
-)
+_EXPORT = Queue("export", "expcnt", traits.EXPORT, guards=Guards.SOURCES)
+_GRAPHICS = (_EXPORT, Queue("parameter load", "expcnt", traits.LDS_DIRECT))
 _SPLIT = (
     # An invalidation counts as a load, and a write-back as a store.
     Queue(
@@ -114,7 +112,7 @@ _EXPERT = (
 )
 
 _BY_FEATURE = {
-    Feature.JOINT_COUNTERS: (Queue("load", "vmcnt", traits.VMEM), _LDS, _GDS, _SCALAR, _FLAT, _GDS_SOURCES),
+    Feature.JOINT_COUNTERS: (Queue("load", "vmcnt", traits.VMEM), _LDS, _GDS, _SCALAR, _FLAT, _GDS_SOURCES, _EXPORT),
     Feature.SEPARATE_STORE_COUNTER: (
         Queue("load", "vmcnt", traits.VMEM, _RETURNS_DATA),
         _LDS_AMONG_FLAT,

@@ -52,10 +52,11 @@ class Feature(Enum):
     SHORT_CLAUSES = auto()  # LLVM stops at 32 instructions
 
     # Wait states that software must supply.
-    SOFTWARE_WAIT_STATES = auto()  # those that all of CDNA needs
-    SEPARATE_XDL = auto()  # MFMAs with f32 inputs run on the vector unit and not on XDL, and all have new distances
+    SOFTWARE_WAIT_STATES = auto()  # those that all of Vega and CDNA need, and those in the processor's table
+    ACCUMULATOR_MOVE_HAZARDS = auto()  # v_accvgpr_read and v_accvgpr_write run in the matrix unit
+    SEPARATE_XDL = auto()  # MFMAs with f32 inputs run on the vector unit and not on XDL, and others take fewer passes
     FORWARDING_HAZARDS = auto()  # some VALU results cannot be forwarded to the next VALU
-    SLOWER_MATRIX_RESULTS = auto()  # XDL and f64 results take longer still
+    SLOWER_MATRIX_RESULTS = auto()  # the larger f64 MFMA takes twice the passes
     LANE_SWAPS = auto()  # v_permlane16_swap and v_permlane32_swap, with their hazards
     SCALED_CONVERSIONS = auto()  # v_cvt_scalef32_*
 
@@ -116,7 +117,6 @@ class Feature(Enum):
 BURDENS = frozenset({
     Feature.FAULTY_PLAIN_FP8_CONVERSION,
     Feature.MAD_FORWARDING_FAULT,
-    Feature.SLOWER_MATRIX_RESULTS,
     Feature.TRANS_USE_HAZARD,
     Feature.XNACK,
 })  # fmt: skip

@@ -1,5 +1,6 @@
 """Vega and CDNA."""
 
+from wavesmith.isa import wait_states
 from wavesmith.isa.features import Feature
 from wavesmith.isa.processors.processor import Processor, Resources, generic
 
@@ -36,7 +37,15 @@ _CDNA4 = _CDNA3 | {Feature.SLOWER_MATRIX_RESULTS, Feature.LANE_SWAPS, Feature.SC
 _RESOURCES = Resources(512, 8, 8, 8, 64 << 10)
 
 _GFX900 = Processor(
-    "gfx900", 0x2C, "Vega 10 (MI25)", "gfx9", "gfx900", (64,), _VEGA, Resources(256, 4, 4, 10, 64 << 10)
+    "gfx900",
+    0x2C,
+    "Vega 10 (MI25)",
+    "gfx9",
+    "gfx900",
+    (64,),
+    _VEGA,
+    Resources(256, 4, 4, 10, 64 << 10),
+    wait_states=wait_states.VEGA,
 )
 _GFX90C = _GFX900.like("gfx90c", 0x32, "Vega (Ryzen 4000 and 5000)")
 _GFX906 = _GFX900.like(
@@ -46,11 +55,25 @@ _GFX908 = _GFX906.like(
     "gfx908",
     0x30,
     "CDNA (MI100)",
-    plus={Feature.ACCUMULATOR_REGISTERS, Feature.MFMA_DENORMALS, Feature.FLUSHING_ATOMIC_ADD},
+    plus={
+        Feature.ACCUMULATOR_REGISTERS,
+        Feature.MFMA_DENORMALS,
+        Feature.FLUSHING_ATOMIC_ADD,
+        Feature.ACCUMULATOR_MOVE_HAZARDS,
+    },
     own_opcodes=True,
+    wait_states=wait_states.CDNA1,
 )
 _GFX90A = Processor(
-    "gfx90a", 0x3F, "CDNA 2 (MI200)", "gfx9", "gfx90a", (64,), _CDNA2 | {Feature.FLUSHING_ATOMIC_ADD}, _RESOURCES
+    "gfx90a",
+    0x3F,
+    "CDNA 2 (MI200)",
+    "gfx9",
+    "gfx90a",
+    (64,),
+    _CDNA2 | {Feature.FLUSHING_ATOMIC_ADD},
+    _RESOURCES,
+    wait_states=wait_states.CDNA2,
 )
 _GFX942 = Processor(
     "gfx942",
@@ -62,9 +85,18 @@ _GFX942 = Processor(
     _CDNA3 | {Feature.FAULTY_PLAIN_FP8_CONVERSION, Feature.FP8_FNUZ},
     _RESOURCES,
     aliases=(("gfx940", 0x40), ("gfx941", 0x4B)),
+    wait_states=wait_states.CDNA3,
 )
 _GFX950 = Processor(
-    "gfx950", 0x4F, "CDNA 4 (MI350)", "gfx9", "gfx950", (64,), _CDNA4, _RESOURCES._replace(lds=160 << 10)
+    "gfx950",
+    0x4F,
+    "CDNA 4 (MI350)",
+    "gfx9",
+    "gfx950",
+    (64,),
+    _CDNA4,
+    _RESOURCES._replace(lds=160 << 10),
+    wait_states=wait_states.CDNA4,
 )
 
 _GFX9 = generic("gfx9-generic", 0x51, _GFX900, _GFX906, _GFX90C, own_opcodes=True)

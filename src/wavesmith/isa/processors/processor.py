@@ -6,6 +6,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from wavesmith.isa.features import BURDENS, Feature
+from wavesmith.isa.wait_states import WaitStates
 
 
 class Resources(NamedTuple):
@@ -30,6 +31,7 @@ class Processor(NamedTuple):
     resources: Resources
     aliases: tuple[tuple[str, int], ...] = ()  # other names that it goes by, with their machines
     members: tuple[Processor, ...] = ()  # of a generic target: the GPUs that its code must suit
+    wait_states: WaitStates | None = None  # with Feature.SOFTWARE_WAIT_STATES
 
     @property
     def elf_machines(self) -> dict[str, int]:
@@ -49,12 +51,13 @@ class Processor(NamedTuple):
         resources: Resources | None = None,
         *,
         own_opcodes: bool = False,
+        wait_states: WaitStates | None = None,
     ) -> Processor:
         """Another GPU of its family."""
         features, opcodes = self.features.union(plus).difference(minus), name if own_opcodes else self.opcodes
         return Processor(
             name, machine, title, self.family, opcodes, self.wave_sizes, features, resources or self.resources
-        )
+        )._replace(wait_states=wait_states or self.wait_states)
 
     def __hash__(self) -> int:
         return hash(self.name)
@@ -63,10 +66,11 @@ class Processor(NamedTuple):
 def generic(name: str, machine: int, *members: Processor, own_opcodes: bool = False) -> Processor:
     """It can do what all its members can, and must take the care that any of them needs.
 
-    The first member lends its opcodes, and its version to the predefined symbols.
+    The first member lends its opcodes, and its version to the predefined symbols. Wait states are left to
+    the members.
     """
     features = [member.features for member in members]
     shared = frozenset.intersection(*features) | frozenset.union(*features) & BURDENS
     poorest = min((member.resources for member in members), key=lambda one: (one.vgpr_pool, one.lds))
     first = members[0]._replace(features=shared).like(name, machine, "generic", own_opcodes=own_opcodes)
-    return first._replace(resources=poorest, members=members)
+    return first._replace(resources=poorest, members=members, wait_states=None)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterator
 from functools import lru_cache, partial
-from itertools import chain
+from itertools import chain, product
 
 from wavesmith.analysis.graph import Graph
 from wavesmith.analysis.paths import Edge, can_run
-from wavesmith.isa.processors import PROCESSORS, Processor
+from wavesmith.isa.processors import PROCESSORS, Processor, listed
 from wavesmith.rules.hazards import (
+    accumulators,
     clauses,
     matrix,
     neighbours,
@@ -21,13 +22,13 @@ from wavesmith.rules.hazards import (
     wave_state,
 )
 from wavesmith.rules.hazards.profiles import Profiles
-from wavesmith.rules.hazards.row import WAIT_STATES, Clock, Hazard
+from wavesmith.rules.hazards.row import WAIT_STATES, Clock, Figures, Hazard
 from wavesmith.rules.hazards.scan import conflicts_in
-from wavesmith.rules.hazards.violations import violations_of
+from wavesmith.rules.hazards.violations import violations_of, worst_of
 from wavesmith.rules.rule import Rule, Violation
 from wavesmith.rules.selection import any_selected
 
-HAZARDS = (*scalar.HAZARDS, *vector.HAZARDS, *matrix.HAZARDS, *valu_slots.HAZARDS)
+HAZARDS = (*scalar.HAZARDS, *vector.HAZARDS, *matrix.HAZARDS, *accumulators.HAZARDS, *valu_slots.HAZARDS)
 _BEYOND_ROWS = (clauses, neighbours, sgpr_reuse, wave64, wave_state)
 
 
@@ -35,19 +36,26 @@ def _rules_of(row: Hazard) -> list[Rule]:
     return [row.rule, row.if_apart] if row.if_apart else [row.rule]
 
 
+def _in_words(figures: Figures) -> str:
+    if isinstance(figures, int):
+        return str(figures)
+    return ", ".join(f"{count} after {passes} passes" for passes, count in figures.items() if count)
+
+
 def _distances(name: str) -> str:
-    """The rule's rows as a list."""
-    lines: dict[str, dict[str, None]] = {}
+    """The rule's rows as a list. Generic targets are left to their members."""
+    lines: dict[str, dict[str, list[Processor]]] = {}
     rows = [row for row in HAZARDS if name in (rule.name for rule in _rules_of(row))]
-    for row in rows:
-        by_passes = row.distance.items() if isinstance(row.distance, dict) else ()
-        figures = ", ".join(f"{count} after {passes} passes" for passes, count in by_passes) or row.distance
-        targets = ", ".join(processor.name for processor in PROCESSORS if row.applies_to(processor))
-        condition = f", {row.pairing.description}" if row.pairing else ""
-        head = f"- {row.producer.side}, then {row.consumer}{condition}:"
-        lines.setdefault(head, {})[f"  - {targets}: {'up to ' * bool(row.at_most)}{figures}"] = None
-    title = f"Safe distance, in {rows[0].clock.unit}s between the two:"
-    return "\n".join([title, "", *(line for head, rest in lines.items() for line in (head, *rest))])
+    for row, processor in product(rows, PROCESSORS):
+        if not processor.members and row.reach_on(processor):
+            condition = f", {row.pairing.description}" if row.pairing else ""
+            head = f"- {row.producer.side}, then {row.consumer}{condition}:"
+            figures = "up to " * bool(row.at_most) + _in_words(row.figures_on(processor))
+            lines.setdefault(head, {}).setdefault(figures, []).append(processor)
+    text = [f"Safe distance, in {rows[0].clock.unit}s between the two:", ""]
+    for head, groups in lines.items():
+        text += [head, *(f"  - {listed(processors)}: {figures}" for figures, processors in groups.items())]
+    return "\n".join(text)
 
 
 RULES: tuple[Rule, ...] = (
@@ -57,23 +65,38 @@ RULES: tuple[Rule, ...] = (
 )
 
 
+def _strictest(members: tuple[Processor, ...], rows: list[Hazard]) -> list[Processor]:
+    """Leaves out each member whose hazards another has too, with the same figures."""
+    kept: list[Processor] = []
+    for member in sorted(members, key=lambda one: -sum(row.reach_on(one) for row in rows)):
+        own = [row for row in rows if row.reach_on(member)]
+        if own and not any(all(row.figures_on(member) == row.figures_on(other) for row in own) for other in kept):
+            kept.append(member)
+    return kept
+
+
 @lru_cache(64)
-def _scans(processor: Processor, selected: frozenset[str]) -> list[Profiles]:
-    """One for each way of counting distance."""
-    rows: dict[Clock, list[Hazard]] = {}
+def _scans(processor: Processor, selected: frozenset[str]) -> list[list[Profiles]]:
+    """For each way of counting distance: one, or on a generic target one for each member that needs its own."""
+    by_clock: dict[Clock, list[Hazard]] = {}
+    members = processor.members or (processor,)
     for row in HAZARDS:
         may_be_covered = row.clock is WAIT_STATES and row.rule.doubt is None
-        if row.applies_to(processor) and any_selected(_rules_of(row) + [matrix.BEHIND_PIPE] * may_be_covered, selected):
-            rows.setdefault(row.clock, []).append(row)
-    return [Profiles(clock, own) for clock, own in rows.items()]
+        is_selected = any_selected(_rules_of(row) + [matrix.BEHIND_PIPE] * may_be_covered, selected)
+        if is_selected and any(map(row.reach_on, members)):
+            by_clock.setdefault(row.clock, []).append(row)
+    return [
+        [Profiles(clock, [row for row in rows if row.reach_on(one)], one) for one in _strictest(members, rows)]
+        for clock, rows in by_clock.items()
+    ]
 
 
 def check_rows(graph: Graph, selected: Container[str], severed: Container[Edge] = ()) -> Iterator[Violation]:
     """`severed` are edges to leave out, which tells a repair what the other paths need."""
     names = frozenset([rule.name for rule in RULES if rule.name in selected])
-    for profiles in _scans(graph.program.target.processor, names):
-        if profiles.consumers & graph.traits:
-            yield from violations_of(graph, conflicts_in(graph, profiles, severed), selected)
+    for scans in _scans(graph.program.target.processor, names):
+        by_member = [conflicts_in(graph, one, severed) for one in scans if one.consumers & graph.traits]
+        yield from violations_of(graph, worst_of(by_member), selected)
 
 
 def check(graph: Graph, selected: Container[str]) -> Iterator[Violation]:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from wavesmith.codec import Instruction
 from wavesmith.isa import traits
-from wavesmith.isa.features import Feature
+from wavesmith.isa.wait_states import WaitStates
 from wavesmith.rules.hazards.row import (
     DOUBLE_PRECISION_UNIT,
     Always,
+    Figures,
     Hazard,
     Pairing,
     Producer,
@@ -98,20 +99,20 @@ BEHIND_PIPE = Rule(
 )
 
 
-def _addend(instruction: Instruction) -> int:
+def addend(instruction: Instruction) -> int:
     """Not through `registers`, which packs its arguments: this runs for every pair in a chain of MFMAs."""
-    addend = instruction.operand("vdst" if instruction.traits & traits.SPARSE else "src2")
-    return 0 if addend is None else addend.registers
+    operand = instruction.operand("vdst" if instruction.traits & traits.SPARSE else "src2")
+    return 0 if operand is None else operand.registers
 
 
-def _factors(instruction: Instruction) -> int:
+def factors(instruction: Instruction) -> int:
     return instruction.registers(
         "src0", "src1", "scale_a", "scale_b", "src2" if instruction.traits & traits.SPARSE else ""
     )
 
 
 def _is_chained(first: Instruction, second: Instruction) -> bool:
-    return first.writes == _addend(second)
+    return first.writes == addend(second)
 
 
 _OVERLAPS = Pairing("overlapping in part", lambda first, second: not _is_chained(first, second))
@@ -127,61 +128,47 @@ _SGEMM = Producer(
     Side("f32 MFMA", "writes", "its result", traits.MFMA, writes, without=traits.XDL | traits.DGEMM), _SUPERSEDES
 )
 _DGEMM = Producer(Side("f64 MFMA", "writes", "its result", traits.DGEMM, writes), _SUPERSEDES)
-_READS_ADDEND = Producer(Side("XDL MFMA", "reads", "C", traits.XDL, _addend))
 _OCCUPIES = Producer(Side("f64 MFMA", "uses", "the f64 unit", traits.DGEMM, Always(DOUBLE_PRECISION_UNIT)))
 
 _VALU_READS = Side("VALU", "reads", "it", traits.VALU, reads, without=traits.MFMA)
 _MEMORY_READS = Side("memory instruction", "reads", "it", _MEMORY, reads)
-_READS = Side("VALU or memory instruction", "reads", "it", traits.VALU | _MEMORY, reads, without=traits.MFMA)
 _WRITES = Side("VALU or load", "writes", "it", traits.VALU | _MEMORY, writes, without=traits.MFMA)
-_AS_FACTOR = Side("MFMA", "reads", "it as A or B", traits.MFMA, _factors)
-_AS_ADDEND = Side("MFMA", "reads", "it as C", traits.MFMA, _addend)
-_AS_XDL_ADDEND = Side("XDL MFMA", "reads", "it as C", traits.XDL, _addend)
-_AS_OTHER_ADDEND = Side("f32 or f64 MFMA", "reads", "it as C", traits.MFMA, _addend, without=traits.XDL)
-
-# Each generation has the first feature and lacks the second.
-_Generation = tuple[Feature, Feature | None]
-_ALL: _Generation = Feature.SOFTWARE_WAIT_STATES, None
-_ONE_UNIT: _Generation = Feature.SOFTWARE_WAIT_STATES, Feature.SEPARATE_XDL
-_TWO_UNITS: _Generation = Feature.SEPARATE_XDL, None
-_TWO_FAST_UNITS: _Generation = Feature.SEPARATE_XDL, Feature.SLOWER_MATRIX_RESULTS
-_FAST: _Generation = Feature.SOFTWARE_WAIT_STATES, Feature.SLOWER_MATRIX_RESULTS
-_SLOW: _Generation = Feature.SLOWER_MATRIX_RESULTS, None
+_AS_FACTOR = Side("MFMA", "reads", "it as A or B", traits.MFMA, factors)
+_AS_ADDEND = Side("MFMA", "reads", "it as C", traits.MFMA, addend)
+_AS_XDL_ADDEND = Side("XDL MFMA", "reads", "it as C", traits.XDL, addend)
+_AS_OTHER_ADDEND = Side("f32 or f64 MFMA", "reads", "it as C", traits.MFMA, addend, without=traits.XDL)
+_AS_DGEMM_ADDEND = Side("f64 MFMA", "reads", "it as C", traits.DGEMM, addend)
+_FMA = Side("f64 FMA", "uses", "it", traits.FMA64, Always(DOUBLE_PRECISION_UNIT))
 
 
-def _until_complete(producer: Producer, distances: dict[int, int], generation: _Generation) -> Iterator[Hazard]:
-    for rule, consumer in ((RESULT_READ, _READS), (RESULT_OVERWRITE, _WRITES), (RESULT_AS_INPUT, _AS_FACTOR)):
-        yield Hazard(rule, producer, consumer, distances, *generation)
+def _column(kind: str, name: str) -> Callable[[WaitStates], Figures]:
+    return lambda table: {passes: getattr(after, name) for passes, after in getattr(table, kind).items()}
 
 
-def _unforwarded(
-    producer: Producer, consumer: Side, distances: dict[int, int], generation: _Generation
-) -> Iterator[Hazard]:
-    yield Hazard(ACCUMULATOR, producer, consumer, distances, *generation, _OVERLAPS)
-    yield Hazard(MIXED_ACCUMULATOR, producer, consumer, distances, *generation, _MIXED)
+def _after(kind: str, result: Producer, chained: Side) -> Iterator[Hazard]:
+    """A row for each column of `AfterMfma`. `kind` names the part of the table, and `result` has such MFMAs."""
+    reads_c = Producer(Side(result.side.noun, "reads", "C", result.side.traits, addend, without=result.side.without))
+    for rule, producer, consumer, pairing, name in (
+        (RESULT_READ, result, _VALU_READS, None, "valu_read"),
+        (RESULT_READ, result, _MEMORY_READS, None, "memory_read"),
+        (RESULT_OVERWRITE, result, _WRITES, None, "overwrite"),
+        (RESULT_AS_INPUT, result, _AS_FACTOR, None, "factor"),
+        (ACCUMULATOR, result, _AS_XDL_ADDEND, _OVERLAPS, "xdl_addend"),
+        (ACCUMULATOR, result, _AS_OTHER_ADDEND, _OVERLAPS, "other_addend"),
+        (ACCUMULATOR, result, chained, _SAME, "same_addend"),
+        (MIXED_ACCUMULATOR, result, _AS_XDL_ADDEND, _MIXED, "xdl_addend"),
+        (MIXED_ACCUMULATOR, result, _AS_OTHER_ADDEND, _MIXED, "other_addend"),
+        (F32_TO_XDL, result, _AS_XDL_ADDEND, _OVERLAPS, "manual_xdl_addend"),
+        (ADDEND_OVERWRITE, reads_c, _WRITES, None, "addend_overwrite"),
+        (MANUAL_MARGIN, reads_c, _WRITES, None, "manual_addend_overwrite"),
+        (MANUAL_MARGIN, result, _WRITES, None, "manual_overwrite"),
+    ):
+        yield Hazard(rule, producer, consumer, _column(kind, name), pairing=pairing)
 
 
 HAZARDS = (
-    *_until_complete(_XDL, {2: 5, 4: 7, 8: 11, 16: 19}, _FAST),
-    *_until_complete(_XDL, {2: 5, 4: 8, 8: 12, 16: 20}, _SLOW),
-    *_until_complete(_SGEMM, {2: 4, 8: 10, 16: 18}, _TWO_UNITS),
-    Hazard(RESULT_READ, _DGEMM, _VALU_READS, {4: 6, 8: 11, 16: 19}),
-    Hazard(RESULT_READ, _DGEMM, _MEMORY_READS, {4: 9, 8: 18, 16: 18}),
-    Hazard(RESULT_OVERWRITE, _DGEMM, _WRITES, {4: 6, 8: 11, 16: 11}),
-    Hazard(RESULT_AS_INPUT, _DGEMM, _AS_FACTOR, {4: 6, 8: 11, 16: 19}),
-    *_unforwarded(_XDL, _AS_XDL_ADDEND, {2: 2, 8: 8, 16: 16}, _ONE_UNIT),
-    *_unforwarded(_XDL, _AS_OTHER_ADDEND, {2: 3, 8: 9, 16: 17}, _ONE_UNIT),
-    *_unforwarded(_XDL, _AS_ADDEND, {2: 3, 4: 5, 8: 9, 16: 17}, _TWO_FAST_UNITS),
-    *_unforwarded(_XDL, _AS_XDL_ADDEND, {2: 4, 4: 6, 8: 10, 16: 18}, _SLOW),
-    *_unforwarded(_XDL, _AS_OTHER_ADDEND, {2: 3, 4: 6, 8: 10, 16: 18}, _SLOW),
-    *_unforwarded(_SGEMM, _AS_OTHER_ADDEND, {2: 2, 8: 8, 16: 16}, _TWO_UNITS),
-    Hazard(F32_TO_XDL, _SGEMM, _AS_XDL_ADDEND, {2: 2, 8: 8, 16: 16}, *_TWO_FAST_UNITS, _OVERLAPS),
-    *_unforwarded(_DGEMM, _AS_OTHER_ADDEND, {4: 4, 8: 9, 16: 17}, _ALL),
-    Hazard(ACCUMULATOR, _XDL, _AS_ADDEND, {2: 2}, *_TWO_UNITS, _SAME),
-    Hazard(ACCUMULATOR, _SGEMM, _AS_ADDEND, {2: 2}, *_TWO_UNITS, _SAME),
-    Hazard(ACCUMULATOR, _DGEMM, Side("f64 MFMA", "reads", "it as C", traits.DGEMM, _addend), {4: 4}, *_ALL, _SAME),
-    Hazard(ADDEND_OVERWRITE, _READS_ADDEND, _WRITES, {2: 1, 4: 3, 8: 7, 16: 15}),
-    Hazard(MANUAL_MARGIN, _READS_ADDEND, _WRITES, {8: 11, 16: 19}, *_ONE_UNIT),
-    Hazard(MANUAL_MARGIN, _DGEMM, _WRITES, {16: 19}, *_SLOW),
-    Hazard(DGEMM_TO_FMA, _OCCUPIES, Side("f64 FMA", "uses", "it", traits.FMA64, Always(DOUBLE_PRECISION_UNIT)), 2),
+    *_after("xdl", _XDL, _AS_ADDEND),
+    *_after("sgemm", _SGEMM, _AS_ADDEND),
+    *_after("dgemm", _DGEMM, _AS_DGEMM_ADDEND),
+    Hazard(DGEMM_TO_FMA, _OCCUPIES, _FMA, lambda table: table.dgemm_to_fma),
 )

@@ -7,6 +7,7 @@ from typing import Final
 from wavesmith.analysis.memo import Memo
 from wavesmith.codec import Instruction
 from wavesmith.isa import registers
+from wavesmith.isa.processors import Processor
 from wavesmith.rules.hazards.row import Always, Clock, Hazard, Producer, Select, Side
 
 _MOST_OPENINGS: Final = 4096
@@ -91,10 +92,12 @@ class Profile:
 
 
 class Profiles:
-    def __init__(self, clock: Clock, hazards: list[Hazard]) -> None:
+    def __init__(self, clock: Clock, hazards: list[Hazard], processor: Processor) -> None:
+        self.processor = processor
         self._advance = clock.advance
         self._producers = list(dict.fromkeys([row.producer for row in hazards]))
         self._rows = [[row for row in hazards if row.producer is producer] for producer in self._producers]
+        self._figures = [[row.figures_on(processor) for row in own] for own in self._rows]
         self._parts: dict[int, Part] = {}  # by traits
         # Instructions that write the same registers share an opening: by producer, then by passes and registers.
         self._openings: list[dict[int, dict[int, Opening]]] = [{} for _ in self._producers]
@@ -102,7 +105,7 @@ class Profiles:
         self.reach = 0
         for row in hazards:
             self.consumers |= row.consumer.traits
-            self.reach = max(self.reach, row.distance if isinstance(row.distance, int) else max(row.distance.values()))
+            self.reach = max(self.reach, row.reach_on(processor))
         self.memo = Memo(self._compute)
 
     def _compute(self, instruction: Instruction) -> Profile:
@@ -125,6 +128,6 @@ class Profiles:
         if opening is None:
             if len(known) > _MOST_OPENINGS:
                 known.clear()
-            distances = [row.distance_from(instruction) for row in self._rows[number]]
+            distances = [one if isinstance(one, int) else one[instruction.passes] for one in self._figures[number]]
             opening = known[mask] = Opening(self._producers[number], number, mask, distances)
         return opening

@@ -10,9 +10,11 @@ from wavesmith.isa import registers, traits
 from wavesmith.isa.features import Feature
 from wavesmith.isa.layouts.rdna import ALU_COUNTERS
 from wavesmith.isa.processors import Processor
+from wavesmith.isa.wait_states import WaitStates
 from wavesmith.rules.rule import Filler, Rule
 
 Select = Callable[[Instruction], int]
+Figures = int | dict[int, int]  # one distance, or one for each number of passes that the producer can have
 
 
 class Side:
@@ -82,20 +84,26 @@ class Hazard(NamedTuple):
     rule: Rule
     producer: Producer
     consumer: Side
-    distance: int | dict[int, int]  # or by the passes of the producer
+    distance: Figures | Callable[[WaitStates], Figures]  # or where they stand in the processor's table
     feature: Feature = Feature.SOFTWARE_WAIT_STATES
-    unless: Feature | None = None
     pairing: Pairing | None = None
     marked: bool = False
     clock: Clock = WAIT_STATES
     at_most: Callable[[Instruction], int] | None = None  # the distance that the consumer's own fields make enough
     if_apart: Rule | None = None  # the rule instead, where instructions that add no distance lie between the two
 
-    def applies_to(self, processor: Processor) -> bool:
-        return self.feature in processor.features and self.unless not in processor.features
+    def figures_on(self, processor: Processor) -> Figures:
+        if self.feature not in processor.features:
+            return 0
+        if isinstance(self.distance, (int, dict)):
+            return self.distance
+        assert processor.wait_states is not None, f"{processor.name} has no table of wait states"
+        return self.distance(processor.wait_states)
 
-    def distance_from(self, producer: Instruction) -> int:
-        return self.distance if isinstance(self.distance, int) else self.distance.get(producer.passes, 0)
+    def reach_on(self, processor: Processor) -> int:
+        """Its longest distance. With 0, the processor does not have this hazard."""
+        figures = self.figures_on(processor)
+        return figures if isinstance(figures, int) else max(figures.values(), default=0)
 
 
 def reads(instruction: Instruction) -> int:

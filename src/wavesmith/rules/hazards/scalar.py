@@ -1,15 +1,18 @@
-"""CDNA's hazards on SGPRs, EXEC, M0 and the hardware registers."""
+"""Vega's and CDNA's hazards on SGPRs, EXEC, M0 and the hardware registers."""
 
 from __future__ import annotations
+
+from collections.abc import Callable
 
 from wavesmith.codec import Instruction
 from wavesmith.isa import traits
 from wavesmith.isa.features import Feature
-from wavesmith.isa.registers import EXEC, EXECZ, HWREGS, M0, SCALAR, VCC, VCCZ, span
+from wavesmith.isa.registers import EXEC, EXECZ, HWREGS, LDS_DIRECT, M0, SCALAR, VCC, VCCZ, span
+from wavesmith.isa.wait_states import WaitStates
 from wavesmith.rules.hazards.row import VECTOR_ISSUE, Always, Hazard, Producer, Side, operands, reads, sources, writes
 from wavesmith.rules.rule import Doubt, Rule
 
-MANUAL = 'The CDNA manuals, "Manually Inserted Wait States"'
+MANUAL = 'The Vega and CDNA manuals, "Manually Inserted Wait States"'
 BOTH = f"{MANUAL}; LLVM 22's hazard recogniser."
 LLVM = "LLVM 22's hazard recogniser."
 _MODE, _TRAP_STATUS, _VSKIP_BIT = span("hwreg", 1), span("hwreg", 3), 28
@@ -85,7 +88,8 @@ EXEC_TO_LANES = Rule(
 M0_READ = Rule(
     "hazard/m0-read",
     "An instruction uses M0 right after a SALU wrote it",
-    "Messages, relative moves and loads to LDS read M0 early, and may see the old value.",
+    """Messages, relative moves, interpolations, src_lds_direct and loads to LDS read M0 early, and may see the old
+    value.""",
     BOTH,
 )
 M0_TO_BUFFER = Rule(
@@ -126,6 +130,10 @@ def _zero_flags(instruction: Instruction) -> int:
     return VCC * bool(instruction.reads & VCCZ) | EXEC * bool(instruction.reads & EXECZ)
 
 
+def _m0_for_lds(instruction: Instruction) -> int:
+    return M0 if instruction.traits & traits.INTERPOLATION or instruction.reads & LDS_DIRECT else 0
+
+
 def _sets_vskip(instruction: Instruction) -> int:
     offset, size = instruction.immediate >> 6 & 31, (instruction.immediate >> 11) + 1
     if not instruction.writes & _MODE or not offset <= _VSKIP_BIT < offset + size:
@@ -148,28 +156,33 @@ _GETS_REGISTER = Side("s_getreg", "reads", "it", traits.GETREG, reads)
 _FORWARDING = Feature.FORWARDING_HAZARDS
 
 
-def _after_valu(
-    rule: Rule, consumer: Side, wait_states: int, feature: Feature = Feature.SOFTWARE_WAIT_STATES
+def after_valu(
+    rule: Rule,
+    consumer: Side,
+    wait_states: int | Callable[[WaitStates], int],
+    feature: Feature = Feature.SOFTWARE_WAIT_STATES,
 ) -> list[Hazard]:
     row = Hazard(rule, _WRITES_SGPR, consumer, wait_states, feature)
     return [row, row._replace(rule=REWRITTEN_SGPR, marked=True)]
 
 
 HAZARDS = (
-    *_after_valu(SGPR_TO_MEMORY, Side("memory instruction", "reads", "it", traits.VMEM, reads, ~EXEC), 5),
-    *_after_valu(EXEC_TO_MEMORY, Side("memory instruction", "reads", "EXEC", traits.VMEM, reads, EXEC), 5),
-    *_after_valu(LANE_SELECT, Side("lane instruction", "reads", "it as the lane", _LANES, operands("src1")), 4),
-    *_after_valu(SGPR_TO_VALU, Side("VALU", "reads", "it as a constant", traits.VALU, _constants), 2, _FORWARDING),
-    *_after_valu(
+    *after_valu(SGPR_TO_MEMORY, Side("memory instruction", "reads", "it", traits.VMEM, reads, ~EXEC), 5),
+    *after_valu(EXEC_TO_MEMORY, Side("memory instruction", "reads", "EXEC", traits.VMEM, reads, EXEC), 5),
+    *after_valu(LANE_SELECT, Side("lane instruction", "reads", "it as the lane", _LANES, operands("src1")), 4),
+    *after_valu(SGPR_TO_VALU, Side("VALU", "reads", "it as a constant", traits.VALU, _constants), 2, _FORWARDING),
+    *after_valu(
         MASK_TO_VALU,
         Side("VALU", "reads", "it as a mask", traits.VALU, _masks),
         2,
         _FORWARDING,
     ),
-    *_after_valu(DIV_FMAS, Side("v_div_fmas", "reads", "VCC", traits.DIV_FMAS, Always(VCC)), 4),
-    *_after_valu(EXEC_TO_LANES, Side("DPP instruction", "reads", "EXEC", traits.DPP, Always(EXEC)), 5),
-    *_after_valu(EXEC_TO_LANES, Side("lane instruction", "reads", "EXEC", _LANES, Always(EXEC)), 4, _FORWARDING),
-    *_after_valu(EXEC_TO_LANES, Side("MFMA", "reads", "EXEC", traits.MFMA, Always(EXEC)), 4),
+    *after_valu(DIV_FMAS, Side("v_div_fmas", "reads", "VCC", traits.DIV_FMAS, Always(VCC)), 4),
+    *after_valu(EXEC_TO_LANES, Side("DPP instruction", "reads", "EXEC", traits.DPP, Always(EXEC)), 5),
+    *after_valu(EXEC_TO_LANES, Side("lane instruction", "reads", "EXEC", _LANES, Always(EXEC)), 4, _FORWARDING),
+    *after_valu(
+        EXEC_TO_LANES, Side("MFMA", "reads", "EXEC", traits.MFMA, Always(EXEC)), lambda table: table.exec_to_mfma
+    ),
     Hazard(
         EXEC_TO_LANES,
         _COMPARES_TO_EXEC,
@@ -182,8 +195,7 @@ HAZARDS = (
         VCC_AS_CONSTANT,
         _WRITES_VCC,
         Side("VALU", "reads", "it as a constant", traits.VALU, _constants),
-        1,
-        unless=_FORWARDING,
+        lambda table: table.vcc_alias,
     ),
     Hazard(
         M0_READ,
@@ -210,6 +222,12 @@ HAZARDS = (
             without=traits.LOAD,
         ),
         1,
+    ),
+    Hazard(
+        M0_READ,
+        _WRITES_M0,
+        Side("interpolation or VALU with src_lds_direct", "reads", "it", traits.VALU, _m0_for_lds),
+        lambda table: table.m0_to_lds_operand,
     ),
     Hazard(
         M0_TO_BUFFER,

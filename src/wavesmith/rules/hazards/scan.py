@@ -7,7 +7,9 @@ from collections.abc import Container
 from wavesmith.analysis.graph import Block, Graph
 from wavesmith.analysis.paths import Distance, Edge, Opened, Search, Trail, can_run, route_of
 from wavesmith.analysis.timing import Moment, just_after, later
+from wavesmith.codec import Instruction, codec_for
 from wavesmith.codec.opcode import Opcode
+from wavesmith.isa.processors import Processor
 from wavesmith.rules.hazards.profiles import Opening, Profile, Profiles
 from wavesmith.rules.hazards.row import Hazard
 
@@ -56,11 +58,21 @@ def conflicts_in(graph: Graph, profiles: Profiles, severed: Container[Edge]) -> 
     return within + scan.across_blocks(severed)
 
 
+def _as_run_by(processor: Processor, graph: Graph) -> list[Instruction]:
+    """A matrix instruction of a generic target may take more passes on one member than on another."""
+    target, instructions = graph.program.target, graph.program.instructions
+    if processor.opcodes == target.processor.opcodes:
+        return instructions
+    decode = codec_for(target._replace(processor=processor)).decode
+    own = {one: decode(one.code)[0] for one in graph.distinct if one.passes}
+    return [own.get(one, one) for one in instructions] if own else instructions
+
+
 class _Scan:
     ends_at_unknown_calls = False
 
     def __init__(self, graph: Graph, profiles: Profiles) -> None:
-        self._graph, self._instructions = graph, graph.program.instructions
+        self._graph, self._instructions = graph, _as_run_by(profiles.processor, graph)
         self._profiles, self._reach = profiles.memo.of(self._instructions), profiles.reach
         self._found: list[Conflict] = []
         self._opened: list[Opened] = []
@@ -123,8 +135,10 @@ class _Scan:
         return live, clock
 
     def _time(self, conflict: Conflict, moment: Moment, start: int) -> None:
-        moment = later(moment, self._instructions, start, conflict.position, self._reach)
-        conflict.time = moment.start_of(self._instructions[conflict.position])
+        first, second = self._instructions[conflict.producer], self._instructions[conflict.position]
+        # A figure that the producer's own hold on the pipe would always cover cannot be a measure of time.
+        if not second.passes or conflict.needed >= first.passes:
+            conflict.time = later(moment, self._instructions, start, conflict.position, self._reach).start_of(second)
 
     def _walk(self, start: int, end: int) -> tuple[list[_Live], int]:
         """The hot loop. `pending` covers all live producers but the frequent, and is only trimmed when it is hit."""

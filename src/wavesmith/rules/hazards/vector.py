@@ -1,4 +1,4 @@
-"""CDNA's hazards on VGPRs, apart from the results of matrix instructions."""
+"""Vega's and CDNA's hazards on VGPRs, apart from the results of matrix instructions."""
 
 from __future__ import annotations
 
@@ -6,7 +6,9 @@ from wavesmith.codec import Instruction
 from wavesmith.codec.instruction import WHOLE_REGISTER
 from wavesmith.isa import traits
 from wavesmith.isa.features import Feature
-from wavesmith.isa.registers import VECTOR
+from wavesmith.isa.registers import AGPRS, VECTOR, VGPRS
+from wavesmith.isa.wait_states import WaitStates
+from wavesmith.rules.hazards.matrix import addend, factors
 from wavesmith.rules.hazards.row import Always, Hazard, Pairing, Producer, Side, operands, reads, touches, writes
 from wavesmith.rules.hazards.scalar import BOTH, LLVM, MANUAL
 from wavesmith.rules.rule import Doubt, Rule
@@ -134,6 +136,10 @@ def _wide_data(instruction: Instruction) -> int:
     return data if data.bit_count() > 2 else 0
 
 
+def _dot_result(table: WaitStates) -> int:
+    return table.dot_result
+
+
 def _lane_bound(instruction: Instruction) -> int:
     return instruction.reads & ~instruction.registers("src0")
 
@@ -171,7 +177,9 @@ _DOT = Producer(_DOT_WRITE, _DOT_WRITE)
 
 _USES = Side("VALU", "uses", "it", traits.VALU, touches)
 _OVERWRITES = Side("VALU", "writes", "it", traits.VALU, writes)
-_MFMA_READS = Side("MFMA", "reads", "it", traits.MFMA, reads)
+_MFMA_READS = Side("MFMA", "reads", "it as a VGPR", traits.MFMA, reads, VGPRS)
+_AGPR_AS_ADDEND = Side("MFMA", "reads", "it as an AGPR in C", traits.MFMA, addend, AGPRS)
+_AGPR_AS_FACTOR = Side("MFMA", "reads", "it as an AGPR in A or B", traits.MFMA, factors, AGPRS)
 _FORWARDING = Feature.FORWARDING_HAZARDS
 
 HAZARDS = (
@@ -182,31 +190,37 @@ HAZARDS = (
     Hazard(VGPR_TO_LANES, _WRITES, Side("lane swap", "reads", "it", traits.PERMLANE, reads), 2, Feature.LANE_SWAPS),
     Hazard(DPP_OTHER, _WRITES, Side("DPP instruction", "uses", "it otherwise", traits.DPP, _lane_bound), 2),
     Hazard(DPP_OTHER, _LOADS, Side("DPP instruction", "uses", "it", traits.DPP, reads), 2),
-    Hazard(VGPR_TO_MFMA, _WRITES, _MFMA_READS, 2, pairing=_NO_DOT),
+    Hazard(VGPR_TO_MFMA, _WRITES, _MFMA_READS, lambda table: table.vgpr_to_mfma, pairing=_NO_DOT),
+    Hazard(VGPR_TO_MFMA, _DOT, _MFMA_READS, lambda table: table.dot_to_mfma),
+    Hazard(VGPR_TO_MFMA, _WRITES, _AGPR_AS_ADDEND, lambda table: table.agpr_to_addend),
+    Hazard(VGPR_TO_MFMA, _WRITES, _AGPR_AS_FACTOR, lambda table: table.agpr_to_factor),
     Hazard(TRANS, _TRANS, Side("other VALU", "reads", "it", traits.VALU, reads, without=traits.TRANS), 1, _FORWARDING),
     Hazard(PARTIAL_WRITE, _WRITES_PART, _USES, 1, _FORWARDING),
     Hazard(LOW_PART_WRITE, _WRITES_LOW_PART, _USES, 1, _FORWARDING),
     Hazard(SCALED_CONVERSION, _CONVERTS, _USES, 1, Feature.SCALED_CONVERSIONS),
     Hazard(PACKED, _PACKED, _USES, 1, _FORWARDING),
-    Hazard(STORE_DATA, _STORES, _OVERWRITES, 1, unless=_FORWARDING, pairing=_NO_SGPR_OFFSET),
-    Hazard(STORE_DATA, _STORES, _OVERWRITES, 2, _FORWARDING, pairing=_NO_SGPR_OFFSET),
-    Hazard(STORE_DATA, _STORES, _OVERWRITES, 1, _FORWARDING, pairing=_SGPR_OFFSET),
+    Hazard(STORE_DATA, _STORES, _OVERWRITES, lambda table: table.store_data, pairing=_NO_SGPR_OFFSET),
+    Hazard(STORE_DATA, _STORES, _OVERWRITES, lambda table: table.offset_store_data, pairing=_SGPR_OFFSET),
     Hazard(STORE_DATA_LOAD, _STORES, Side("load", "writes", "it", _MEMORY, writes), 1, pairing=_NO_SGPR_OFFSET),
-    Hazard(DOT_RESULT, _DOT, Side("dot product", "reads", "it as A or B", traits.DOT, operands("src0", "src1")), 3),
+    Hazard(
+        DOT_RESULT,
+        _DOT,
+        Side("dot product", "reads", "it as A or B", traits.DOT, operands("src0", "src1")),
+        _dot_result,
+    ),
     Hazard(
         DOT_RESULT,
         _DOT,
         Side("VALU or memory instruction", "uses", "it", traits.VALU | _MEMORY, touches, without=traits.MFMA),
-        3,
+        _dot_result,
         pairing=_OTHER_OPCODE,
     ),
-    Hazard(DOT_TO_MFMA, _DOT, _MFMA_READS, 3),
+    Hazard(DOT_TO_MFMA, _DOT, _MFMA_READS, _dot_result),
     Hazard(
         ACROSS_DGEMM,
         _WRITES_BEFORE_DGEMM,
         Side("memory instruction", "reads", "it after an f64 MFMA", _MEMORY, reads),
-        2,
-        unless=Feature.SEPARATE_XDL,
+        lambda table: table.across_dgemm,
         marked=True,
     ),
 )

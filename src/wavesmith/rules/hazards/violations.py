@@ -34,6 +34,17 @@ def violations_of(graph: Graph, conflicts: list[Conflict], selected: Container[s
     return list(found.values())
 
 
+def worst_of(by_member: list[list[Conflict]]) -> list[Conflict]:
+    """Where members of a generic target share a conflict, time covers it only if it does so on all of them."""
+    conflicts = [one for own in by_member for one in own]
+    if len(by_member) > 1:
+        uncovered = {(one.position, one.producer, one.hazard.rule) for one in conflicts if one.time < one.needed}
+        for one in conflicts:
+            if (one.position, one.producer, one.hazard.rule) in uncovered:
+                one.time = 0
+    return conflicts
+
+
 def _lack(conflict: Conflict) -> int:
     return conflict.needed - conflict.found
 

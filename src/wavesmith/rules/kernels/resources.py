@@ -23,7 +23,7 @@ AGPR_COUNT = Rule(
     "kernel/agpr-count",
     "The code uses an AGPR beyond those that the descriptor leaves room for",
     """AGPRs follow the VGPRs in one allocation, so .amdhsa_next_free_vgpr must be at least accum_offset plus the
-    number of AGPRs.""",
+    number of AGPRs. gfx908 keeps them in a file of their own, of which a wave gets as many as it gets VGPRs.""",
     _OUT_OF_RANGE,
 )
 SGPR_COUNT = Rule(
@@ -83,6 +83,8 @@ def _registers(graph: Graph, entry: Entry, descriptor: Descriptor) -> Iterator[V
         if registers.highest(used, "v") <= total:
             overlap = (used & registers.AGPRS) >> registers.FILE_BASES["a"] & used >> registers.FILE_BASES["v"] + offset
             limits.append((ACCUM_OFFSET if overlap else BEYOND_OFFSET, "v", offset, f"starts the AGPRs at v{offset}"))
+    else:
+        limits.append((AGPR_COUNT, "a", total, f"allocates {total} AGPRs"))
     if sgprs is not None:
         room = sgprs - 2 * bool(used & registers.VCC)
         limits.append((SGPR_COUNT, "s", room, f"leaves room for {room} SGPRs"))
