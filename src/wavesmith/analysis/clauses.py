@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from wavesmith.codec import Instruction
 from wavesmith.isa import traits
+from wavesmith.isa.errata import PLAIN_IMAGE
 from wavesmith.isa.features import Feature
 from wavesmith.isa.layouts.schema import Field
 from wavesmith.isa.targets import Target
@@ -56,10 +57,12 @@ def _type_of(member: Instruction, target: Target) -> str | None:
         return None if has & traits.GDS else "LDS instructions"
     if not has & (traits.VMEM | traits.DS):
         return None
+    if has & traits.IMAGE and member.size > PLAIN_IMAGE and target.has(Feature.LISTED_ADDRESS_FAULTS):
+        return None
     space = "flat" if has & traits.FLAT else "non-flat"
     if target.has(Feature.MIXED_CLAUSES):
         return f"{space} memory instructions"
-    if has & traits.IMAGE and target.has(Feature.STRICT_CLAUSES):
+    if has & traits.IMAGE and target.has(Feature.IMAGE_CLAUSES):
         if has & (traits.SAMPLE | traits.RAY):
             return "image samples" if has & traits.SAMPLE else "ray intersections"
         space = "image"

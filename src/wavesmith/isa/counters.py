@@ -58,7 +58,6 @@ _FLAT_AMONG_LDS = _FLAT._replace(ordered=True, passive=traits.DS, without=_LDS.w
 _GDS = Queue("GDS operation", "lgkmcnt", traits.GDS)
 _GDS_SOURCES = _GDS._replace(counter="expcnt", guards=Guards.SOURCES)
 _EXPORT = Queue("export", "expcnt", traits.EXPORT, guards=Guards.SOURCES)
-_GRAPHICS = (_EXPORT, Queue("parameter load", "expcnt", traits.LDS_DIRECT))
 _SPLIT = (
     # An invalidation counts as a load, and a write-back as a store.
     Queue(
@@ -122,7 +121,8 @@ _BY_FEATURE = {
         _GDS_SOURCES,
     ),
     Feature.SPLIT_COUNTERS: _SPLIT,
-    Feature.LDS_DIRECT_HAZARDS: _GRAPHICS,
+    Feature.EXPORTS: (_EXPORT,),
+    Feature.LDS_DIRECT_HAZARDS: (Queue("parameter load", "expcnt", traits.LDS_DIRECT),),
     Feature.ASYNC_COUNTERS: _ASYNC,
 }
 

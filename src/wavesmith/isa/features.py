@@ -47,7 +47,8 @@ class Feature(Enum):
     # Restrictions on one instruction or one s_clause.
     MAD_FORWARDING_FAULT = auto()  # v_mad_u64_u32 and v_mad_i64_i32 may not write over a factor
     BF16_IN_HIGH_HALF = auto()  # an inline constant for a bf16 operand is that of f32
-    STRICT_CLAUSES = auto()  # images have clause types of their own, no wait may stand in a clause, and s_sleep may
+    STRICT_CLAUSES = auto()  # no wait may stand in a clause, and s_sleep may
+    IMAGE_CLAUSES = auto()  # images have clause types of their own
     MIXED_CLAUSES = auto()  # loads, stores and atomics may share a clause
     SHORT_CLAUSES = auto()  # LLVM stops at 32 instructions
 
@@ -60,8 +61,24 @@ class Feature(Enum):
     LANE_SWAPS = auto()  # v_permlane16_swap and v_permlane32_swap, with their hazards
     SCALED_CONVERSIONS = auto()  # v_cvt_scalef32_*
 
+    # The hazards and errata of gfx10.
+    SCALAR_OVERWRITE_HAZARDS = auto()  # a write to an SGPR or EXEC does not wait for readers in other units
+    LDS_BRANCH_HAZARD = auto()
+    PERMLANE_HAZARD = auto()  # v_cmpx's EXEC is not forwarded to v_permlane. Also from gfx11 on
+    DENORMAL_MODE_HAZARD = auto()
+    SPACED_SCALAR_CONTROL = auto()  # the manual keeps s_setreg and s_dcache_inv apart from their like
+    SCALAR_CLAUSE_REPLAY = auto()  # XNACK replays a run of scalar memory instructions, though none of vector ones
+    LISTED_ADDRESS_FAULTS = auto()  # an NSA image instruction fails in a clause, and beside some others
+    BRANCH_OFFSET_FAULT = auto()
+    PREFETCH_FAULT = auto()
+    FLAT_OFFSET_FAULTS = auto()  # of flat and of scratch instructions
+    MISALIGNED_LDS_FAULT = auto()
+    UNGUARDED_SECOND_HALF = auto()  # of a wave64 VALU, against the mask that the first half writes
+    FETCHES_PAST_END = auto()  # by up to three lines of 64 bytes
+    DEVICE_LEVEL_BIT = auto()  # glc only takes a load past L0, and it needs dlc to pass L1
+
     # Hazards from gfx11 on.
-    WMMA_HAZARDS = auto()  # a WMMA's result is not forwarded to A or B, nor v_cmpx's EXEC to v_permlane
+    WMMA_HAZARDS = auto()  # a WMMA's result is not forwarded to A or B
     TRANS_USE_HAZARD = auto()
     WAVE64_FORWARDING_HAZARDS = auto()  # on results across a change of EXEC, and on lane masks
     DUAL_PARITY_HAZARD = auto()
@@ -75,6 +92,7 @@ class Feature(Enum):
 
     # Counters from gfx11 on.
     SEPARATE_STORE_COUNTER = auto()  # vmcnt counts only what returns data
+    EXPORTS = auto()  # which read their sources late, and count on expcnt
     SPLIT_COUNTERS = auto()  # loadcnt, dscnt, kmcnt and the rest
     UNORDERED_LOAD_WRITES = auto()  # loads are counted in order, but may write their registers in any
     HALF_REGISTERS = auto()  # v0.l and v0.h, which memory instructions use apart

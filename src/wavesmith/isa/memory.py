@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from enum import Enum, auto
 
+from wavesmith.isa import traits
 from wavesmith.isa.features import Feature
 from wavesmith.isa.targets import Target
 
@@ -16,9 +17,11 @@ class Cache(Enum):
 
     SCALAR = auto()
     VECTOR = auto()
+    ARRAY = auto()  # RDNA's L1, which lies behind both and serves one shader array
 
 
 _INVALIDATES = {
+    **dict.fromkeys(("buffer_gl1_inv", "s_gl1_inv"), Cache.ARRAY),
     **dict.fromkeys(("s_dcache_inv", "s_dcache_inv_vol"), Cache.SCALAR),
     **dict.fromkeys(
         ("buffer_wbinvl1", "buffer_wbinvl1_vol", "buffer_inv", "buffer_gl0_inv", "global_inv", "global_wbinv"),
@@ -29,6 +32,11 @@ _INVALIDATES = {
 
 def invalidated_by(mnemonic: str) -> Cache | None:
     return _INVALIDATES.get(mnemonic)
+
+
+def reads_through_array(target: Target | None, kind: int, dlc: int) -> bool:
+    """Whether an instruction with these traits may hit in L1 whatever its glc is. Stores and atomics always pass it."""
+    return bool(kind & traits.LOAD and not dlc and target and target.has(Feature.DEVICE_LEVEL_BIT))
 
 
 def is_reduction(mnemonic: str) -> bool:

@@ -13,6 +13,7 @@ from wavesmith.analysis.graph import CONTROL, is_data
 from wavesmith.analysis.memo import Memo
 from wavesmith.codec import Codec, Instruction, codec_for
 from wavesmith.isa import traits
+from wavesmith.isa.errata import is_faulty_branch_offset
 from wavesmith.isa.features import Feature
 from wavesmith.isa.operand_kinds import OperandKind
 from wavesmith.listing.data import data_lines
@@ -52,7 +53,9 @@ class Code:
         positions = [position for position, one in enumerate(stretch.instructions) if one.traits & notable]
         self._dead_ends = [at + 1 for at in positions if _ends_flow(stretch.instructions[at])]
         for position in positions:
-            if (offset := stretch.instructions[position].branch_offset) is not None:
+            offset = stretch.instructions[position].branch_offset
+            # With a label, the assembler would mend a faulty offset, and the bytes would differ.
+            if offset is not None and not is_faulty_branch_offset(stretch.target, offset):
                 self._name_branch(position, self.addresses[position + 1] + offset)
         getters = [at for at in positions if stretch.instructions[at].traits & traits.GET_PC]
         if not stretch.section.relocations:

@@ -11,6 +11,7 @@ from wavesmith.options import Options
 from wavesmith.passes.edits import Deleted, Edit, Edits, LinePart, edited, refusal
 from wavesmith.passes.offsets import Moves, corrections, schedule_corrections
 from wavesmith.program import Origin
+from wavesmith.rules.restrictions.errata import faulty_branches
 from wavesmith.source.assembler import assemble
 from wavesmith.source.text import Files, SourceFile
 
@@ -67,7 +68,20 @@ class Draft:
                 raise refusal(
                     origin, "this line counts on a distance that one change cannot keep right for all its uses"
                 )
-        return draft
+        return draft.revised(draft._branch_padding()) if draft._faulty_branches() > self._faulty_branches() else draft
+
+    def _faulty_branches(self) -> int:
+        return sum(1 for graph in self.graphs for _ in faulty_branches(graph))
+
+    def _branch_padding(self) -> Edits:
+        """For numeric offsets that a correction has given a value which the target gets wrong."""
+        edits = Edits()
+        for graph in self.graphs:
+            for one in faulty_branches(graph):
+                origin = graph.program.origin(one.position)
+                assert origin and one.remedy
+                edits.at(origin, one.rule.name).after = list(one.remedy.instructions)
+        return edits
 
     def rewritten(self, edits: Edits) -> Draft:
         """With edits that leave the code as it is."""

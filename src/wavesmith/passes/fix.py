@@ -65,7 +65,9 @@ def _insert(sites: Sites, violations: list[Violation], edits: Edits) -> None:
     served: set[Gap] = set()
     for one in violations:
         assert isinstance(one.remedy, Insert)
-        if served.isdisjoint(gaps[one.position]):
+        if one.remedy.is_after:
+            edits.at(sites.origin(one.position), one.rule.name).after = list(one.remedy.instructions)
+        elif served.isdisjoint(gaps[one.position]):
             site = min(sites.choices(sites.before(one.position), gaps[one.position]), key=spare)
             edits.at(site.origin, one.rule.name).before = list(one.remedy.instructions)
             served.update(site.gaps)

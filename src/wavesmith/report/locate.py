@@ -11,7 +11,7 @@ from wavesmith.analysis.graph import Graph
 from wavesmith.isa import registers
 from wavesmith.program import Origin, Program
 from wavesmith.report.finding import Finding, Site, place
-from wavesmith.rules import Pad, Remedy, Replace, Violation, check_graph
+from wavesmith.rules import Insert, Pad, Remedy, Replace, Violation, check_graph
 
 _register_names = lru_cache(4096)(registers.names)
 
@@ -58,7 +58,8 @@ def _listed(remedy: Pad | tuple[str, ...]) -> str:
 
 def _advice(remedy: Remedy, where: str) -> str:
     listed = _listed(remedy if isinstance(remedy, Pad) else remedy.instructions)
-    return f"change {where} to {listed}" if isinstance(remedy, Replace) else f"insert {listed} before {where}"
+    side = "after" if isinstance(remedy, Insert) and remedy.is_after else "before"
+    return f"change {where} to {listed}" if isinstance(remedy, Replace) else f"insert {listed} {side} {where}"
 
 
 def _site(program: Program, position: int, note: str, origin: Origin | None = None) -> Site:

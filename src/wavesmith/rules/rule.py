@@ -97,6 +97,7 @@ class Insert(NamedTuple):
     """The remedy of some other instructions."""
 
     instructions: tuple[str, ...]
+    is_after: bool = False  # they go behind the instruction
 
 
 class Replace(NamedTuple):

@@ -9,6 +9,9 @@ from typing import NamedTuple
 from wavesmith.codec import Codec, Fixup, FixupKind, Instruction, codec_for
 from wavesmith.errors import Error, LimitError, SourceError, StatementError, UnsupportedTargetError, quoted, suggestion
 from wavesmith.expressions import skip_blanks
+from wavesmith.isa import traits
+from wavesmith.isa.errata import FAULTY_BRANCH_OFFSET
+from wavesmith.isa.features import Feature
 from wavesmith.isa.targets import Target, target_named
 from wavesmith.objfile.image import NOBITS, Image
 from wavesmith.options import Options
@@ -28,6 +31,7 @@ from wavesmith.source.text import HIDDEN_BITS, Files, SourceFile, SourceLine, er
 
 _NAMED_TARGET = re.compile(r"(?:\.amdgcn_target|amdhsa\.target:)[ \t]*[\"']?([\w.:+-]*gfx[\w:+-]+)")
 _STATED_WAVE = re.compile(r'(?m)^\.amdhsa_kernel[ \t]+"?([^\s"]+)|^\.amdhsa_wavefront_size32[ \t]+([01])\b')
+_MOST_PADDINGS = 16  # rounds, each of which reads the source again
 _WITHOUT_EFFECT = (".loc", ".file", ".ident", ".addrsig", ".addrsig_sym", ".extern", ".line", ".loc_label")
 
 
@@ -36,6 +40,7 @@ class _Assumptions(NamedTuple):
 
     target: Target | None
     waves: dict[str, int]
+    padded: frozenset[int] = frozenset()  # the branches to labels, counted from 0, that an s_nop must follow
 
 
 class _WrongTargetError(Exception):
@@ -46,7 +51,9 @@ class _WrongTargetError(Exception):
 def assemble(main: SourceFile, files: Files, options: Options, patches: Patches | None = None) -> Assembly:
     """Without `patches`, an instruction that names v256 or above gets only the low bits of that number."""
     assumptions = _guess(main, options)
-    for _ in range(3):
+    readings = paddings = 0
+    while readings - paddings < 3:
+        readings += 1
         reader = _Reader(main, files, options, assumptions, patches)
         try:
             assembly = reader.run()
@@ -54,9 +61,14 @@ def assemble(main: SourceFile, files: Files, options: Options, patches: Patches 
             assumptions = assumptions._replace(target=wrong.target)
             continue
         default = assembly.image.target.wave
-        if all(wave == assumptions.waves.get(name, default) for name, wave in reader.kernels.waves.items()):
+        if any(wave != assumptions.waves.get(name, default) for name, wave in reader.kernels.waves.items()):
+            assumptions = assumptions._replace(waves=reader.kernels.waves)
+        elif not (faulty := reader.faulty_branches() - assumptions.padded):
             return assembly
-        assumptions = assumptions._replace(waves=reader.kernels.waves)
+        elif (paddings := paddings + 1) > _MOST_PADDINGS:
+            raise Error(f"{main.path}: more than {_MOST_PADDINGS} branches push each other to the faulty offset 0x3f")
+        else:
+            assumptions = assumptions._replace(padded=assumptions.padded | faulty)
     raise Error(f"{main.path}: it names more than one target")
 
 
@@ -88,6 +100,7 @@ class _Reader:
         self._codec: Codec | None = None
         self._known: dict[str, bytes] = {}  # statements that name no symbol, whose registers are already counted
         self._messages: list[str] = []
+        self._branches: list[tuple[TracedSection, int]] = []  # to labels, where the target has a faulty offset
         self._faults = Faults()
         self._output = output = Output(lambda: self._expander.place, patches)
         self._symbols = symbols = Symbols(self._target, output.here, lambda: self._expander.place, self._known.clear)
@@ -156,6 +169,11 @@ class _Reader:
             self._expander.included,
             self._symbols.named,
         )
+
+    def faulty_branches(self) -> set[int]:
+        """Once all is read."""
+        offsets = (int.from_bytes(section.data[at : at + 2], "little") for section, at in self._branches)
+        return {number for number, offset in enumerate(offsets) if offset == FAULTY_BRANCH_OFFSET}
 
     def _read_all(self) -> None:
         frames, faults = self._expander.frames, self._faults
@@ -325,7 +343,13 @@ class _Reader:
         if hidden_bits:
             instruction = codec.with_hidden_bits(instruction, hidden_bits)
         self._symbols.used_registers |= instruction.touches
-        offset = self._output.emit(instruction.code)
+        code = instruction.code
+        is_branch = fixup and instruction.traits & (traits.JUMP | traits.BRANCH)
+        if is_branch and self._target().has(Feature.BRANCH_OFFSET_FAULT):
+            if len(self._branches) in self._assumptions.padded:
+                code += codec.parse("s_nop 0", self._symbols)[0].code
+            self._branches.append((section, len(section.data)))
+        offset = self._output.emit(code)
         if instruction.mode and not is_patched:
             section.unlowered[offset] = instruction
         if fixup:

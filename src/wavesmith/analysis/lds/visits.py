@@ -40,11 +40,12 @@ _SCC: Final = registers.SCC.bit_length() - 1
 class Visit:
     """One run of a block, with one set of values."""
 
-    __slots__ = ("block", "footprints", "onward", "shape", "values")
+    __slots__ = ("bases", "block", "footprints", "onward", "shape", "values")
 
     def __init__(self, block: Block, shape: Shape, values: Values) -> None:
         self.block, self.shape, self.values = block, shape, values
         self.footprints: dict[int, Footprint] = {}  # by position
+        self.bases: dict[int, Value] = {}  # the addresses that those were made from
         self.onward: list[Visit] = []
 
 
@@ -87,7 +88,11 @@ class Visits:
         if len(sizes) > 1 or not entry.descriptor["system_vgpr_workitem_id"]:
             width, height = sizes[0], prod(sizes[1:2])
             ids = [(item % width, item // width % height, item // width // height) for item in range(count)]
-            values[_V0] = items([x | y << _ID_BITS | z << 2 * _ID_BITS for x, y, z in ids])
+            if target.has(Feature.PACKED_WORKITEM_IDS):
+                values[_V0] = items([x | y << _ID_BITS | z << 2 * _ID_BITS for x, y, z in ids])
+            else:
+                given = range(min(entry.descriptor["system_vgpr_workitem_id"], 2) + 1)
+                values |= {_V0 + axis: items([one[axis] for one in ids]) for axis in given}
         if target.has(Feature.SPLIT_COUNTERS):
             values[_WAVE_NUMBER[0]] = items([item // wave << _WAVE_NUMBER[1] for item in range(count)])
         return Shape(count, wave, lds), values
@@ -148,6 +153,7 @@ class Visits:
             part, instruction = self._relevance.parts[position], self._instructions[position]
             if part.access is not None:
                 visit.footprints[position] = _footprint(instruction, part.access, shape, values)
+                visit.bases[position] = values.get(part.access.base or 0, ANY)
             if not part.writes:
                 continue
             if instruction.traits & traits.LANE_READ:

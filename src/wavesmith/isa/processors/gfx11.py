@@ -9,6 +9,7 @@ SINCE_GFX11 = frozenset({
     Feature.MEMORY_ORDERING,
     Feature.TWO_SCALAR_SOURCES,
     Feature.WMMA_HAZARDS,
+    Feature.PERMLANE_HAZARD,
     Feature.HALF_REGISTERS,
     Feature.SPREAD_PACKED_CONSTANTS,
     Feature.VGPR_DEALLOCATION,
@@ -28,8 +29,10 @@ _RDNA3 = SINCE_GFX11 | {
     Feature.DUAL_PARITY_HAZARD,
     Feature.MAD_FORWARDING_FAULT,
     Feature.STRICT_CLAUSES,
+    Feature.IMAGE_CLAUSES,
     Feature.SHORT_CLAUSES,
     Feature.LDS_DIRECT_HAZARDS,
+    Feature.EXPORTS,
 }
 LARGE_REGISTER_FILE = Resources(1536, 24, 8, 16, 128 << 10)
 _SMALL_REGISTER_FILE = Resources(1024, 16, 8, 16, 128 << 10)

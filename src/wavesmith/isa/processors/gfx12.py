@@ -20,6 +20,7 @@ _RDNA4 = _SINCE_GFX12 | {
     Feature.SELECTED_RANGE_CHECKS,
     Feature.WORKGROUP_PROCESSORS,
     Feature.LDS_DIRECT_HAZARDS,
+    Feature.EXPORTS,
     Feature.SGPR_READ_HAZARD,
     Feature.SHORT_CLAUSES,
 }

@@ -7,6 +7,7 @@ from typing import Final
 import numpy as np
 
 from wavesmith.codec import Instruction
+from wavesmith.isa.memory import reads_through_array
 from wavesmith.machine.memory.access import Access, Reach, Verb
 from wavesmith.machine.memory.regions import Bytes
 from wavesmith.machine.memory.turns import in_turn
@@ -17,7 +18,9 @@ OUT_OF_BOUNDS: Final = "run/out-of-bounds"
 
 
 def _is_coherent(instruction: Instruction) -> bool:
-    """sc0 alone reaches the workgroup, and slc, nt and dlc only say how long to keep a line."""
+    """sc0 alone reaches the workgroup, and slc and nt only say how long to keep a line. So does dlc after gfx10."""
+    if reads_through_array(instruction.opcode.target, instruction.traits, instruction.field("dlc")):
+        return False
     return any(map(instruction.field, ("scope", "sc1", "glc", "scc")))
 
 

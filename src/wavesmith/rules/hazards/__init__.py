@@ -12,6 +12,7 @@ from wavesmith.isa.processors import PROCESSORS, Processor, listed
 from wavesmith.rules.hazards import (
     accumulators,
     clauses,
+    errata,
     matrix,
     neighbours,
     scalar,
@@ -28,7 +29,14 @@ from wavesmith.rules.hazards.violations import violations_of, worst_of
 from wavesmith.rules.rule import Rule, Violation
 from wavesmith.rules.selection import any_selected
 
-HAZARDS = (*scalar.HAZARDS, *vector.HAZARDS, *matrix.HAZARDS, *accumulators.HAZARDS, *valu_slots.HAZARDS)
+HAZARDS = (
+    *scalar.HAZARDS,
+    *vector.HAZARDS,
+    *matrix.HAZARDS,
+    *accumulators.HAZARDS,
+    *valu_slots.HAZARDS,
+    *errata.HAZARDS,
+)
 _BEYOND_ROWS = (clauses, neighbours, sgpr_reuse, wave64, wave_state)
 
 

@@ -9,10 +9,10 @@ from wavesmith.isa import registers, traits
 from wavesmith.isa.features import Feature
 from wavesmith.rules.rule import Doubt, Pad, Rule, Violation
 
-_WHY = """Scalar memory instructions that follow each other form a clause, and so do vector ones. With XNACK, a page
-    fault replays the clause, so none of them may write a register that any of them reads. One other instruction, such
-    as s_nop 0, ends the clause."""
-_SOURCE = 'The CDNA manuals, "Scalar Memory Clauses"; LLVM 22\'s hazard recogniser.'
+_WHY = """Scalar memory instructions that follow each other form a clause, and on gfx9 so do vector ones. With XNACK,
+    a page fault replays the clause, so none of them may write a register that any of them reads. One other instruction,
+    such as s_nop 0, ends the clause."""
+_SOURCE = 'The CDNA and RDNA 1 manuals, "Scalar Memory Clauses"; LLVM 22\'s hazard recogniser.'
 REPLAY = Rule("hazard/clause-replay", "A memory clause overwrites its own inputs, and XNACK is on", _WHY, _SOURCE)
 POSSIBLE_REPLAY = Rule(
     "hazard/clause-replay-if-xnack",
@@ -36,10 +36,13 @@ _UNITS = traits.SMEM | traits.VMEM
 
 def check(graph: Graph) -> Iterator[Violation]:
     target, instructions = graph.program.target, graph.program.instructions
-    if not target.may_replay or not target.has(Feature.SOFTWARE_WAIT_STATES):
+    units = (
+        _UNITS if target.has(Feature.SOFTWARE_WAIT_STATES) else traits.SMEM * target.has(Feature.SCALAR_CLAUSE_REPLAY)
+    )
+    if not target.may_replay or not units:
         return
     previous, unit, start, read, written = -2, 0, 0, 0, 0
-    for position in graph.positions_with(_UNITS):
+    for position in graph.positions_with(units):
         instruction = instructions[position]
         if position != previous + 1 or instruction.traits & _UNITS != unit:
             unit, start, read, written = instruction.traits & _UNITS, position, 0, 0

@@ -74,6 +74,7 @@ class Clock(NamedTuple):
     advance: Callable[[Instruction], int]  # FAR for an instruction that ends every hazard
     counters: tuple[str, ...] = ()  # of s_wait_alu; without them, the remedy is padding
     filler: Filler = Filler.VECTOR_NOP
+    cure: str = ""  # an instruction to insert instead of either
 
 
 FAR = 100

@@ -27,7 +27,7 @@ CMPX_TO_PERMLANE = Rule(
     "v_permlane follows a compare's write to EXEC",
     """It may run with the old EXEC. Any VALU between the two is enough, except v_nop: the manuals allow that too, but
     LLVM holds that the hardware discards it.""",
-    f'The RDNA 3, RDNA 4 and CDNA 5 manuals, "PERMLANE Specific Rules"; {LLVM}',
+    f'The RDNA 1, 3 and 4 and CDNA 5 manuals, "PERMLANE Specific Rules"; {LLVM}',
 )
 CLASS_TO_PERMLANE = Rule(
     "hazard/cmpx-class-to-permlane",
@@ -194,8 +194,8 @@ def _rows(clock: Clock, *rows: Hazard) -> list[Hazard]:
 HAZARDS = (
     *_rows(
         _REAL_VALUS,
-        Hazard(CMPX_TO_PERMLANE, _COMPARES, _PERMUTES, 1, Feature.WMMA_HAZARDS),
-        Hazard(CLASS_TO_PERMLANE, _CLASSIFIES, _PERMUTES, 1, Feature.WMMA_HAZARDS),
+        Hazard(CMPX_TO_PERMLANE, _COMPARES, _PERMUTES, 1, Feature.PERMLANE_HAZARD),
+        Hazard(CLASS_TO_PERMLANE, _CLASSIFIES, _PERMUTES, 1, Feature.PERMLANE_HAZARD),
     ),
     *_rows(
         _VALUS,

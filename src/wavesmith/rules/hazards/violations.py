@@ -97,6 +97,8 @@ def _violation(graph: Graph, rule: Rule, conflict: Conflict) -> Violation:
 
 def _remedy(graph: Graph, conflict: Conflict) -> Remedy:
     clock, consumer = conflict.hazard.clock, graph.program.instructions[conflict.position]
+    if clock.cure:
+        return Insert((clock.cure,))
     if clock.counters:
         return wait_for(dict.fromkeys(clock.counters, 0), graph.program.target)
     if clock.filler is not Filler.MOVE:

@@ -110,7 +110,7 @@ class Transit:
     ends_at_unknown_calls = True
 
     def __init__(self, graph: Graph, events: Events) -> None:
-        self._graph, self._events, self._visits = graph, events, Visits(graph)
+        self._graph, self._events, self._visits = graph, events, graph.derived(Visits)
         self._passages: dict[tuple[Visit, Operation, int], tuple[Open, list[Clash]]] = {}
 
     def clashes(self) -> list[Clash]:

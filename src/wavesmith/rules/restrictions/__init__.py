@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Container, Iterator
 
 from wavesmith.analysis.graph import Graph
-from wavesmith.rules.restrictions import clauses, duals, operands, overlaps
+from wavesmith.rules.restrictions import clauses, duals, errata, operands, overlaps
 from wavesmith.rules.rule import Violation
 from wavesmith.rules.selection import any_selected
 
-_MODULES = (clauses, duals, operands, overlaps)
+_MODULES = (clauses, duals, errata, operands, overlaps)
 RULES = tuple(rule for module in _MODULES for rule in module.RULES)
 
 

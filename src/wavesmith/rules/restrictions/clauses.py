@@ -10,7 +10,7 @@ from wavesmith.isa import traits
 from wavesmith.rules.restrictions.sites import judged
 from wavesmith.rules.rule import Doubt, Replace, Rule, Violation
 
-_MANUALS = 'The manuals of RDNA 3, RDNA 4 and CDNA 5, "Instruction Clauses" and S_CLAUSE'
+_MANUALS = 'The manuals of RDNA 1 to 4 and CDNA 5, "Instruction Clauses" and S_CLAUSE'
 _REMEDY = """A clause only steers the arbiter, so `fix` ends it earlier. If fewer than two instructions are left,
     s_nop 0 takes the place of s_clause."""
 MEMBER = Rule(
@@ -18,15 +18,18 @@ MEMBER = Rule(
     "An s_clause covers an instruction that may not stand in it",
     f"""s_clause N covers the next N + 1 instructions. The first gives the clause its type, and the others must have
     that type. Otherwise the result is undefined, and gfx1250 traps. The types are scalar memory, LDS, VALU, and flat
-    and non-flat vector memory. Before gfx1250, loads, stores and atomics of vector memory are types apart. On gfx11 so
-    are image loads, stores, atomics, samples and ray intersections.
+    and non-flat vector memory. From gfx1030 until gfx1250, loads, stores and atomics of vector memory are types apart.
+    On gfx11 so are image loads, stores, atomics, samples and ray intersections. On gfx1010 to gfx1012, an image
+    instruction that lists its address registers (NSA) has unpredictable results in any clause.
 
-    Any clause may hold s_nop and s_set_vgpr_msb, though not first. So it may s_sleep on gfx11, and waits for counters
-    from gfx12 on. None may hold another scalar ALU instruction, a branch, s_endpgm, an export, GDS, an interpolation,
-    a tensor instruction or s_dcache_inv. A WMMA with block scales counts as two, and may not come last.
+    Any clause may hold s_nop and s_set_vgpr_msb, though not first. So it may s_sleep before gfx12, and waits for
+    counters from gfx12 on. None may hold another scalar ALU instruction, a branch, s_endpgm, an export, GDS, an
+    interpolation, a tensor instruction or s_dcache_inv. A WMMA with block scales counts as two, and may not come
+    last.
 
     {_REMEDY}""",
-    f'{_MANUALS}; CDNA 5\'s "Clauses and WMMA with block-scale". s_set_vgpr_msb is allowed as LLVM 22 emits it.',
+    f'{_MANUALS}; CDNA 5\'s "Clauses and WMMA with block-scale". s_set_vgpr_msb is allowed as LLVM 22 emits it. '
+    "LLVM's feature nsa-clause-bug.",
 )
 DISPUTED = Rule(
     "encoding/clause-alu-wait",

@@ -22,6 +22,7 @@ CACHED_POLL = Rule(
     """The loop writes no memory, and ends only when a load from a fixed address gives another value. Once the old value
     is in the compute unit's cache, the loop may read it for ever. The load needs glc, sc1 or scope:SCOPE_DEV, whichever
     the target has, or the loop must invalidate that cache in each round. An invalidation after the loop comes too late.
+    On gfx10, glc or buffer_gl0_inv deals with L0 alone, and L1 needs dlc or buffer_gl1_inv as well.
     A narrower scope is enough for a vector load if the writer is in the same workgroup.""",
     f"{_MODEL}, the sequences for an atomic load; rocm-libraries pull request 8726.",
     Doubt.UNSTATED,

@@ -10,7 +10,7 @@ from wavesmith.codec import Instruction
 from wavesmith.isa import registers, traits
 from wavesmith.isa.operations import Gap
 from wavesmith.rules.rule import Replace, Violation
-from wavesmith.rules.sync.coherence import device_wide_form, is_device_wide, refreshes
+from wavesmith.rules.sync.coherence import device_wide_form, is_device_wide, is_refreshed
 from wavesmith.rules.sync.pages import CACHED_POLL
 
 # A loop with one of these does more than wait.
@@ -108,7 +108,7 @@ def _polls(graph: Graph, body: list[Block]) -> Iterator[Violation]:
         ends = [at for at, inputs in tests.items() if inputs & round.marks[position] and not inputs & round.counters]
         if not ends or round.closure(round.inputs[position]) & changing:
             continue
-        if any(refreshes(one, load) for one in code.values()) or not can_run(graph, position):
+        if is_refreshed(load, code.values()) or not can_run(graph, position):
             continue
         message = "this loop waits for a word to change, and may read it from a stale cache in every round"
         remedy = Replace((device_wide_form(load),))
