@@ -66,7 +66,7 @@ def test_opt_reports_its_saving():
 
 @pytest.mark.parametrize("command", [["lower"], ["check"], ["fix"], ["opt"], ["info"], ["asm", "-o", "k.co"]])
 def test_every_command_says_that_a_target_is_partial(command):
-    result = run(*command, "-", "--target", "gfx1170", stdin="cvt.f32.fp8 v0, v1, 1\n")
+    result = run(*command, "-", "--target", "gfx1310", stdin="cvt.f32.fp8 v0, v1, 1\n")
     assert "conversions" in result.stdout + result.stderr
 
 

@@ -7,6 +7,7 @@ from argparse import ArgumentParser
 from tools.isa_tables import derived
 from tools.isa_tables.aliases import find_aliases
 from tools.isa_tables.families import read_family, write_family
+from tools.isa_tables.inherited import RELATIVES, inherit
 from tools.isa_tables.llvm import Llvm
 from tools.isa_tables.partial import MODEL, conversion_rows
 from tools.isa_tables.rows import rows_at
@@ -52,12 +53,15 @@ def main() -> None:
     arguments = parser.parse_args()
     chosen = [target_named(name).processor.opcodes for name in arguments.targets]
     owners = [one for one in PROCESSORS if one.opcodes == one.name and (one.name in chosen or not chosen)]
-    for processor in sorted(owners, key=lambda one: Feature.CONVERSIONS_ONLY in one.features):
+    # Those whose rows follow from others' come last.
+    for processor in sorted(owners, key=lambda one: Feature.CONVERSIONS_ONLY in one.features or one.name in RELATIVES):
         tables = read_family(processor.family)
         if Feature.CONVERSIONS_ONLY in processor.features:
             rows = conversion_rows(tables[MODEL], processor)
+        elif arguments.semantics_only:
+            rows = tables[processor.name]
         else:
-            rows = tables[processor.name] if arguments.semantics_only else sorted(probe(processor), key=preference)
+            rows = sorted(inherit(processor) if processor.name in RELATIVES else probe(processor), key=preference)
         # Probing takes a while, in which another run may have written the file.
         rows = [with_semantics(row, processor) for row in rows]
         write_family(processor.family, read_family(processor.family) | {processor.name: rows})

@@ -1,4 +1,4 @@
-"""The tables of GPUs that llvm-mc 22 does not know. They hold the fp8 conversions and no more."""
+"""The tables of partial targets. They hold the fp8 conversions and no more."""
 
 from __future__ import annotations
 

@@ -58,7 +58,7 @@ def _atomic_channels(opcode: Opcode, bits: int, operands: _Operands) -> str | No
     return None if opcode.field(bits, "dmask") in (1, 3, 15) else "invalid atomic image dmask"
 
 
-def _dual_banks(may_share: bool, opcode: Opcode, bits: int, operands: _Operands) -> str | None:
+def _dual_banks(may_share: bool, moves_apart: bool, opcode: Opcode, bits: int, operands: _Operands) -> str | None:
     """The halves read the register file in one cycle, so each pair of their sources must lie in two of its banks."""
     is_long = opcode.format.size == 12
     if _registers(opcode, operands, "vdst") & _registers(opcode, operands, "vdst_y"):
@@ -67,7 +67,7 @@ def _dual_banks(may_share: bool, opcode: Opcode, bits: int, operands: _Operands)
     for slot, operand in zip(opcode.slots, operands, strict=True):
         if operand.kind is _VGPR and operand.reads:
             ports[SRC2 if operand.writes else slot.port].append(operand.registers)
-    if may_share and len(operands) == 4:  # of two moves, the second uses the port of src2
+    if moves_apart and len(operands) == 4:  # two moves
         return None
     for port, masks in ports.items():
         banks = 2 if port == SRC2 and not is_long else 4
@@ -115,5 +115,6 @@ def constraints_for(opcode: Opcode, target: Target) -> tuple[Constraint, ...]:
     if has & traits.MFMA and not has & traits.SPARSE and "scale_a" not in opcode.positions:
         constraints.append(partial(_accumulator_overlap, opcode))
     if has & traits.DUAL:
-        constraints.append(partial(_dual_banks, target.has(Feature.DUAL_SHARES_SOURCES), opcode))
+        may_share, moves_apart = target.has(Feature.DUAL_SHARES_SOURCES), target.has(Feature.DUAL_MOVES_APART)
+        constraints.append(partial(_dual_banks, may_share, moves_apart, opcode))
     return tuple(constraints)

@@ -23,6 +23,7 @@ class Feature(Enum):
 
     TWO_SCALAR_SOURCES = auto()  # the constant bus carries two values
     DUAL_SHARES_SOURCES = auto()  # both halves of VOPD may read one VGPR through the same port
+    DUAL_MOVES_APART = auto()  # of two moves in a VOPD, the second uses the port of src2
     WIDE_LITERALS = auto()  # of 64 bits
     CLUSTERS = auto()  # of workgroups, with their messages, and the scratch base as an operand
     VGPR_DEALLOCATION = auto()  # a message gives them back before the wave ends

@@ -52,7 +52,7 @@ PARTIAL = Rule(
     "encoding/partial-target",
     "The target is one of which wavesmith knows the fp8 conversions only",
     "Its other instructions, its hazards and its counters are unknown, so a quiet check says nothing about the code.",
-    "llvm-mc 22 does not know gfx1170 and gfx1310. Their conversions are those of the LLVM in Triton 3.9.",
+    "llvm-mc 22 does not know gfx1310. Its conversions are those of the LLVM in Triton 3.9.",
     Doubt.UNSTATED,
 )
 RULES = (UNKNOWN, ILLEGAL, SOURCE_MODIFIER, FAULTY, INDEXED, PARTIAL)

@@ -1,4 +1,4 @@
-"""RDNA 3 and 3.5."""
+"""RDNA 3 and 3.5, and gfx1170, which has their formats and RDNA 4's matrices and floats."""
 
 from wavesmith.isa.features import Feature
 from wavesmith.isa.processors.processor import Processor, Resources, generic
@@ -53,5 +53,17 @@ _GPUS = (
     _GFX1150.like("gfx1152", 0x55, "RDNA 3.5 (Radeon 860M)"),
     _GFX1150.like("gfx1153", 0x58, "RDNA 3.5"),
 )
+_GFX1170 = _GFX1150.like(
+    "gfx1170",
+    0x5D,
+    "RDNA 4m",
+    plus={Feature.FP8_THROUGH_BYTE_SEL, Feature.DUAL_MOVES_APART},
+    minus={Feature.IEEE_MODE, Feature.REPLICATED_MATRICES, Feature.DUAL_PARITY_HAZARD},
+    own_opcodes=True,
+)
 
-PROCESSORS = (*_GPUS, generic("gfx11-generic", 0x54, _GFX1103, *(one for one in _GPUS if one is not _GFX1103)))
+PROCESSORS = (
+    *_GPUS,
+    _GFX1170,
+    generic("gfx11-generic", 0x54, _GFX1103, *(one for one in _GPUS if one is not _GFX1103)),
+)

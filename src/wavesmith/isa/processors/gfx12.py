@@ -9,6 +9,7 @@ _SINCE_GFX12 = SINCE_GFX11 | {
     Feature.ROUND_ROBIN_SCHEDULING,
     Feature.WORKGROUP_IDS_IN_TTMPS,
     Feature.DUAL_SHARES_SOURCES,
+    Feature.DUAL_MOVES_APART,
     Feature.SPLIT_COUNTERS,
     Feature.UNORDERED_LOAD_WRITES,
     Feature.HALF_LOADS,
@@ -66,7 +67,6 @@ _GFX1250 = Processor(
 )
 
 PROCESSORS = (
-    Processor("gfx1170", 0x5D, "RDNA", "gfx12", "gfx1170", (32, 64), _PARTIAL, LARGE_REGISTER_FILE),
     _GFX1200,
     _GFX1201,
     generic("gfx12-generic", 0x59, _GFX1200, _GFX1201),
