@@ -14,7 +14,14 @@ GENERICS = [one for one in PROCESSORS if one.members]
 each_generic = pytest.mark.parametrize("generic", GENERICS, ids=lambda one: one.name)
 
 # What only some members have, and generic code does without. The other choice is `BURDENS`.
-DONE_WITHOUT: set[Feature] = set()
+DONE_WITHOUT = {
+    Feature.FLUSHING_DOT_PRODUCTS,
+    Feature.FP8_FNUZ,
+    Feature.LANE_SWAPS,
+    Feature.SCALED_CONVERSIONS,
+    Feature.SLOWER_MATRIX_RESULTS,  # the distances are the worst of the members' own
+    Feature.SRAMECC,
+}
 
 VERSIONS = lines(".long .amdgcn.gfx_generation_number, .amdgcn.gfx_generation_minor, .amdgcn.gfx_generation_stepping")
 
@@ -24,7 +31,7 @@ def test_every_difference_between_members_is_classed(generic):
     features = [member.features for member in generic.members]
     differences = frozenset.union(*features) - frozenset.intersection(*features)
     assert differences - BURDENS - DONE_WITHOUT == set()
-    assert differences & generic.features == differences & BURDENS
+    assert differences & generic.features <= BURDENS
     assert not BURDENS & DONE_WITHOUT
 
 

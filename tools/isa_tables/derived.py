@@ -33,3 +33,18 @@ def _compressed_export(plain: Row) -> Row:
         defaults="400",
         ignored=f"{int(plain.ignored, 16) | Field(48, 63).mask:x}",
     )
+
+
+def short_duals(rows: list[Row]) -> list[Row]:
+    """With a bf16 dot product as the first half, llvm-mc takes the long form if it can, which hides the short one."""
+    known = {row.mnemonic for row in rows if row.format == "VOPD"}
+    twins = (
+        row._replace(
+            mnemonic=row.mnemonic.replace("_f16::", "_bf16::"),
+            op=str(int(row.op) + (1 << 5)),  # the next opcode of the first half
+            operands=row.operands.replace(",2f16", ",2bf16", 1),
+        )
+        for row in rows
+        if row.format == "VOPD" and row.mnemonic.startswith("v_dual_dot2acc_f32_f16::")
+    )
+    return [row for row in twins if row.mnemonic not in known]

@@ -97,9 +97,10 @@ _TRAITS = {
 }
 # By processor, the opcodes of its predecessor that llvm-mc takes and its manual lacks. v_permlane64_b32 is not in
 # gfx1250's either, but LLVM selects it there.
-_UNDOCUMENTED = {
-    "gfx1250": r"s_alloc_vgpr|v_dual_dot2acc|v_wmma_\w+_16x16x(16_|32_iu4)|v_swmmac_\w+_16x16x(32_|64_iu4)",
-}
+_UNDOCUMENTED = dict.fromkeys(
+    ("gfx1250", "gfx1251"),
+    r"s_alloc_vgpr|v_dual_dot2acc|v_wmma_\w+_16x16x(16_|32_iu4)|v_swmmac_\w+_16x16x(32_|64_iu4)",
+)
 _IMPLICIT_READS = {
     r"s_(addc|subb|add_co_ci|sub_co_ci|cselect|cmovk?|cbranch_scc)": "scc",
     r"s_cbranch_vcc|v_div_fmas": "vcc",
@@ -148,6 +149,7 @@ def _traits(row: Row, name: str, processor: Processor) -> list[str]:
             and name.startswith(("image_sample", "image_get_lod", "image_gather"))
             and "ssamp" in row.operands
         ),
+        "point_sample": processor.family == "gfx11" and re.fullmatch("image_sample(_lz?)?", name),
         "gds": "gds!" in row.modifiers,
         "full_wait": name == "s_waitcnt" and Feature.SPLIT_COUNTERS in processor.features,
         "lds_dma": re.search(r"lds\S*!", row.modifiers),
@@ -179,8 +181,11 @@ def _mfma_passes(name: str, processor: Processor) -> str:
     return str(size // (4 if is_faster else 2))
 
 
-def _wmma_passes(name: str) -> str:
-    """The VALU slots that it runs beside, as llc 22 pads them on gfx1250."""
+def _wmma_passes(name: str, processor: Processor) -> str:
+    """The VALU slots that it runs beside: as llc 22 pads them on gfx1250, and LLVM pull request 203145 on gfx1251."""
+    if Feature.SLOW_WMMA in processor.features:
+        is_long = re.search(r"_iu[48]$|_wmma_\w+x128_", name)
+        return "8 16 16" if name.endswith("f8f6f4") else "16" if is_long else "8"
     if name.endswith("f8f6f4"):
         return "4 8"
     return str((2 if "swmmac" in name else 4) * (2 if re.search("_iu[48]$", name) else 1))
@@ -231,7 +236,8 @@ def with_semantics(row: Row, processor: Processor) -> Row:
     writes += _matching(_IMPLICIT_WRITES, name)
     operation = operation_of(row, name, traits)
     traits += ["keeps_rest"] * _keeps_high_half(row, operation, processor)
-    passes = _mfma_passes(name, processor) if "mfma" in traits else _wmma_passes(name) if "wmma" in traits else ""
+    passes = _mfma_passes(name, processor) if "mfma" in traits else ""
+    passes = _wmma_passes(name, processor) if "wmma" in traits else passes
     joined = (" ".join(dict.fromkeys(names)) for names in (traits, reads, writes))
     columns = dict(zip(("traits", "reads", "writes"), joined, strict=True))
     return row._replace(**columns, passes=passes, operation=operation)

@@ -1,20 +1,33 @@
 """The mode that s_set_vgpr_msb sets, and the registers that instructions use under it."""
 
 from wavesmith.analysis.graph import Graph
-from wavesmith.analysis.hardware_registers import MODE, write_to
+from wavesmith.analysis.hardware_registers import MODE, Write, write_to
 from wavesmith.analysis.modes import Modes
 from wavesmith.codec import Instruction
 from wavesmith.isa import traits
+from wavesmith.isa.features import Feature
 from wavesmith.program import Program
 
 BANKS_IN_MODE = 12  # the lowest of their eight bits in the MODE register, where the field of dst comes first
 
 
+def write_to_banks(instruction: Instruction) -> Write | None:
+    """Its write to MODE, if that reaches the banks. They are then the bits of its value from `BANKS_IN_MODE` on."""
+    write, target = write_to(MODE, instruction), instruction.opcode.target
+    if write is None or (target and target.has(Feature.SETREG_REPLACES_BANKS)):
+        return write
+    named = ((1 << write.size) - 1) << write.offset & as_mode_bits(0xFF)
+    if not named:
+        return None
+    is_known = write.value is not None and named == as_mode_bits(0xFF)
+    return Write(0, write.offset + write.size, (write.value or 0) << write.offset if is_known else None)
+
+
 def mode_after(instruction: Instruction) -> int | None:
-    """The mode that it sets, if that is known. A write to MODE sets the banks whichever bits it names."""
+    """The mode that it sets, if that is known."""
     if instruction.traits & traits.SET_BANKS:
         return instruction.immediate & 0xFF
-    if (write := write_to(MODE, instruction)) is None or write.value is None:
+    if (write := write_to_banks(instruction)) is None or write.value is None:
         return None
     bits = write.value >> BANKS_IN_MODE & 0xFF
     return bits >> 2 | (bits & 3) << 6

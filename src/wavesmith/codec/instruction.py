@@ -155,12 +155,13 @@ class Instruction:
 
     @property
     def passes(self) -> int:
-        """Of a matrix instruction. With two figures in the table, the second holds where A or B has 8-bit elements."""
+        """Of a matrix instruction. Among several figures in the table, the widest element of A and B decides."""
         passes = self.opcode.passes
         if len(passes) < 2:
             return passes[0] if passes else 0
         formats = ("cbsz", "blgp") if self.traits & traits.MFMA else ("matrix_a_fmt", "matrix_b_fmt")
-        return passes[min(map(self.field, formats)) < 2]
+        widest = min(map(self.field, formats))  # 0 and 1 have 8 bits, 2 and 3 have 6, and 4 has 4
+        return passes[-1 if widest < 2 else -2 if widest < 4 else 0]
 
     def __str__(self) -> str:
         if not self._text:

@@ -28,6 +28,7 @@ class Feature(Enum):
     CLUSTERS = auto()  # of workgroups, with their messages, and the scratch base as an operand
     VGPR_DEALLOCATION = auto()  # a message gives them back before the wave ends
     VGPR_BANKS = auto()  # v256 to v1023, reached through s_set_vgpr_msb
+    SETREG_REPLACES_BANKS = auto()  # any write to MODE does, and a switch right after it is lost
 
     # Fields of the kernel descriptor.
     ALL_SGPRS_ALLOCATED = auto()  # every wave gets all SGPRs, so the descriptor does not count them
@@ -40,6 +41,7 @@ class Feature(Enum):
     ROUND_ROBIN_SCHEDULING = auto()
     NAMED_BARRIERS = auto()
     MORE_USER_SGPRS = auto()  # 32, where the others have 16
+    SGPR_INIT_FAULT = auto()  # a wave32 kernel should start with at least 16 user and system SGPRs
 
     JOINT_COUNTERS = auto()  # vmcnt counts loads and stores, and lgkmcnt all the rest
     FLUSHING_DOT_PRODUCTS = auto()  # v_dot2 on floats flushes denormals, whatever MODE says
@@ -83,9 +85,11 @@ class Feature(Enum):
     TRANS_USE_HAZARD = auto()
     WAVE64_FORWARDING_HAZARDS = auto()  # on results across a change of EXEC, and on lane masks
     DUAL_PARITY_HAZARD = auto()
+    EXPORT_PRIORITY_FAULT = auto()  # a shader that has exported must give way to those that have not
     LDS_DIRECT_HAZARDS = auto()
     SGPR_READ_HAZARD = auto()  # once a VALU has read an SGPR, writes to it are no longer interlocked
     COEXECUTION_HAZARDS = auto()  # WMMAs and transcendentals run beside the VALUs that follow
+    SLOW_WMMA = auto()  # it takes twice to four times as many slots
     SCRATCH_BASE_HAZARD = auto()
     LATE_WAVE_STATE = auto()  # s_getreg does not see an s_setprio or s_sethalt right before it
     IDLE_BEFORE_GETREG = auto()
@@ -96,6 +100,7 @@ class Feature(Enum):
     EXPORTS = auto()  # which read their sources late, and count on expcnt
     SPLIT_COUNTERS = auto()  # loadcnt, dscnt, kmcnt and the rest
     UNORDERED_LOAD_WRITES = auto()  # loads are counted in order, but may write their registers in any
+    POINT_SAMPLE_SHORTCUT = auto()  # a plain image sample may take the path of loads, and overtake other samples
     HALF_REGISTERS = auto()  # v0.l and v0.h, which memory instructions use apart
     HALF_LOADS = auto()  # a VALU may use one half of a register while a load to the other is in flight
     EXPERT_SCHEDULING = auto()  # a mode in which software waits for va_vdst and vm_vsrc
@@ -137,5 +142,8 @@ BURDENS = frozenset({
     Feature.FAULTY_PLAIN_FP8_CONVERSION,
     Feature.MAD_FORWARDING_FAULT,
     Feature.TRANS_USE_HAZARD,
+    Feature.EXPORT_PRIORITY_FAULT,
+    Feature.POINT_SAMPLE_SHORTCUT,
+    Feature.SGPR_INIT_FAULT,
     Feature.XNACK,
 })  # fmt: skip

@@ -24,7 +24,7 @@ class Target(NamedTuple):
     @property
     def version(self) -> tuple[int, int, int]:
         """Major, minor and stepping, for the predefined symbols."""
-        name = self.processor.members[0].name if self.processor.members else self.name
+        name = min(self.processor.members[0].elf_machines) if self.processor.members else self.name
         return int(name[3:-2]), int(name[-2], 16), int(name[-1], 16)
 
     @property

@@ -40,6 +40,7 @@ PREFETCH: Final = 1 << next(_rare)
 CACHE_CONTROL: Final = 1 << next(_rare)
 GATHER: Final = 1 << next(_rare)
 SAMPLE: Final = 1 << next(_rare)
+POINT_SAMPLE: Final = 1 << next(_rare)  # one that POINT_SAMPLE_SHORTCUT applies to
 RAY: Final = 1 << next(_rare)
 LOW_HALF: Final = 1 << next(_common)  # its data is one half of a register
 HIGH_HALF: Final = 1 << next(_common)

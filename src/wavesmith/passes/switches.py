@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from itertools import pairwise
 
-from wavesmith.analysis.banks import BANKS_IN_MODE, as_mode_bits, bank_modes, mode_after, switch
+from wavesmith.analysis.banks import BANKS_IN_MODE, as_mode_bits, bank_modes, mode_after, switch, write_to_banks
 from wavesmith.analysis.graph import CONTROL, Graph
 from wavesmith.analysis.hardware_registers import MODE, write_to
 from wavesmith.analysis.modes import Modes
 from wavesmith.isa import traits
+from wavesmith.isa.features import Feature
 from wavesmith.passes.edits import NewStatement
 from wavesmith.passes.schedule import anchor_of
 
@@ -37,6 +38,7 @@ class _Run:
 def plan(graph: Graph) -> dict[int, Step]:
     """The mode is the author's at each end of a block and at each switch of the author's: 0, if there are none."""
     instructions = graph.program.instructions
+    drops_switches = graph.program.target.has(Feature.SETREG_REPLACES_BANKS)
     own_switches = graph.positions_with(traits.SET_BANKS)
     authors = bank_modes(graph) if own_switches else Modes(graph, {})
     steps: dict[int, Step] = defaultdict(Step)
@@ -49,7 +51,8 @@ def plan(graph: Graph) -> dict[int, Step]:
             assert run.position is not None
             follows = instructions[run.position - (not run.is_after)]
             lines = steps[run.position].after if run.is_after else steps[run.position].before
-            lines += ["s_nop 0"] * bool(write_to(MODE, follows) and not lines) + [switch(previous.mode, run.mode)]
+            needs_gap = bool(drops_switches and write_to(MODE, follows) and not lines)
+            lines += ["s_nop 0"] * needs_gap + [switch(previous.mode, run.mode)]
         for run in runs:
             for position in run.writes_to_mode:
                 instruction = instructions[position]
@@ -77,7 +80,7 @@ def _runs(graph: Graph, start: int, end: int, authors: int, has_switches: bool) 
             need(authors, _ALL, position)
         elif mask := instruction.mode_mask:
             need(instruction.mode if program.addresses[position] in program.unlowered else authors, mask, position)
-        elif (write := write_to(MODE, instruction)) and not (has_switches and write.value is not None):
+        elif (write := write_to_banks(instruction)) and not (has_switches and write.value is not None):
             if write.value is not None and write.size <= BANKS_IN_MODE:
                 runs[-1].writes_to_mode.append(position)
             elif mode_after(instruction) == runs[-1].mode:

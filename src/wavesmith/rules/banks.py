@@ -3,9 +3,8 @@
 import re
 from collections.abc import Container, Iterator
 
-from wavesmith.analysis.banks import BANKS_IN_MODE, bank_modes, describe_mode, mode_after, switch
+from wavesmith.analysis.banks import BANKS_IN_MODE, bank_modes, describe_mode, mode_after, switch, write_to_banks
 from wavesmith.analysis.graph import Graph
-from wavesmith.analysis.hardware_registers import MODE, write_to
 from wavesmith.analysis.modes import Modes
 from wavesmith.isa import registers, traits
 from wavesmith.isa.features import Feature
@@ -38,8 +37,8 @@ AT_CALL = Rule(
 LOST = Rule(
     "bank/mode-lost",
     "An instruction depends on a mode that a write to MODE has replaced",
-    """The banks are bits 12 to 19 of MODE, and s_setreg takes them from its value whichever field it names. Put them
-    into the constant, or follow the write with s_nop 0 and a switch.""",
+    """The banks are bits 12 to 19 of MODE, and on gfx1250 s_setreg takes them from its value whichever field it
+    names. Put them into the constant, or follow the write with s_nop 0 and a switch.""",
     "LLVM pull requests 174681 and 186491, and 218941, which is not merged.",
     Doubt.UNSTATED,
 )
@@ -94,7 +93,7 @@ def _joins(graph: Graph, modes: Modes) -> Iterator[Violation]:
 
 def _lost(graph: Graph, position: int, before: int) -> Iterator[Violation]:
     instructions = graph.program.instructions
-    write, after = write_to(MODE, instructions[position]), mode_after(instructions[position])
+    write, after = write_to_banks(instructions[position]), mode_after(instructions[position])
     # A narrow write has no other use for those bits of its constant, so they are meant.
     if write is None or (after and write.size <= BANKS_IN_MODE) or (after is None and not before):
         return
@@ -103,7 +102,8 @@ def _lost(graph: Graph, position: int, before: int) -> Iterator[Violation]:
             return
         if instruction.mode_mask & (before if after is None else before ^ after):
             message = f"the mode was {describe_mode(before)} before the write to MODE, which replaces it"
-            remedy = Insert(("s_nop 0",) * (later == position + 1) + (switch(before, before),))
+            needs_gap = later == position + 1 and graph.program.target.has(Feature.SETREG_REPLACES_BANKS)
+            remedy = Insert(("s_nop 0",) * needs_gap + (switch(before, before),))
             yield Violation(LOST, later, message, "depends on the mode", position, "writes MODE", remedy=remedy)
             return
 

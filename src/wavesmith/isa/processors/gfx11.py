@@ -28,6 +28,7 @@ _RDNA3 = SINCE_GFX11 | {
     Feature.WAVE64_FORWARDING_HAZARDS,
     Feature.DUAL_PARITY_HAZARD,
     Feature.MAD_FORWARDING_FAULT,
+    Feature.SGPR_INIT_FAULT,
     Feature.STRICT_CLAUSES,
     Feature.IMAGE_CLAUSES,
     Feature.SHORT_CLAUSES,
@@ -36,22 +37,27 @@ _RDNA3 = SINCE_GFX11 | {
 }
 LARGE_REGISTER_FILE = Resources(1536, 24, 8, 16, 128 << 10)
 _SMALL_REGISTER_FILE = Resources(1024, 16, 8, 16, 128 << 10)
-_FAULTS_OF_RDNA3 = {Feature.TRANS_USE_HAZARD, Feature.MAD_FORWARDING_FAULT}
 
 _GFX1100 = Processor("gfx1100", 0x41, "RDNA 3 (RX 7900)", "gfx11", "gfx1100", (32, 64), _RDNA3, LARGE_REGISTER_FILE)
-_GFX1103 = _GFX1100.like("gfx1103", 0x44, "RDNA 3 (Radeon 780M)", resources=_SMALL_REGISTER_FILE)
-_GFX1150 = _GFX1100.like(
-    "gfx1150", 0x43, "RDNA 3.5 (Radeon 890M)", minus=_FAULTS_OF_RDNA3, resources=_SMALL_REGISTER_FILE, own_opcodes=True
+_GFX1102 = _GFX1100.like("gfx1102", 0x47, "RDNA 3 (RX 7600)", resources=_SMALL_REGISTER_FILE)
+_GFX1103 = _GFX1102.like("gfx1103", 0x44, "RDNA 3 (Radeon 780M)", minus=[Feature.SGPR_INIT_FAULT])
+_GFX1150 = _GFX1103.like(
+    "gfx1150",
+    0x43,
+    "RDNA 3.5 (Radeon 890M)",
+    plus=[Feature.EXPORT_PRIORITY_FAULT, Feature.POINT_SAMPLE_SHORTCUT],
+    minus=[Feature.TRANS_USE_HAZARD, Feature.MAD_FORWARDING_FAULT],
+    own_opcodes=True,  # scalar floats, and a scalar src1 with DPP
 )
 _GPUS = (
     _GFX1100,
-    _GFX1100.like("gfx1101", 0x46, "RDNA 3 (RX 7800)"),
-    _GFX1100.like("gfx1102", 0x47, "RDNA 3 (RX 7600)", resources=_SMALL_REGISTER_FILE),
+    _GFX1100.like("gfx1101", 0x46, "RDNA 3 (RX 7800)", minus=[Feature.SGPR_INIT_FAULT]),
+    _GFX1102,
     _GFX1103,
     _GFX1150,
     _GFX1150.like("gfx1151", 0x4A, "RDNA 3.5 (Radeon 8060S)", resources=LARGE_REGISTER_FILE),
     _GFX1150.like("gfx1152", 0x55, "RDNA 3.5 (Radeon 860M)"),
-    _GFX1150.like("gfx1153", 0x58, "RDNA 3.5"),
+    _GFX1150.like("gfx1153", 0x58, "RDNA 3.5", minus=[Feature.POINT_SAMPLE_SHORTCUT]),
 )
 _GFX1170 = _GFX1150.like(
     "gfx1170",

@@ -45,6 +45,7 @@ _CDNA5 = _SINCE_GFX12 | {
     Feature.SIGNED_LANE_OFFSETS,
     Feature.GLOBALLY_ADDRESSED_SCRATCH,
     Feature.VGPR_BANKS,
+    Feature.SETREG_REPLACES_BANKS,
     Feature.COEXECUTION_HAZARDS,
     Feature.MATRIX_SATURATION,
     Feature.SCRATCH_BASE_HAZARD,
@@ -71,5 +72,6 @@ PROCESSORS = (
     _GFX1201,
     generic("gfx12-generic", 0x59, _GFX1200, _GFX1201),
     _GFX1250,
+    _GFX1250.like("gfx1251", 0x5A, "Instinct", [Feature.SLOW_WMMA], [Feature.SETREG_REPLACES_BANKS], own_opcodes=True),
     Processor("gfx1310", 0x50, "RDNA", "gfx12", "gfx1310", (32, 64), _PARTIAL, LARGE_REGISTER_FILE),
 )

@@ -59,7 +59,7 @@ def check(graph: Graph) -> Iterator[Violation]:
                 if at < len(instructions) and not _waits(graph, position, step, "vm_vsrc"):
                     message = f"the asynchronous barrier needs a wait for vm_vsrc(0) right {side} it"
                     yield Violation(ASYNC_BARRIER, at, message, remedy=wait_for({"vm_vsrc": 0}, target))
-    for position in graph.positions_with(traits.SET_BANKS) if target.has(Feature.VGPR_BANKS) else ():
+    for position in graph.positions_with(traits.SET_BANKS) if target.has(Feature.SETREG_REPLACES_BANKS) else ():
         if position and (write := write_to(MODE, instructions[position - 1])):
             rule, fate = (SWITCH_AFTER_SGPR, "may drop") if write.value is None else (SWITCH_AFTER_SETREG, "drops")
             message = f"this switch directly follows a write to MODE, so the hardware {fate} it"

@@ -47,8 +47,9 @@ WMMA_RESULT = Rule(
     "hazard/wmma-result",
     "A VALU reads or overwrites the result of a WMMA that is still running",
     """The VALUs after a WMMA run beside it, with no interlock. Dual and transcendental instructions count too, though
-    llc 22 overlooks them. s_nop does not help, since only VALUs fill the slots.""",
-    f"{LLVM[:-1]}, for the distances; LLVM pull requests 183573 and 186269; {_WMMA_MANUAL}.",
+    llc 22 overlooks them. s_nop does not help, since only VALUs fill the slots. On gfx1251 a WMMA takes 8 or 16
+    of them, where llc 22 still pads as for gfx1250.""",
+    f"{LLVM[:-1]}, for the distances; LLVM pull requests 183573, 186269 and 203145; {_WMMA_MANUAL}.",
 )
 WMMA_SOURCE = Rule(
     "hazard/wmma-source-overwrite",
@@ -183,7 +184,8 @@ _FADING_TRANS = Producer(_TRANS, _NEXT_TRANS, outlives_marks=True, second_mark_e
 _VALU_WRITES = Side("VALU", "writes", "it", traits.VALU, writes, without=traits.WMMA)
 _READS = Side("VALU", "reads", "it", traits.VALU, sources)
 _LOADS_DIRECT = Side("LDS direct load", "writes", "it", traits.LDS_DIRECT, writes)
-_SLOTS = {2: 2, 4: 4, 8: 8}
+_SLOTS = {2: 2, 4: 4, 8: 8, 16: 16}
+_SLOTS_TO_WMMA = {2: 3, 4: 5, 8: 9, 16: 17}
 _COEXECUTION = Feature.COEXECUTION_HAZARDS
 
 
@@ -200,9 +202,7 @@ HAZARDS = (
     *_rows(
         _VALUS,
         Hazard(WMMA_INPUT, _WMMA, Side("WMMA", "reads", "it", traits.WMMA, _factors), 1, Feature.WMMA_HAZARDS),
-        Hazard(
-            WMMA_INPUT, _XDL, Side("XDL WMMA", "reads", "it", traits.XDL, _factors), {2: 3, 4: 5, 8: 9}, _COEXECUTION
-        ),
+        Hazard(WMMA_INPUT, _XDL, Side("XDL WMMA", "reads", "it", traits.XDL, _factors), _SLOTS_TO_WMMA, _COEXECUTION),
         Hazard(
             WMMA_RESULT,
             _XDL,

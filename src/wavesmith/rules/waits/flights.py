@@ -57,6 +57,8 @@ def _writes_in_order(target: Target, queue: Queue, first: int, second: int) -> b
         return False
     if not first & traits.VMEM:
         return queue.ordered
+    if (first | second) & traits.POINT_SAMPLE and target.has(Feature.POINT_SAMPLE_SHORTCUT):
+        return False
     return not (target.has(Feature.UNORDERED_LOAD_WRITES) or (first ^ second) & _OWN_PATH)
 
 
