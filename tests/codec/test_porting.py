@@ -33,7 +33,7 @@ def test_a_missing_instruction_names_its_targets_and_the_nearest_here(target, na
 
 
 def test_a_run_of_more_than_three_targets_is_a_range():
-    family = [one for one in PROCESSORS if one.family == "gfx12"]
+    family = [one for one in PROCESSORS if one.family == "gfx11"]
     assert listed(family[:3]) == ", ".join(one.label for one in family[:3])
     assert listed(family[:4]) == f"{family[0].label} to {family[3].label}"
 

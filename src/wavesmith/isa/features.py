@@ -82,6 +82,8 @@ class Feature(Enum):
 
     # Hazards from gfx11 on.
     WMMA_HAZARDS = auto()  # a WMMA's result is not forwarded to A or B
+    SPARSE_INDEX_HAZARD = auto()  # nor to the index of a sparse one
+    POSSIBLE_SPARSE_INDEX_HAZARD = auto()  # which LLVM does not pad on this GPU
     TRANS_USE_HAZARD = auto()
     WAVE64_FORWARDING_HAZARDS = auto()  # on results across a change of EXEC, and on lane masks
     DUAL_PARITY_HAZARD = auto()

@@ -63,7 +63,7 @@ _GFX1170 = _GFX1150.like(
     "gfx1170",
     0x5D,
     "RDNA 4m",
-    plus={Feature.FP8_THROUGH_BYTE_SEL, Feature.DUAL_MOVES_APART},
+    plus={Feature.FP8_THROUGH_BYTE_SEL, Feature.DUAL_MOVES_APART, Feature.POSSIBLE_SPARSE_INDEX_HAZARD},
     minus={Feature.IEEE_MODE, Feature.REPLICATED_MATRICES, Feature.DUAL_PARITY_HAZARD},
     own_opcodes=True,
 )

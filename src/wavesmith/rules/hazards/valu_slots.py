@@ -43,6 +43,13 @@ WMMA_INPUT = Rule(
     "Only the accumulator input waits for an earlier WMMA.",
     f'The RDNA manuals, "Wave Matrix Multiply Accumulate"; {_WMMA_MANUAL}; {LLVM}',
 )
+WMMA_INDEX = Rule(
+    "hazard/wmma-result-as-index",
+    "A sparse WMMA takes an unfinished result as its index, on a GPU for which LLVM does not pad that",
+    "RDNA 4 needs a VALU between the two. gfx1170 has the same matrix instructions, and no manual that would tell.",
+    'The manual of RDNA 4, "Wave Matrix Multiply Accumulate".',
+    Doubt.ONLY_MANUAL,
+)
 WMMA_RESULT = Rule(
     "hazard/wmma-result",
     "A VALU reads or overwrites the result of a WMMA that is still running",
@@ -183,6 +190,8 @@ _NEXT_TRANS = Side("transcendental", "issues", "", traits.TRANS, Always(VECTOR))
 _FADING_TRANS = Producer(_TRANS, _NEXT_TRANS, outlives_marks=True, second_mark_ends=True)
 _VALU_WRITES = Side("VALU", "writes", "it", traits.VALU, writes, without=traits.WMMA)
 _READS = Side("VALU", "reads", "it", traits.VALU, sources)
+_MULTIPLIES = Side("WMMA", "reads", "it", traits.WMMA, lambda one: one.registers("src0", "src1") & VECTOR)
+_INDEXES = Side("sparse WMMA", "reads", "it", traits.SPARSE, operands("src2"))
 _LOADS_DIRECT = Side("LDS direct load", "writes", "it", traits.LDS_DIRECT, writes)
 _SLOTS = {2: 2, 4: 4, 8: 8, 16: 16}
 _SLOTS_TO_WMMA = {2: 3, 4: 5, 8: 9, 16: 17}
@@ -201,7 +210,9 @@ HAZARDS = (
     ),
     *_rows(
         _VALUS,
-        Hazard(WMMA_INPUT, _WMMA, Side("WMMA", "reads", "it", traits.WMMA, _factors), 1, Feature.WMMA_HAZARDS),
+        Hazard(WMMA_INPUT, _WMMA, _MULTIPLIES, 1, Feature.WMMA_HAZARDS),
+        Hazard(WMMA_INPUT, _WMMA, _INDEXES, 1, Feature.SPARSE_INDEX_HAZARD),
+        Hazard(WMMA_INDEX, _WMMA, _INDEXES, 1, Feature.POSSIBLE_SPARSE_INDEX_HAZARD),
         Hazard(WMMA_INPUT, _XDL, Side("XDL WMMA", "reads", "it", traits.XDL, _factors), _SLOTS_TO_WMMA, _COEXECUTION),
         Hazard(
             WMMA_RESULT,

@@ -27,9 +27,9 @@ PARTIAL_FORWARDING = Rule(
 MASK_WRITE = Rule(
     "hazard/mask-write",
     "In wave64, an SGPR that a VALU has read as a lane mask is rewritten with no wait after the write",
-    """The next read of it may see the old value. LLVM waits for the write at once, or at the latest before the next
-    instruction that reads any SGPR, and this rule asks for the same.""",
-    LLVM,
+    """The next read of it may see the old value. LLVM 22 waits for the write at once. Later releases put the wait off
+    until something reads the register or control leaves the block, and this rule asks for no more.""",
+    f"{LLVM} LLVM pull request 169213.",
 )
 RULES = (PARTIAL_FORWARDING, MASK_WRITE)
 
@@ -210,10 +210,11 @@ class _Masks(Union):
         )
 
     def _lacks_wait(self, position: int, counter: str) -> bool:
+        written = self._instructions[position].writes & _MASKS
         for at in range(position + 1, len(self._instructions)):
             instruction = self._instructions[at]
             if waits_for_alu(instruction, counter):
                 return False
-            if instruction.reads & _MASKS or instruction.traits & CONTROL:
+            if instruction.reads & written or instruction.traits & CONTROL:
                 break
         return position + 1 < len(self._instructions)
