@@ -57,7 +57,7 @@ attributes #{number} = {{ "amdgpu-flat-work-group-size"="1,{size}" }}
 """
 
 
-@each_target
+@pytest.mark.parametrize("target", [*TARGETS, "gfx1102"])
 def test_occupancy_is_that_of_llvm(target):
     shapes = [
         (vgpr, sgpr, lds, size)
