@@ -64,7 +64,13 @@ _GFX1170 = _GFX1150.like(
     0x5D,
     "RDNA 4m",
     plus={Feature.FP8_THROUGH_BYTE_SEL, Feature.DUAL_MOVES_APART, Feature.POSSIBLE_SPARSE_INDEX_HAZARD},
-    minus={Feature.IEEE_MODE, Feature.REPLICATED_MATRICES, Feature.DUAL_PARITY_HAZARD},
+    minus={
+        Feature.IEEE_MODE,
+        Feature.REPLICATED_MATRICES,
+        Feature.DUAL_PARITY_HAZARD,
+        Feature.EXPORT_PRIORITY_FAULT,
+        Feature.POINT_SAMPLE_SHORTCUT,
+    },
     own_opcodes=True,
 )
 
