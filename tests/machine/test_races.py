@@ -158,6 +158,15 @@ def test_a_flag_orders_workgroups_once_the_data_is_awaited(grid, wait, poll, exp
     assert rules(body, grid=grid, block=64) == expected
 
 
+@pytest.mark.parametrize(("bits", "expected"), [("glc dlc", set()), ("glc", {MEMORY})])
+def test_on_gfx10_a_flag_must_be_read_past_both_caches(bits, expected):
+    body = f"""s_cmp_eq_u32 s2, 0 | s_cbranch_scc1 poll
+        {STORE} | s_waitcnt_vscnt null, 0 | global_store_dword v9, v9, s[4:5] offset:1024 | s_endpgm
+        poll: global_load_dword v4, v9, s[4:5] offset:1024 {bits} | {AWAIT} | v_cmp_ne_u32 vcc_lo, 0, v4
+        s_cbranch_vccnz poll | global_load_dword v3, v1, s[4:5]"""
+    assert rules(body, "gfx1030", grid=2, block=32) == expected
+
+
 @pytest.mark.parametrize(("last", "expected"), [(299, set()), (298, {MEMORY})])
 def test_the_last_workgroup_to_count_may_read_all(last, expected):
     body = f"""v_lshlrev_b32_e64 v4, 2, s2 | v_mov_b32 v5, 1 | s_mov_b64 exec, 1

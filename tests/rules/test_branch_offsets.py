@@ -44,3 +44,18 @@ def test_a_rewrite_does_not_make_one(operand):
     source = f"s_cbranch_scc1 {operand}\nds_write_b32 v0, v1\ns_mov_b32 exec_lo, -1\n{FILLER * 59}end:\ns_endpgm\n"
     fixed = wavesmith.fix(source, "gfx1010", select=["hazard"])
     assert (code_of(source)[0], code_of(fixed)[0], faults(fixed)) == (62, 64, [])
+
+
+def test_a_long_chain_of_paddings_is_refused():
+    def chain(length):
+        """Each branch spans the next, and only the last has the faulty offset at first."""
+        lines = [FILLER] * (40 * length + 64)
+        for number in range(length):
+            lines[40 * number] = f"s_cbranch_scc1 l{number}\n"
+            goal = 40 * number + 63 + (number == length - 1)
+            lines[goal] = f"l{number}: {FILLER}"
+        return "".join(lines)
+
+    assert code_of(chain(16))[0] == 0x40
+    with pytest.raises(wavesmith.Error, match=r":1:.* push each other"):
+        code_of(chain(17))

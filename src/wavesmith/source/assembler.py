@@ -63,12 +63,13 @@ def assemble(main: SourceFile, files: Files, options: Options, patches: Patches 
         default = assembly.image.target.wave
         if any(wave != assumptions.waves.get(name, default) for name, wave in reader.kernels.waves.items()):
             assumptions = assumptions._replace(waves=reader.kernels.waves)
-        elif not (faulty := reader.faulty_branches() - assumptions.padded):
+        elif not (faulty := reader.faulty_branches()):
             return assembly
         elif (paddings := paddings + 1) > _MOST_PADDINGS:
-            raise Error(f"{main.path}: more than {_MOST_PADDINGS} branches push each other to the faulty offset 0x3f")
+            message = f"more than {_MOST_PADDINGS} branches push each other to the faulty offset 0x3f"
+            raise error_at(faulty[min(faulty)], message)
         else:
-            assumptions = assumptions._replace(padded=assumptions.padded | faulty)
+            assumptions = assumptions._replace(padded=assumptions.padded.union(faulty))
     raise Error(f"{main.path}: it names more than one target")
 
 
@@ -100,7 +101,7 @@ class _Reader:
         self._codec: Codec | None = None
         self._known: dict[str, bytes] = {}  # statements that name no symbol, whose registers are already counted
         self._messages: list[str] = []
-        self._branches: list[tuple[TracedSection, int]] = []  # to labels, where the target has a faulty offset
+        self._branches: list[tuple[TracedSection, int, SourceLine]] = []  # to labels, if an offset is faulty
         self._faults = Faults()
         self._output = output = Output(lambda: self._expander.place, patches)
         self._symbols = symbols = Symbols(self._target, output.here, lambda: self._expander.place, self._known.clear)
@@ -170,10 +171,14 @@ class _Reader:
             self._symbols.named,
         )
 
-    def faulty_branches(self) -> set[int]:
-        """Once all is read."""
-        offsets = (int.from_bytes(section.data[at : at + 2], "little") for section, at in self._branches)
-        return {number for number, offset in enumerate(offsets) if offset == FAULTY_BRANCH_OFFSET}
+    def faulty_branches(self) -> dict[int, SourceLine]:
+        """By their numbers, once all is read. One that has its s_nop keeps it, whatever its offset has become."""
+        return {
+            number: place
+            for number, (section, at, place) in enumerate(self._branches)
+            if int.from_bytes(section.data[at : at + 2], "little") == FAULTY_BRANCH_OFFSET
+            and number not in self._assumptions.padded
+        }
 
     def _read_all(self) -> None:
         frames, faults = self._expander.frames, self._faults
@@ -348,7 +353,7 @@ class _Reader:
         if is_branch and self._target().has(Feature.BRANCH_OFFSET_FAULT):
             if len(self._branches) in self._assumptions.padded:
                 code += codec.parse("s_nop 0", self._symbols)[0].code
-            self._branches.append((section, len(section.data)))
+            self._branches.append((section, len(section.data), self._expander.place))
         offset = self._output.emit(code)
         if instruction.mode and not is_patched:
             section.unlowered[offset] = instruction

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import permutations
 
 from wavesmith.codec import Instruction
 from wavesmith.codec.waits import counts_of
@@ -43,7 +44,6 @@ FINISHED_SOURCE = Rule(
     finished has read its sources, and ACO asks for no more.""",
     _BOTH,
     Doubt.COVERED,
-    routine=True,
 )
 SAVED_EXEC = Rule(
     "hazard/memory-to-saveexec",
@@ -76,6 +76,14 @@ ACROSS_BRANCH = Rule(
     side of the branch is enough. Flat instructions count as vector memory, as they do from LLVM 22 on.""",
     _BOTH,
 )
+ACROSS_CALL = Rule(
+    "hazard/lds-call-memory",
+    "An LDS and a vector memory instruction follow each other across a call, a return or a jump through a register",
+    f"""This is {ACROSS_BRANCH.name} from one function to another. ACO waits before such a jump. LLVM looks at each
+    function by itself, so its own code has this.""",
+    _BOTH,
+    Doubt.UNCONFIRMED,
+)
 IMAGE_TO_BUFFER = Rule(
     "hazard/nsa-to-buffer",
     "A buffer instruction with bit 1 or 2 set in its offset directly follows a long image instruction",
@@ -102,7 +110,6 @@ SECOND_SETREG = Rule(
     "The manuals ask for an s_nop between the two, though elsewhere they say that none is ever needed.",
     'The RDNA 1 and RDNA 2 manuals, "Access Instructions".',
     Doubt.ONLY_MANUAL,
-    routine=True,
 )
 GROUPED_INVALIDATION = Rule(
     "hazard/invalidation-in-group",
@@ -113,6 +120,8 @@ GROUPED_INVALIDATION = Rule(
 )
 
 _MEMORY, _SCALAR_UNITS = traits.VMEM | traits.DS, traits.SALU | traits.SMEM
+_MEMORIES = ("LDS instruction", traits.DS), ("vector memory instruction", traits.VMEM)
+_CALLS = traits.CALL | traits.INDIRECT
 _ANY = registers.pseudo(3)  # for the pairs that share no register
 _issues = Always(_ANY)
 
@@ -158,6 +167,7 @@ _VECTOR_UNREAD = Clock("VALU", _until_vector_sources_are_read, ("vm_vsrc",))
 _SCALAR_UNREAD = Clock("SALU", _until_scalar_sources_are_read, cure=errata.SCALAR_FILLER)
 _EXEC_UNREAD = Clock("mask write", _until_exec_is_read, ("sa_sdst",))
 _UNORDERED = Clock("vscnt wait", _until_next_access, cure=f"{STORE_WAIT} null, 0x0")
+_UNORDERED_IN_FUNCTION = _UNORDERED._replace(advance=lambda one: bool(one.traits & _CALLS) or _until_next_access(one))
 _MODE_UNREAD = Clock("wait state", _until_atomic_has_mode, filler=Filler.SCALAR_NOP)
 
 
@@ -194,21 +204,12 @@ def _scalar_writes() -> list[Hazard]:
     return rows
 
 
-def _across_branch() -> list[Hazard]:
-    branch = Side("branch", "issues", "", traits.JUMP | traits.BRANCH, _issues)
-    lds, memory = ("LDS instruction", traits.DS), ("vector memory instruction", traits.VMEM)
-    return [
-        Hazard(
-            ACROSS_BRANCH,
-            Producer(Side(first, "precedes", "a branch", own, _issues), branch, outlives_marks=True),
-            Side(second, "follows", "it", other, _issues),
-            1,
-            Feature.LDS_BRANCH_HAZARD,
-            marked=True,
-            clock=_UNORDERED,
-        )
-        for (first, own), (second, other) in ((lds, memory), (memory, lds))
-    ]
+def _across(rule: Rule, what: str, kind: int, clock: Clock) -> Iterator[Hazard]:
+    transfer = Side("branch", "issues", "", kind, _issues)
+    for (first, own), (second, other) in permutations(_MEMORIES):
+        producer = Producer(Side(first, "precedes", what, own, _issues), transfer, outlives_marks=True)
+        consumer = Side(second, "follows", "it", other, _issues)
+        yield Hazard(rule, producer, consumer, 1, Feature.LDS_BRANCH_HAZARD, marked=True, clock=clock)
 
 
 def _if(test: Callable[[Instruction], object]) -> Select:
@@ -252,7 +253,8 @@ HAZARDS = (
         Feature.SCALAR_OVERWRITE_HAZARDS,
         clock=_EXEC_UNREAD,
     ),
-    *_across_branch(),
+    *_across(ACROSS_BRANCH, "a branch", traits.JUMP | traits.BRANCH, _UNORDERED_IN_FUNCTION),
+    *_across(ACROSS_CALL, "a call or return", _CALLS, _UNORDERED),
     _pair(
         IMAGE_TO_BUFFER,
         Side("image instruction", "takes", "16 bytes or more", traits.IMAGE, _if(lambda one: one.size >= 16)),

@@ -135,8 +135,11 @@ class Transit:
             for visit, state in states.items():
                 if visit in due:
                     due.remove(visit)
+                    # A suspect goes alone later, so here it needs following no further.
+                    state = {one: count for one, count in state.items() if (one.kind, one.footprint) not in suspects}
                     left, clashes = self._run(visit, state, self._events.producers)
                     suspects |= {(clash.operation.kind, clash.operation.footprint) for clash in clashes}
+                    left = {one: count for one, count in left.items() if (one.kind, one.footprint) not in suspects}
                     for onward in visit.onward:
                         known = states[onward]
                         if worse := {one: count for one, count in left.items() if count < known.get(one, count + 1)}:
