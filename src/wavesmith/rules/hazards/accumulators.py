@@ -31,14 +31,15 @@ WRITE_TO_WRITE = Rule(
     "v_accvgpr_write writes an AGPR that another has just written",
     "LLVM keeps the two as far apart as a write and a read. The manual's table does not have this pair.",
     LLVM,
-    Doubt.ONLY_LLVM,
 )
 READ_TO_MEMORY = Rule(
     "hazard/accvgpr-read-to-memory",
     "A memory instruction reads a VGPR that v_accvgpr_read has just written",
-    """The result is forwarded to a VALU, but a load or store may take the old value as its address or data. The
-    manual's table does not have this pair.""",
+    """LLVM keeps these apart, as if the address or data could be the old value. The manual's table does not have this
+    pair, and MIOpen's implicit GEMMs write their results to LDS right after reading them.""",
     LLVM,
+    Doubt.ONLY_LLVM,
+    routine=True,
 )
 ACROSS_MOVE = Rule(
     "hazard/valu-to-memory-across-accvgpr",
