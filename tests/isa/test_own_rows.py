@@ -16,7 +16,7 @@ def own_rows(target, relative):
 @needs_llvm
 @pytest.mark.parametrize(("target", "relative"), [("gfx1150", "gfx1100"), ("gfx1251", "gfx1250")])
 def test_bytes_and_text_are_those_of_llvm(target, relative):
-    # Random bits give v_fmac_f16 an op_sel that picks other halves for its result and its addend, which llvm-mc mends.
+    # Random bits give v_fmac_f16 different halves as its result and its addend, which llvm-mc refuses.
     names = own_rows(target, relative) - {"v_fmac_f16_e64_dpp"}
     ours = {str(one): one.code for one in sample_instructions(target, 1, wanted=lambda one: one.name in names)}
     assert len(ours) > 40
