@@ -70,7 +70,7 @@ class UnifiedFormat(SplitFormat):
             return super().number(value, what)
         name = value[0] if len(value) == 1 else ""
         if name not in self._UNIFIED:
-            name = f"BUF_FMT_{super().meaning(super().number(value))}"
+            name = f"BUF_FMT_{super().meaning(super().number(value))}".replace("INVALID_UNORM", "INVALID")
         if name not in self._UNIFIED:
             raise StatementError("this GPU has no such format")
         return self._UNIFIED.index(name)

@@ -167,6 +167,7 @@ class _HardwareRegister(Style):
             for code, name in layout.hardware_registers.items()
             for spelt in (name, name.replace("_WAVE_", "_"))
         }
+        self._codes |= layout.older_hardware_registers
         self.lowest, self.names = 0, tuple(self._codes)
 
     def show(self, value: int) -> str:

@@ -42,6 +42,9 @@ class SdwaForm:
         self.operands["vdst"] = register
         self.selects |= {"dst_sel": select, "dst_unused": "UNUSED_PAD"}
 
+    def keep_high_half(self) -> None:
+        self.selects |= {"dst_sel": "WORD_0", "dst_unused": "UNUSED_PRESERVE"}
+
     def assembled(self) -> Instruction | None:
         """None where the target has no such instruction. The assembler knows all the reasons why it may not."""
         # The assembler's default for dst_unused would make the result look as if it read its destination.

@@ -72,6 +72,11 @@ def _with_source(user: Instruction, extract: _Extract, codec: Codec) -> Instruct
     form = _form_of(user, codec)
     if form is None or user.preserved & extract.temporary or (plain := form.assembled()) is None:
         return None
+    if user.traits & traits.KEEPS_REST:  # a 16-bit result, beside which SDWA would clear the high half
+        if not user.writes & extract.temporary:
+            form.keep_high_half()
+        elif extract.field.is_signed or extract.field.width > 16:  # else the extraction has cleared it too
+            return None
     readers = [
         pair for pair in zip(plain.opcode.slots, plain.operands, strict=True) if pair[1].reads & extract.temporary
     ]
@@ -133,7 +138,7 @@ class Finder:
                 if not is_source_intact or (user := _with_source(instruction, extract, self._codec)) is None:
                     return None
                 users[at] = user
-                if overwritten_by(instruction) & extract.temporary or self._is_dead(extract.temporary, at, block):
+                if overwritten_by(user) & extract.temporary or self._is_dead(extract.temporary, at, block):
                     return users
             elif overwritten_by(instruction) & extract.temporary:
                 return users
@@ -151,7 +156,8 @@ class Finder:
             if instruction.traits & _BARRIERS or instruction.writes & registers.EXEC:
                 return None
             if instruction.writes & temporary.registers:
-                is_whole = overwritten_by(instruction) == temporary.registers
+                # The shift drops the high half, so it does not matter that a 16-bit result keeps it.
+                is_whole = overwritten_by(instruction) == temporary.registers or instruction.traits & traits.KEEPS_REST
                 producer = _with_destination(instruction, destination, select, self._codec) if is_whole else None
                 is_same = temporary.registers == destination.registers
                 is_safe = producer and (is_same or self._is_dead(temporary.registers, position, block))

@@ -50,6 +50,7 @@ def describe(processor: Processor) -> Layout:
         counters=_COUNTERS,
         waits={**rdna.memory_waits(_COUNTERS), "s_waitcnt_depctr": alu},
         hardware_registers=_HARDWARE_REGISTERS | optional,
+        older_hardware_registers={"HW_ID": 23},
         messages=gfx9.MESSAGES | {11: "GET_DDID"},
         message_operations=gfx9.MESSAGE_OPERATIONS,
         exports=graphics.EXPORTS | {16: "pos4", 20: "prim"},

@@ -163,6 +163,7 @@ class Layout:
         messages: Mapping[int, str],
         message_operations: Mapping[int, Mapping[int, str]] | None = None,
         exports: Mapping[int, str] | None = None,
+        older_hardware_registers: Mapping[str, int] | None = None,
     ) -> None:
         self.exports = exports or {}  # the names of an export's targets
         self.formats = {format.name: format for format in formats}  # where two match, the first one counts
@@ -173,5 +174,9 @@ class Layout:
         # By mnemonic, the counters that an instruction waits for. For each counter, the plainest comes first.
         self.waits = waits
         self.hardware_registers = {code: f"HW_REG_{name}" for code, name in hardware_registers.items()}
+        # Names that are still taken, and never printed.
+        self.older_hardware_registers = {
+            f"HW_REG_{name}": code for name, code in (older_hardware_registers or {}).items()
+        }
         self.messages = {code: f"MSG_{name}" for code, name in messages.items()}
         self.message_operations = message_operations or {}  # where there are none, a message has all eight bits
