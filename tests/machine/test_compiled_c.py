@@ -17,6 +17,8 @@ from tools.random_c import wrong_words
         (4, "gfx1100", "2", True),
         (5, "gfx1200", "s", False),
         (6, "gfx1250", "2", False),
+        (7, "gfx1010", "0", True),
+        (8, "gfx1030", "2", False),
     ],
 )
 def test_a_random_kernel(seed, target, level, wave64):

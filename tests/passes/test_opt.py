@@ -72,20 +72,31 @@ def programs(draw):
     return "\n".join(statements + ending) + "\n"
 
 
-def saving_on_random_programs(count):
+def for_rdna2(program):
+    """In wave32. Halves of floats take the place of fp8, since they have SDWA there and 16-bit integers do not."""
+    changes = {
+        "v_add_u32": "v_add_nc_u32", "v_add_u16": "v_add_f16", "v_cvt_f32_fp8": "v_cvt_f16_u16",
+        "v_cvt_pk_f32_fp8 v[2:3]": "v_cvt_f16_i16 v4", "_b64 exec": "_b32 exec_lo", "_b64 s[10:11]": "_b32 s10",
+    }  # fmt: skip
+    for old, new in changes.items():
+        program = program.replace(old, new)
+    return program
+
+
+def saving_on_random_programs(count, target="gfx950", port=str):
     savings = []
 
     # Two tests expect a failure, and have no use for the smallest one.
     @settings(max_examples=count, phases=[Phase.generate], report_multiple_bugs=False)
     @given(programs(), st.integers(0, 1000))
     def attempt(program, seed):
-        source = wavesmith.fix(program, "gfx950", strict=True)
-        optimized = wavesmith.optimize(source, "gfx950")
-        before, after = instructions_of(source, "gfx950"), instructions_of(optimized, "gfx950")
-        is_same = stores_of(optimized, "gfx950", seed) == stores_of(source, "gfx950", seed)
+        source = wavesmith.fix(port(program), target, strict=True)
+        optimized = wavesmith.optimize(source, target)
+        before, after = instructions_of(source, target), instructions_of(optimized, target)
+        is_same = stores_of(optimized, target, seed) == stores_of(source, target, seed)
         assert is_same, f"a stored value changed:\n{source}\n{optimized}"
-        assert wavesmith.check(optimized, "gfx950") == []
-        assert wavesmith.optimize(optimized, "gfx950") == optimized
+        assert wavesmith.check(optimized, target) == []
+        assert wavesmith.optimize(optimized, target) == optimized
         savings.append(len(before) - len(after))
 
     attempt()
@@ -94,6 +105,30 @@ def saving_on_random_programs(count):
 
 def test_every_stored_value_is_kept():
     assert saving_on_random_programs(80) > 80
+
+
+def test_every_stored_value_is_kept_on_rdna2():
+    assert saving_on_random_programs(40, "gfx1030", for_rdna2) > 20
+
+
+@pytest.mark.parametrize(
+    ("source", "folded"),
+    [
+        ("v_lshrrev_b32 v9, 16, v1 | v_add_f16 v0, v9, v2", "v0, v1, v2 dst_sel:WORD_0 dst_unused:UNUSED_PRESERVE"),
+        ("v_lshrrev_b32 v0, 16, v1 | v_add_f16 v0, v0, v2", "v0, v1, v2 dst_sel:DWORD dst_unused:UNUSED_PAD"),
+        ("v_ashrrev_i32 v0, 16, v1 | v_add_f16 v0, v0, v2", None),  # the sign stays in the high half
+        ("v_add_f16 v9, v1, v2 | v_lshlrev_b32 v0, 16, v9", "v0, v1, v2 dst_sel:WORD_1 dst_unused:UNUSED_PAD"),
+        ("v_lshrrev_b16 v9, 8, v1 | v_add_nc_u32 v0, v9, v2", None),  # the high half of v9 is not the shift's
+        ("v_lshrrev_b32 v9, 16, s1 | v_add_nc_u32 v0, s2, v9", "v0, s2, s1 dst_sel:DWORD"),
+        ("v_lshrrev_b32 v9, 16, s1 | v_cndmask_b32 v0, s2, v9, vcc_lo", None),  # three scalar sources
+        ("v_lshrrev_b32 v9, 16, v1 | v_cmp_eq_u32 s4, v9, v2 | v_mov_b32 v0, s4", "s4, v1, v2 src0_sel:WORD_1"),
+    ],
+)
+def test_folds_on_rdna2(source, folded):
+    source = lines(f"{source} | ds_write_b32 v15, v0 | s_endpgm")
+    optimized = wavesmith.optimize(source, "gfx1030")
+    assert f"_sdwa {folded}" in optimized if folded else optimized == source
+    assert stores_of(optimized, "gfx1030", 1) == stores_of(source, "gfx1030", 1)
 
 
 @pytest.fixture
