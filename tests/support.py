@@ -13,7 +13,7 @@ import wavesmith
 
 ROOT = Path(__file__).parent.parent
 CDNA = ("gfx90a", "gfx942", "gfx950")
-TARGETS = (*CDNA, "gfx1100", "gfx1200", "gfx1250")
+TARGETS = (*CDNA, "gfx1030", "gfx1100", "gfx1200", "gfx1250")
 
 TILE = (ROOT / "examples" / "tile.s").read_text()
 COMMAND = (sys.executable, "-m", "wavesmith")

@@ -12,7 +12,7 @@ from tools.samples import sample_instructions
 from wavesmith.codec import codec_for
 from wavesmith.isa.targets import target_named
 
-VARIANTS = [*((target, None) for target in TARGETS), ("gfx1100", 64), ("gfx1200", 64)]
+VARIANTS = [*((target, None) for target in TARGETS), ("gfx1011", 64), ("gfx1100", 64), ("gfx1200", 64)]
 # llvm-mc 22 drops bits of these that its own disassembler prints, or prints them in a form that it cannot read.
 LLVM_LOSES = ("s_atc_probe", "_prefetch", "s_delay_alu", "v_s_", "CASCADE", "src_flat_scratch_base")
 

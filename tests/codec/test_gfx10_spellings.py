@@ -11,7 +11,7 @@ TAKEN = [
     "exp mrt0 v1, off, v2, off compr",
     "v_mov_b32 v0, v1 row_shl:1 bound_ctrl:0",
     "v_cmp_lt_u32 vcc_lo, v1, s2 src0_sel:BYTE_1",
-    "tbuffer_load_format_x v0, off, s[4:7], dfmt:6, nfmt:4, s1",
+    "tbuffer_load_format_x v0, off, s[4:7], s1 format:[BUF_DATA_FORMAT_10_11_11,BUF_NUM_FORMAT_UINT]",
     "tbuffer_load_format_x v0, off, s[4:7], s1 format:[BUF_DATA_FORMAT_INVALID]",
     "image_load v0, [v1, v5], s[0:7] dmask:1 dim:2D",
     "image_sample_d v0, [v1, v3, v5, v7, v9, v11], s[0:7], s[8:11] dmask:1 dim:2D",

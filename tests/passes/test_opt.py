@@ -75,8 +75,9 @@ def programs(draw):
 def for_rdna2(program):
     """In wave32. Halves of floats take the place of fp8, since they have SDWA there and 16-bit integers do not."""
     changes = {
-        "v_add_u32": "v_add_nc_u32", "v_add_u16": "v_add_f16", "v_cvt_f32_fp8": "v_cvt_f16_u16",
-        "v_cvt_pk_f32_fp8 v[2:3]": "v_cvt_f16_i16 v4", "_b64 exec": "_b32 exec_lo", "_b64 s[10:11]": "_b32 s10",
+        "v_add_u32": "v_add_nc_u32", "v_sub_u32": "v_sub_nc_u32", "v_add_u16": "v_add_f16",
+        "v_cvt_f32_fp8": "v_cvt_f16_u16", "v_cvt_pk_f32_fp8 v[2:3]": "v_cvt_f16_i16 v4",
+        "_b64 exec": "_b32 exec_lo", "_b64 s[10:11]": "_b32 s10",
     }  # fmt: skip
     for old, new in changes.items():
         program = program.replace(old, new)
