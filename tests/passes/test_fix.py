@@ -67,9 +67,9 @@ CDNA_FORMS = [
     "s_waitcnt vmcnt(1)",
 ]
 RDNA_FORMS = [
-    "global_load_b32 v{a}, v{b}, s[0:1]",
-    "ds_load_b32 v{a}, v{b}",
-    "ds_store_b32 v{a}, v{b}",
+    "global_load_dword v{a}, v{b}, s[0:1]",
+    "ds_read_b32 v{a}, v{b}",
+    "ds_write_b32 v{a}, v{b}",
     "s_mov_b32 s{s}, s1",
 ]
 COMMON_FORMS = [
