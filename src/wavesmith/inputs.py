@@ -26,7 +26,7 @@ from wavesmith.objfile.parts import (
     parts_in,
     starts_with,
 )
-from wavesmith.objfile.reader import ElfFile, read_image
+from wavesmith.objfile.reader import ElfFile, gpu_name, read_image
 
 STDIN_PATH = "-"
 STDIN = "<stdin>"  # its name in messages
@@ -149,8 +149,10 @@ def image_of(entry: Part, wanted: Target | None) -> Image:
     try:
         file = ElfFile(data)
     except UnsupportedTargetError:
+        if old := elf.narrow_gpu_name(data):
+            raise UnreadCodeError(f"code for {old}") from None
         raise Error("it is damaged: its header is not that of a 64-bit little-endian file") from None
-    if not labelled and not _is_wanted(gpu := elf.gpu_name(file.header.flags), wanted):
+    if not labelled and not _is_wanted(gpu := gpu_name(file), wanted):
         raise UnsupportedTargetError(f"it is for {gpu}, not {wanted and wanted.name}")
     image = read_image(file)
     if labelled and labelled not in image.target.processor.elf_machines:

@@ -195,3 +195,49 @@ def test_an_overruled_target_gets_a_note(command):
     note = "gfx942:xnack-, overrules the given gfx950"
     assert run(*command.split(), "--target", "gfx950", "tile.s").stderr.count(note) == 1
     assert "overrules" not in run(*command.split(), "--target", "gfx942", "tile.s").stderr
+
+
+def for_a_new_gpu(target_id):
+    metadata = f'.amdgpu_metadata\namdhsa.version: [1, 2]\namdhsa.kernels: []\namdhsa.target: "{"x" * 40}"\n'
+    code = wavesmith.assemble_object(f"s_endpgm\n{metadata}.end_amdgpu_metadata\n", "gfx942")
+    assert b"x" * 40 in code
+    return (code[:0x30] + b"\xf0" + code[0x31:]).replace(b"x" * 40, target_id.rjust(40, "-").encode())
+
+
+@pytest.mark.parametrize(
+    ("data", "name"),
+    [
+        (FOR_GFX803, "gfx803"),
+        (for_a_new_gpu("amdgcn-amd-amdhsa--gfx1400:xnack-"), "gfx1400"),
+        (for_a_new_gpu("amdgcn-amd-amdhsa--gfx14-generic"), "gfx14-generic"),
+        (for_a_new_gpu("gfx1400\x1b[2J"), "an unknown GPU (ELF machine 0xf0)"),
+        (for_a_new_gpu("gfx942"), "an unknown GPU (ELF machine 0xf0)"),
+        (
+            struct.pack("<4s3B9xHH5I6H", b"\x7fELF", 1, 1, 1, 1, 224, 1, 0, 0, 0, 9, *[0] * 6) * 2,
+            "cypress (R600 class)",
+        ),
+    ],
+    ids=["listed", "new", "new generic", "no name", "contradicted", "r600"],
+)
+def test_an_unsupported_gpu_is_named(data, name):
+    with pytest.raises(wavesmith.Error) as caught:
+        wavesmith.disassemble_object(data)
+    assert f"code for {name}" in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("name", "said"),
+    [
+        ("gfx803", "this GPU is not supported; `wavesmith targets`"),
+        ("gfx1013", "this GPU is not supported"),
+        ("cayman", "this GPU is not supported"),
+        ("gfx1202", "'gfx1202'; `wavesmith targets`"),
+        ("gfx-942", "did you mean gfx942?"),
+    ],
+)
+def test_only_a_misspelt_target_gets_a_suggestion(name, said):
+    for source, target in ("s_endpgm", name), (f'.amdgcn_target "amdgcn-amd-amdhsa--{name}"', None):
+        if target or name.startswith("gfx"):
+            with pytest.raises(wavesmith.Error) as caught:
+                wavesmith.assemble(source, target)
+            assert said in str(caught.value)

@@ -15,15 +15,20 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    print(f"{'target':17}{'GPU':25}{'waves':8}{'fp8':11}{'runs':8}notes")
-    for processor in PROCESSORS:
+    gpus = [one for one in PROCESSORS if not one.members]
+    width = max(len(one.title) for one in gpus) + 2
+    print(f"{'target':9}{'GPU':{width}}{'waves':8}{'fp8':11}{'runs':7}notes")
+    for processor in gpus:
         waves = ", ".join(map(str, processor.wave_sizes))
-        notes = [f"also as {name}" for name in processor.elf_machines if name != processor.name]
-        notes += [f"for {' '.join(sorted(one.name for one in processor.members))}"] * bool(processor.members)
+        notes = [f"also as {' and '.join(dict(processor.aliases))}"] * bool(processor.aliases)
         notes += ["partial: conversions only"] * (Feature.CONVERSIONS_ONLY in processor.features)
         notes += ["1,024 VGPRs in four banks"] * (Feature.VGPR_BANKS in processor.features)
-        columns = f"{processor.name:17}{processor.title:25}{waves:8}{_formats(processor):11}{_share(processor):8}"
+        columns = f"{processor.name:9}{processor.title:{width}}{waves:8}{_formats(processor):11}{_share(processor):7}"
         print(f"{columns}{', '.join(notes)}".rstrip())
+    print(f"\n{'generic target':17}its code must suit")
+    for processor in PROCESSORS:
+        if processor.members:
+            print(f"{processor.name:17}{' '.join(sorted(one.name for one in processor.members))}")
     print("\n`runs` is the share of opcodes that `run` executes, apart from images, graphics, ray tracing and traps.")
     print("The same fp8 bits are different numbers in FNUZ and OCP: 0x40 is 1.0 in FNUZ and 2.0 in OCP.")
     return SUCCESS

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 from wavesmith.errors import Error, UnsupportedTargetError, quoted, suggestion
 from wavesmith.isa.features import Feature
-from wavesmith.isa.processors import PROCESSORS, Processor
+from wavesmith.isa.processors import GPU_NAMES, PROCESSORS, Processor
 
 
 class Target(NamedTuple):
@@ -53,13 +54,23 @@ class Target(NamedTuple):
         return self._replace(wave=wave or self.wave)
 
 
+def gpu_in(target_id: str) -> str | None:
+    """The processor in a target id, known or not, if it has the form of a GPU's name."""
+    found = re.search(r"(?:^|-)(gfx[0-9]{2,4}[0-9a-f]|gfx[0-9]{1,2}(?:-[0-9])?-generic)(?::|\Z)", target_id)
+    return found[1] if found else None
+
+
 def target_named(text: str) -> Target:
     """From a processor's name or a target id, with or without its triple: `amdgcn-amd-amdhsa--gfx942:xnack-`."""
     triple_and_name, *settings = text.strip().lower().split(":")
     name = triple_and_name[max(triple_and_name.find("gfx"), 0) :]
     names = {name: processor for processor in PROCESSORS for name in processor.elf_machines}
     if name not in names:
-        hint = suggestion(name, names, 0.75) or f"; the targets are {', '.join(one.label for one in PROCESSORS)}"
+        targets = "; `wavesmith targets` lists the supported ones"
+        if name in (one.split()[0] for one in GPU_NAMES.values()):
+            raise UnsupportedTargetError(f"unsupported target {quoted(name)}: this GPU is not supported{targets}")
+        # A name of the right form may be a new GPU, whose neighbour would be the wrong one.
+        hint = targets if gpu_in(name) else suggestion(name, names, 0.75) or targets
         raise UnsupportedTargetError(f"unknown or unsupported target {quoted(name)}{hint}")
     target = Target(name, names[name], names[name].wave_sizes[0])
     for setting in settings:

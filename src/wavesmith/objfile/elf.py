@@ -5,7 +5,6 @@ from __future__ import annotations
 from struct import Struct
 from typing import NamedTuple
 
-from wavesmith.errors import UnreadCodeError
 from wavesmith.isa.features import Feature
 from wavesmith.isa.processors import GPU_NAMES, PROCESSORS
 from wavesmith.isa.targets import Target, target_named
@@ -17,6 +16,7 @@ ABSOLUTE_INDEX = 0xFFF1
 VERSION_BIAS = 2  # the header's ABI version is the code object's version less this
 FIRST_WITH_GENERICS = 6  # the version of the code object from which the header can mark code as generic
 _GENERIC_VERSION = 1  # it rises when a new member needs other code; no generic target has had a second yet
+_NARROW_FLAGS_AT, _FIRST_GCN_MACHINE = 36, 0x20
 
 HEADER = Struct("<4sBBBBB7xHHIQQQIHHHHHH")
 SECTION_HEADER = Struct("<IIQQQQIIQQ")
@@ -73,13 +73,15 @@ def flags_of(target: Target, version: int) -> int:
     return target.processor.elf_machines[target.name] | xnack << 8 | sramecc << 10 | generic << 24
 
 
-def target_of(flags: int) -> Target:
+def target_of(flags: int) -> Target | None:
     for processor in PROCESSORS:
         for name, machine in processor.elf_machines.items():
             if machine == flags & 0xFF:
                 return target_named(name)._replace(xnack=_SETTINGS[flags >> 8 & 3], sramecc=_SETTINGS[flags >> 10 & 3])
-    raise UnreadCodeError(f"code for {gpu_name(flags)}")
+    return None
 
 
-def gpu_name(flags: int) -> str:
-    return GPU_NAMES.get(flags & 0xFF, f"ELF machine {flags & 0xFF:#x}")
+def narrow_gpu_name(data: memoryview) -> str | None:
+    """Of a 32-bit file, as the GPUs before GCN have. Its flags lie elsewhere."""
+    machine = data[_NARROW_FLAGS_AT] if len(data) > _NARROW_FLAGS_AT and data[4] == 1 else 0
+    return GPU_NAMES.get(machine) if machine < _FIRST_GCN_MACHINE else None

@@ -5,13 +5,17 @@ from __future__ import annotations
 import struct
 from bisect import bisect_right
 from collections.abc import Iterator
+from contextlib import suppress
 from operator import attrgetter
 from typing import Any
 
 from wavesmith.errors import Error, UnreadCodeError, UnsupportedTargetError
+from wavesmith.isa.processors import GPU_NAMES
+from wavesmith.isa.targets import gpu_in
 from wavesmith.objfile import elf, image
 from wavesmith.objfile.elf import Header, SectionHeader
 from wavesmith.objfile.image import Image, Relocation, Section, Symbol
+from wavesmith.objfile.notes import notes_in
 
 _LONGEST_NAME = 1 << 16
 _OWN_TABLES = (0, image.SYMTAB, image.STRTAB, image.RELA, image.HASH, image.DYNAMIC, image.DYNSYM, image.GNU_HASH)
@@ -64,13 +68,29 @@ def name_at(strings: bytes, offset: int) -> str:
     return strings[offset:end].decode(errors="surrogateescape")
 
 
+def gpu_name(file: ElfFile) -> str:
+    """A GPU that is newer than our list names itself in the metadata. Only what looks like a name is repeated."""
+    machine = file.header.flags & 0xFF
+    if machine in GPU_NAMES:
+        return GPU_NAMES[machine]
+    with suppress(Error):  # damage changes nothing for code that will not be read
+        sections = [_section(file, index) for index, one in enumerate(file.sections) if one.kind == image.NOTE]
+        for document in (one for section in sections for _, one in notes_in(section) if isinstance(one, dict)):
+            target = document.get("amdhsa.target")
+            if isinstance(target, str) and (name := gpu_in(target)) and name not in GPU_NAMES.values():
+                return name
+    return f"an unknown GPU (ELF machine {machine:#x})"
+
+
 def read_image(file: ElfFile) -> Image:
     header = file.header
     version = header.abi_version + elf.VERSION_BIAS
     if header.abi != elf.HSA_ABI or version not in image.VERSIONS:
         what = f"of version {version}" if header.abi == elf.HSA_ABI else "for another runtime"
-        raise UnreadCodeError(f"{elf.gpu_name(header.flags)} code objects {what} (only HSA versions 4 to 6 are read)")
-    result = Image(elf.target_of(header.flags), version)
+        raise UnreadCodeError(f"{gpu_name(file)} code objects {what} (only HSA versions 4 to 6 are read)")
+    if not (target := elf.target_of(header.flags)):
+        raise UnreadCodeError(f"code for {gpu_name(file)}")
+    result = Image(target, version)
     result.odd_flags = header.flags ^ elf.flags_of(result.target, version)
     result.is_linked = header.kind != elf.RELOCATABLE
     if not file.sections:

@@ -13,19 +13,15 @@ _LONGEST_LIST = 3
 
 # The GPUs that wavesmith can only name, by the EF_AMDGPU_MACH that llvm-mc 22 writes for them.
 _OTHER_MACHINES = {
-    0x20: "gfx600", 0x21: "gfx601", 0x22: "gfx700", 0x23: "gfx701", 0x24: "gfx702",
-    0x25: "gfx703", 0x26: "gfx704", 0x28: "gfx801", 0x29: "gfx802", 0x2A: "gfx803",
-    0x2B: "gfx810", 0x2C: "gfx900", 0x2D: "gfx902", 0x2E: "gfx904", 0x2F: "gfx906",
-    0x30: "gfx908", 0x31: "gfx909", 0x32: "gfx90c", 0x33: "gfx1010", 0x34: "gfx1011",
-    0x35: "gfx1012", 0x36: "gfx1030", 0x37: "gfx1031", 0x38: "gfx1032", 0x39: "gfx1033",
-    0x3A: "gfx602", 0x3B: "gfx705", 0x3C: "gfx805", 0x3D: "gfx1035", 0x3E: "gfx1034",
-    0x42: "gfx1013", 0x43: "gfx1150", 0x44: "gfx1103", 0x45: "gfx1036", 0x46: "gfx1101",
-    0x47: "gfx1102", 0x4A: "gfx1151", 0x51: "gfx9-generic", 0x52: "gfx10-1-generic", 0x53: "gfx10-3-generic",
-    0x54: "gfx11-generic", 0x55: "gfx1152", 0x58: "gfx1153", 0x59: "gfx12-generic", 0x5A: "gfx1251",
-    0x5F: "gfx9-4-generic",
+    0x20: "gfx600", 0x21: "gfx601", 0x22: "gfx700", 0x23: "gfx701", 0x24: "gfx702", 0x25: "gfx703",
+    0x26: "gfx704", 0x28: "gfx801", 0x29: "gfx802", 0x2A: "gfx803", 0x2B: "gfx810", 0x2D: "gfx902",
+    0x2E: "gfx904", 0x31: "gfx909", 0x3A: "gfx602", 0x3B: "gfx705", 0x3C: "gfx805", 0x42: "gfx1013",
     # These are from later releases.
     0x57: "gfx1154", 0x5B: "gfx12-5-generic", 0x5C: "gfx1172", 0x5E: "gfx1171", 0x62: "gfx11-7-generic",
 }  # fmt: skip
+# Those before GCN count from 1.
+_R600 = "r600 r630 rs880 rv670 rv710 rv730 rv770 cedar cypress juniper redwood sumo barts caicos cayman turks"
+_OTHER_MACHINES |= {number: f"{name} (R600 class)" for number, name in enumerate(_R600.split(), 1)}
 GPU_NAMES = _OTHER_MACHINES | {number: name for one in PROCESSORS for name, number in one.elf_machines.items()}
 
 
