@@ -160,3 +160,9 @@ def test_mangled_sources_are_checked_or_get_a_message():
 def test_a_lone_surrogate_is_refused_with_its_line():
     with pytest.raises(wavesmith.Error, match=":2: a lone surrogate"):
         wavesmith.check("s_nop 0\n; \ud800", "gfx942")
+
+
+def test_a_source_may_define_the_older_version_symbols_itself():
+    older = ".option.machine_version_stepping"
+    source = f".byte {older}\n.ifndef {older}\n.set {older}, 3\n.endif\n.byte {older}\n"
+    assert wavesmith.assemble(source, "gfx906") == bytes([6, 3])

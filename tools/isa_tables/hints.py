@@ -33,6 +33,7 @@ ONLY_FOR = {
     "fi.swap": r"v_permlane16_swap",
     "attribute.long": r"v_interp_",
     "high": r"v_interp_",
+    "op_sel.late": r"v_interp_",
     "src0.parameter": r"v_interp_mov",
     "src1.parameter": r"v_interp_mov",
 }

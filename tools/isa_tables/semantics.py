@@ -59,6 +59,7 @@ _TRAITS = {
     r"image_(sample|gather|get_lod|msaa_load)": "sample",
     r"image_bvh": "ray",
     r"ds_\w+_addtid": "thread_addressed",
+    r"ds_\w+_src2_": "lds_operand",
     r"ds_(swizzle|b?permute|nop)": "no_lds",
     r"\w+_(load|read)_(\w+_d16|d16_(?!hi|format)\w+|format_d16_x|d16_format_x)$": "low_half",
     r"\w+_(load|read|store|write)_\w*d16_hi": "high_half",

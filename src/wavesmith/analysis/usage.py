@@ -99,8 +99,7 @@ def _usage(graph: Graph, entry: Entry | None) -> Usage:
 def _declared(descriptor: Descriptor | None) -> tuple[int | None, ...]:
     if descriptor is None:
         return None, None, None
-    total, offset = descriptor.vector_registers, descriptor.accum_offset
-    return (total, None, descriptor.sgprs) if offset is None else (offset, max(total - offset, 0), descriptor.sgprs)
+    return descriptor.vgprs, descriptor.agprs, descriptor.sgprs
 
 
 def _limits(entry: Entry, descriptor: Descriptor) -> dict[str, int]:

@@ -55,7 +55,8 @@ class RegisterNames:
         self._numbered: dict[tuple[str, int, int], Registers] = {}
         self.named: dict[str, Registers] = {}
         for name, (code, kind) in layout.registers.items():
-            self.named[name] = Registers(kind, code, 1, name, registers.named(name.removeprefix("src_")))
+            address = registers.M0 if kind is OperandKind.LDS_DIRECT else 0
+            self.named[name] = Registers(kind, code, 1, name, registers.named(name.removeprefix("src_")) | address)
             if (
                 (pair := name.removesuffix("_lo")) != name
                 and f"{pair}_hi" in layout.registers

@@ -119,6 +119,17 @@ class Descriptor:
         return (ACCUM_BLOCKS.get(self.bits) + 1) * ACCUM_GRANULE if is_unified else None
 
     @property
+    def vgprs(self) -> int:
+        return self.accum_offset or self.vector_registers
+
+    @property
+    def agprs(self) -> int | None:
+        """None where the target has no such registers."""
+        if not self.target.has(Feature.ACCUMULATOR_REGISTERS):
+            return None
+        return max(self.vector_registers - (self.accum_offset or 0), 0)
+
+    @property
     def sgprs(self) -> int | None:
         """With VCC and the like. None where every wave has them all."""
         is_counted = not self.target.has(Feature.ALL_SGPRS_ALLOCATED)

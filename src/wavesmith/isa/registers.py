@@ -33,7 +33,7 @@ SGPRS, TTMPS, HWREGS, AGPRS, VGPRS = (span(file, 0, size) for file, size in _FIL
 VECTOR = AGPRS | VGPRS
 _WHOLE_NAMES = {name: named(name) for name in [one.removesuffix("_lo").removesuffix("_hi") for one in _SINGLES]}
 VCC, EXEC, M0, SCC, FLAT_SCRATCH = map(named, ("vcc", "exec", "m0", "scc", "flat_scratch"))
-# These three stand for the operands src_vccz, src_execz and src_lds_direct. Nothing writes them.
+# These three stand for the operands src_vccz, src_execz and src_lds_direct. No instruction writes them.
 VCCZ, EXECZ, LDS_DIRECT = map(named, ("vccz", "execz", "lds_direct"))
 SCALAR = SGPRS | TTMPS | VCC | EXEC | M0 | FLAT_SCRATCH | named("xnack_mask")
 

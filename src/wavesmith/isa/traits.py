@@ -45,6 +45,7 @@ RAY: Final = 1 << next(_rare)
 LOW_HALF: Final = 1 << next(_common)  # its data is one half of a register
 HIGH_HALF: Final = 1 << next(_common)
 THREAD_ADDRESSED: Final = 1 << next(_rare)  # LDS at an address made of M0 and the lane's number
+LDS_OPERAND: Final = 1 << next(_rare)  # its data lies in LDS too, and its offset says how far from its address
 NO_LDS: Final = 1 << next(_common)  # a DS instruction that only moves data between lanes
 MESSAGE: Final = 1 << next(_rare)
 WAIT: Final = 1 << next(_common)  # for memory counters

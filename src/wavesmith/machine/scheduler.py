@@ -211,7 +211,8 @@ def _batches(launch: Launch) -> tuple[Iterator[range], int]:
     """Their workgroups, and how many of them may be resident."""
     shape = launch.shape
     lanes = shape.waves * shape.wave
-    size = shape.lds + lanes * (shape.scratch + 4 * launch.descriptor.vector_registers) + 2048 * shape.waves
+    vectors = launch.descriptor.vgprs + (launch.descriptor.agprs or 0)
+    size = shape.lds + lanes * (shape.scratch + 4 * vectors) + 2048 * shape.waves
     groups = max(1, min(_BATCH_LANES // lanes, _BATCH_BYTES // size))
     groups += -groups % (shape.cluster_size or 1)
     ranges = (range(first, min(first + groups, shape.workgroups)) for first in range(0, shape.workgroups, groups))

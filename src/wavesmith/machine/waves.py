@@ -33,6 +33,9 @@ class MemoryObserver:
     def transferred(self, waves: Waves, transfer: Transfer) -> None:
         """Before its accesses, and before any register changes."""
 
+    def fetched(self, waves: Waves) -> None:
+        """The operand src_lds_direct has its value, and the instruction has yet to use it."""
+
 
 class Waves:
     """Every array has a row for each wave. What `read` and `block` give may be the registers themselves."""

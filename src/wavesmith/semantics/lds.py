@@ -38,7 +38,7 @@ def access_of(instruction: Instruction) -> Access | None:
     base = _first(instruction.registers("vaddr") or instruction.reads & registers.M0)
     if base is None:
         return None
-    offsets: tuple[int, ...] = (instruction.field("offset"),)
+    offsets: tuple[int, ...] = (0 if kind & traits.LDS_OPERAND else instruction.field("offset"),)
     if "offset0" in instruction.opcode.modifiers.masks:
         offsets = (
             instruction.field("offset0") * offset_unit(operation),

@@ -81,7 +81,7 @@ def sources_of(instruction: Instruction, argument: Argument, count: int = 0) -> 
     if operand.kind in (OperandKind.APERTURE, OperandKind.STATUS):
         first = operand.registers.bit_length() - operand.width if operand.registers else APERTURES.get(operand.text)
         return None if first is None else [Source(Kind.APERTURE, first + word) for word in range(count)]
-    return None if operand.kind is OperandKind.LDS_DIRECT else _registers(operand.registers)
+    return _registers(registers.LDS_DIRECT if operand.kind is OperandKind.LDS_DIRECT else operand.registers)
 
 
 def _registers(mask: int) -> list[Source]:

@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Final
 
 from wavesmith.codec import Instruction
-from wavesmith.isa import traits
+from wavesmith.isa import registers, traits
 from wavesmith.isa.bit_fields import Unused
 from wavesmith.semantics import saturation
 from wavesmith.semantics.arithmetic import ONES, Arithmetic, Word
@@ -94,7 +94,7 @@ def execute(
 @lru_cache(16_384)
 def plan_on_words(instruction: Instruction) -> Plan | None:
     plan = plan_of(instruction) if instruction.traits & traits.VALU else None
-    if plan is None or plan.needs_machine or plan.is_disputed:
+    if plan is None or plan.needs_machine or plan.is_disputed or instruction.reads & registers.LDS_DIRECT:
         return None
     return plan._replace(parts=[part._replace(has_flag=False) for part in plan.parts if part.results])
 

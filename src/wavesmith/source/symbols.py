@@ -12,6 +12,8 @@ from wavesmith.source.text import SourceLine
 
 VGPR_COUNT = ".amdgcn.next_free_vgpr"
 _COUNTED_FILES = {VGPR_COUNT: "v", ".amdgcn.next_free_sgpr": "s"}
+_VERSION = (".amdgcn.gfx_generation_number", ".amdgcn.gfx_generation_minor", ".amdgcn.gfx_generation_stepping")
+_OLDER_VERSION = (".option.machine_version_major", ".option.machine_version_minor", ".option.machine_version_stepping")
 
 
 class Symbols:
@@ -52,10 +54,7 @@ class Symbols:
     def _predefined(self, name: str) -> int | None:
         if name in _COUNTED_FILES:
             return self._register_counts()[name]
-        for names in (
-            (".amdgcn.gfx_generation_number", ".amdgcn.gfx_generation_minor", ".amdgcn.gfx_generation_stepping"),
-            (".option.machine_version_major", ".option.machine_version_minor", ".option.machine_version_stepping"),
-        ):
+        for names in (_VERSION, _OLDER_VERSION):
             if name in names:
                 return self.target.version[names.index(name)]
         return None
@@ -67,7 +66,10 @@ class Symbols:
         return self._counts
 
     def is_defined(self, name: str) -> bool:
-        return self.named[name].value is not None if name in self.named else self._predefined(name) is not None
+        if name in self.named:
+            return self.named[name].value is not None
+        # llvm-mc has dropped the older names for HSA, so sources define them, and insist that nothing else has.
+        return name not in _OLDER_VERSION and self._predefined(name) is not None
 
     def assign(self, name: str, value: int | Deferred) -> None:
         if name in self._labels:

@@ -48,6 +48,8 @@ def operation_of(name: str) -> str | None:
         return Gap.NONE.value
     if _FOREIGN.fullmatch(rest):
         return Gap.FOREIGN.value
+    if "_src2_" in name:
+        return _atomic(rest.replace("_src2", "").replace("write", "swap"))
     if name.startswith("s_scratch_"):
         return f"{_move(rest)} 64"  # the unit of its register offset
     return _SINGLES.get(rest) or _transposed(rest) or _formatted(rest) or _move(rest) or _atomic(rest)

@@ -157,7 +157,7 @@ def _long_vector() -> Iterator[Format]:
     places = {"vdst": vgpr(0), "sdst": Place(Field(0, 7)), "sdst.carry": Place(Field(8, 14)), **common.long_sources()}
     places |= graphics.LONG_PLACES
     modifiers = graphics.LONG_MODIFIERS | {"bitop3": common.BITOP3, "op_sel": array("op_sel", 11, 14)}
-    modifiers["clamp"] = common.CLAMP
+    modifiers |= {"clamp": common.CLAMP, "op_sel.late": array("op_sel", 11, 14)}
     modifiers |= {"bound_ctrl": common.old_bound_control(12), "fi": common.switch("fi", 11)}
     yield Format("VOP3", 8, {_ENCODING: 0x34}, Field(16, 25), places, modifiers | {"omod": common.output_modifier(59)})
 

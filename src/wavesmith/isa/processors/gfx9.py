@@ -48,9 +48,7 @@ _GFX900 = Processor(
     wait_states=wait_states.VEGA,
 )
 _GFX90C = _GFX900.like("gfx90c", 0x32, "Vega (Ryzen 4000 and 5000)")
-_GFX906 = _GFX900.like(
-    "gfx906", 0x2F, "Vega 20 (MI50)", plus={Feature.SRAMECC, Feature.FLUSHING_DOT_PRODUCTS}, own_opcodes=True
-)
+_GFX906 = _GFX900.like("gfx906", 0x2F, "Vega 20 (MI50)", plus={Feature.SRAMECC}, own_opcodes=True)
 _GFX908 = _GFX906.like(
     "gfx908",
     0x30,

@@ -5,9 +5,10 @@ from __future__ import annotations
 from functools import lru_cache
 
 from wavesmith.codec import Instruction
-from wavesmith.isa import traits
+from wavesmith.isa import registers, traits
 from wavesmith.isa.operations import Gap
 from wavesmith.machine.steps import alu, barriers, control, indexed, lanes, matrix, memory, wave_state
+from wavesmith.machine.steps.memory import direct
 from wavesmith.machine.steps.step import Planner, Step, UnrunnableError
 
 BY_OPERATION: dict[str, Planner] = {
@@ -37,7 +38,8 @@ def step_of(instruction: Instruction) -> Step:
         return memory.plan(instruction, operation)
     if kind & (traits.BRANCH | traits.INDIRECT) and operation.name not in BY_OPERATION:
         return control.plan_computed(instruction, operation)
-    return BY_OPERATION.get(operation.name, alu.plan)(instruction, operation)
+    step = BY_OPERATION.get(operation.name, alu.plan)(instruction, operation)
+    return direct.before(step) if instruction.reads & registers.LDS_DIRECT else step
 
 
 def step_under(instruction: Instruction, steering: int) -> Step:

@@ -42,9 +42,8 @@ def by_index(waves: Waves) -> Iterator[tuple[Waves, int]]:
 def _reaches(waves: Waves, first: int, offset: int, count: int = 1) -> bool:
     """Whether an index stays among the registers that the wave has of that kind. It is reported if not."""
     descriptor = waves.launch.descriptor
-    vgprs = descriptor.accum_offset or descriptor.vector_registers
     if first >= _A0:
-        end = _V0 + vgprs if first >= _V0 else min(_A0 + descriptor.vector_registers - vgprs, _V0)
+        end = _V0 + descriptor.vgprs if first >= _V0 else min(_A0 + (descriptor.agprs or 0), _V0)
     else:
         end = _TTMP0 if first < _TTMP0 else _TTMP0 + registers.TTMPS.bit_count()
     if offset and first + offset + count > end:

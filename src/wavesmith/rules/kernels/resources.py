@@ -77,14 +77,11 @@ def _registers(graph: Graph, entry: Entry, descriptor: Descriptor) -> Iterator[V
     used = graph.registers_in(blocks)
     total, offset, sgprs = descriptor.vector_registers, descriptor.accum_offset, descriptor.allocated_sgprs
     limits = [(VGPR_COUNT, "v", total, f"allocates {total} vector registers")]
-    if offset is not None:
-        agprs = max(total - offset, 0)
+    if (agprs := descriptor.agprs) is not None:
         limits.append((AGPR_COUNT, "a", agprs, f"leaves room for {agprs} AGPRs"))
-        if registers.highest(used, "v") <= total:
-            overlap = (used & registers.AGPRS) >> registers.FILE_BASES["a"] & used >> registers.FILE_BASES["v"] + offset
-            limits.append((ACCUM_OFFSET if overlap else BEYOND_OFFSET, "v", offset, f"starts the AGPRs at v{offset}"))
-    else:
-        limits.append((AGPR_COUNT, "a", total, f"allocates {total} AGPRs"))
+    if offset is not None and registers.highest(used, "v") <= total:
+        overlap = (used & registers.AGPRS) >> registers.FILE_BASES["a"] & used >> registers.FILE_BASES["v"] + offset
+        limits.append((ACCUM_OFFSET if overlap else BEYOND_OFFSET, "v", offset, f"starts the AGPRs at v{offset}"))
     if sgprs is not None:
         room = sgprs - 2 * bool(used & registers.VCC)
         limits.append((SGPR_COUNT, "s", room, f"leaves room for {room} SGPRs"))

@@ -24,4 +24,6 @@ _PLANNERS: dict[str, Planner] = {
 def plan(instruction: Instruction, operation: Operation) -> Step:
     if instruction.traits & traits.GDS:
         raise UnrunnableError("a launch has no GDS")
+    if instruction.traits & traits.LDS_OPERAND:
+        return atomics.plan_within_lds(instruction, operation)
     return (atomics.plan if operation.name.startswith("atomic_") else _PLANNERS[operation.name])(instruction, operation)

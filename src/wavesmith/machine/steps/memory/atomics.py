@@ -7,21 +7,24 @@ from collections.abc import Callable
 import numpy as np
 
 from wavesmith.codec import Instruction
+from wavesmith.codec.constants import signed
 from wavesmith.isa import registers, traits
 from wavesmith.isa.features import Feature
 from wavesmith.isa.operations import FLOATS, Operation
 from wavesmith.isa.transfers import WORD, bytes_moved
-from wavesmith.machine.memory import ports
+from wavesmith.machine.memory import ports, spaces
 from wavesmith.machine.memory.access import Reach, Route, Transfer, Verb
 from wavesmith.machine.steps.memory import addresses
 from wavesmith.machine.steps.memory.moves import announce, lanes_of
 from wavesmith.machine.steps.memory.operands import read_words, registers_of, target_of, write_words
 from wavesmith.machine.steps.step import Step
 from wavesmith.machine.waves import Waves
+from wavesmith.semantics.arithmetic import ONES
 from wavesmith.semantics.arrays import Words
 from wavesmith.semantics.atomics import TAKE_TWO, Update, update_of
 
 _COMPUTED = Route(computes=True)
+_DISTANCE_BITS, _ADDRESS_MASK = 15, np.uint32((1 << 17) - 1)
 _DENORMALS_32, _DENORMALS_OTHER = 4, 6  # in MODE: a bit that allows them as inputs, and one as results
 
 
@@ -67,6 +70,28 @@ def plan(instruction: Instruction, operation: Operation) -> Step:
         values = [reach.bytes_of(read_words(waves, operand)) for operand in operands]
         found = ports.update(waves, reach, update_under(waves.mode), values)
         write_words(waves, destinations, reach.words_of(found), lanes)
+
+    return step
+
+
+def plan_within_lds(instruction: Instruction, operation: Operation) -> Step:
+    """The data lies a signed number of words from the address. That number is the offset, or the top of the VGPR."""
+    size, update_under = bytes_moved(operation), _update_under(instruction, operation)
+    (base,), offset = registers_of(instruction, "vaddr"), instruction.field("offset")
+    addressing = addresses.addressing(instruction)
+
+    def step(waves: Waves) -> None:
+        lanes, word = waves.active, waves.read(base)[None]
+        if offset >> _DISTANCE_BITS:
+            address, distance = word & _ADDRESS_MASK, word.view(np.int32) >> 32 - _DISTANCE_BITS
+        else:
+            address, distance = word, np.full(1, signed(offset, _DISTANCE_BITS), np.int32)
+        own = address.astype(np.int64)
+        source = spaces.in_lds(waves, Verb.LOAD, own + WORD * distance & ONES, lanes, size)
+        reach = spaces.in_lds(waves, Verb.ATOMIC, own, lanes, size)
+        announce(waves, Transfer(source, reach, _COMPUTED, lanes, addressing))
+        values = reach.bytes_of(source.words_of(ports.load(waves, source)))
+        ports.update(waves, reach, update_under(waves.mode), [values])
 
     return step
 

@@ -13,7 +13,7 @@ from wavesmith.machine.memory.regions import Offsets, Region, Space
 from wavesmith.machine.waves import Waves
 from wavesmith.rules.launches.races import flags
 from wavesmith.rules.launches.races.comparison import Comparison
-from wavesmith.rules.launches.races.counters import Counting, Queues
+from wavesmith.rules.launches.races.counters import UNCOUNTED, Counting, Queues
 from wavesmith.rules.launches.races.order import Order
 from wavesmith.rules.launches.races.releases import Release
 from wavesmith.rules.launches.races.shadows import PagedShadow, Shadow
@@ -67,7 +67,7 @@ class Races(Observer):
             return
         if access.lanes is not None and not access.lanes.any():
             return
-        is_lds, counting = region.space is Space.LDS, self._countings[waves.position]
+        is_lds, counting = region.space is Space.LDS, self._countings.get(waves.position, UNCOUNTED)
         if region not in self._regions:
             shadow = (Shadow if is_lds else PagedShadow)(len(region.data), self._launch.shape.waves)
             self._regions[region] = _Watched(shadow, {})

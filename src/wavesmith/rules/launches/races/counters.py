@@ -29,6 +29,9 @@ class Counting(NamedTuple):
     for_memory: int
 
 
+UNCOUNTED: Final = Counting([], [], ISSUED, ISSUED)  # of a VALU that reads src_lds_direct
+
+
 class Queues:
     def __init__(self, processor: Processor) -> None:
         self.all, self._layout = memory_queues_of(processor), layout_of(processor)

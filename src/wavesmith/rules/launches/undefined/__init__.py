@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from wavesmith.isa import traits
+from wavesmith.isa import registers, traits
 from wavesmith.isa.features import Feature
 from wavesmith.machine.batch import Batch
 from wavesmith.machine.events import Observer
@@ -27,6 +27,14 @@ class UndefinedValues(Observer):
         self._registers[batch], self._memory[batch] = RegisterShadow(batch), MemoryShadow(batch)
 
     def before(self, waves: Waves) -> None:
+        if not waves.instruction.reads & registers.LDS_DIRECT:
+            self._follow(waves)
+
+    def fetched(self, waves: Waves) -> None:
+        self.after(waves)
+        self._follow(waves)
+
+    def _follow(self, waves: Waves) -> None:
         shadow, instruction = self._registers[waves.batch], waves.instruction
         if steering := waves.mode & self._steering:
             if steering & VSKIP and instruction.traits & (traits.VALU | traits.DS):
