@@ -13,7 +13,7 @@ import wavesmith
 
 ROOT = Path(__file__).parent.parent
 CDNA = ("gfx90a", "gfx942", "gfx950")
-TARGETS = (*CDNA, "gfx1030", "gfx1100", "gfx1200", "gfx1250")
+TARGETS = ("gfx908", *CDNA, "gfx1030", "gfx1100", "gfx1200", "gfx1250")
 
 TILE = (ROOT / "examples" / "tile.s").read_text()
 COMMAND = (sys.executable, "-m", "wavesmith")
@@ -48,7 +48,7 @@ def run_llvm(tool, *arguments, stdin=None, check=True):
 
 def llvm_mc(source, target, *arguments, check=True):
     """The finished process of llvm-mc on the source."""
-    flags = ["-triple=amdgcn-amd-amdhsa", f"-mcpu={target}", *["-mattr=+real-true16"] * (target not in CDNA)]
+    flags = ["-triple=amdgcn-amd-amdhsa", f"-mcpu={target}", *["-mattr=+real-true16"] * (not target.startswith("gfx9"))]
     return run_llvm("llvm-mc", *flags, *arguments, stdin=source, check=check)
 
 

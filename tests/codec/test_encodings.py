@@ -29,6 +29,22 @@ def test_text_assembles_to_the_same_bytes(target, wave):
     assert [str(one) for one in samples(target, wave) if codec.parse(str(one))[0].code != one.code] == []
 
 
+@needs_llvm
+@pytest.mark.parametrize("target", ["gfx900", "gfx906", "gfx90c", "gfx9-generic"])
+def test_vega_has_the_forms_that_llvm_gives_it(target):
+    texts = [
+        "exp mrt0 v1, v1, off, off done compr vm",
+        "exp param3 v1, off, v2, v3",
+        "v_interp_mov_f32_e32 v1, p20, attr3.y",
+        "v_interp_p2_f16 v1, -v2, attr3.y, v4 high clamp op_sel:[0,0,0,1]",
+        "v_add_f32_e64 v0, src_lds_direct, v1",
+        "buffer_load_dword v[1:2], off, s[4:7], 0 tfe",
+        "image_gather4 v[0:4], v4, s[8:15], s[4:7] dmask:0x1 tfe",
+    ]
+    assert llvm_encodings(texts, target) == {text: (text, wavesmith.assemble(text, target)) for text in texts}
+    assert [str(one) for one in instructions_of("\n".join(texts), target)] == texts
+
+
 @pytest.mark.parametrize("target", ["gfx950", "gfx1250"])
 def test_the_careful_parser_agrees_with_the_quick_one(target):
     codec = codec_for(target_named(target))
