@@ -108,6 +108,11 @@ def test_f64_mfmas_spell_blgp_as_neg(target):
     assert str(wavesmith.disassemble(code, target)[0]) == text
 
 
+@pytest.mark.parametrize("target", ["gfx900", "gfx908", "gfx942"])
+def test_the_signed_name_of_the_low_product_is_accepted(target):
+    assert wavesmith.assemble("v_mul_lo_i32 v0, v1, v2", target).hex() == "000085d201050200"
+
+
 def test_instructions_tell_what_they_use():
     (add,) = instructions_of("v_add_f64 v[0:1], -s[2:3], 1.0", "gfx942")
     assert add.opcode.name == "v_add_f64"

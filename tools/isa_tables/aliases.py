@@ -29,6 +29,8 @@ def find_aliases(llvm: Llvm, samples: list[Sample], foreign_names: set[str]) -> 
     probes = [f"{name} {shape}" for name in known for shape in shapes.get(name.partition("_")[0], ())]
     aliases: dict[str, set[str]] = {}
     for probe, answer in llvm.ask(probes).items():
+        if answer and without_suffix(answer.mnemonic) not in names:  # the assembler prints some aliases as written
+            [answer] = llvm.ask([answer.bits.to_bytes(answer.size, "little")]).values()
         if answer:
             aliases.setdefault(without_suffix(answer.mnemonic), set()).add(str(probe).split()[0])
     return aliases
