@@ -43,7 +43,7 @@ def probe(processor: Processor) -> list[Row]:
     foreign_names = {without_suffix(row.mnemonic) for rows in tables for row in rows}
     aliases = find_aliases(llvm, samples, foreign_names)
     rows = [row._replace(aliases=" ".join(sorted(aliases.get(without_suffix(row.mnemonic), ())))) for row, _ in samples]
-    return [one for row in rows for one in derived.with_derived(row, opcodes.layout)] + derived.short_duals(rows)
+    return [one for row in rows for one in derived.with_derived(row, processor)] + derived.short_duals(rows)
 
 
 def main() -> None:

@@ -4,18 +4,25 @@ from __future__ import annotations
 
 import re
 
-from wavesmith.isa.layouts.schema import Field, Layout
+from wavesmith.isa.features import Feature
+from wavesmith.isa.layouts import layout_of
+from wavesmith.isa.layouts.schema import Field
 from wavesmith.isa.opcodes import Row
+from wavesmith.isa.processors import Processor
 
 FORMATS = ("MIMG_LIST", "SCRATCH_BARE", "EXP_COMPRESSED")
 
 
-def with_derived(row: Row, layout: Layout) -> list[Row]:
+def with_derived(row: Row, processor: Processor) -> list[Row]:
     """The row, and those that follow from it."""
+    layout = layout_of(processor)
     names = [name for name in layout.formats if name.startswith(FORMATS) and name.partition("_")[0] == row.format]
     if not names or "resinfo" in row.mnemonic:  # which has one register as its address
         return [row]
     if row.format == "SCRATCH":
+        # llvm-mc takes the loads into LDS with no address on all of gfx10.
+        if Feature.SCRATCH_WITHOUT_ADDRESS not in processor.features and "lds!" not in row.modifiers:
+            return [row]
         operands = re.sub(r"([vs]addr)\(.*?\)", r"\1(=off)", row.operands)
         unused = int(row.ignored or "0", 16) | layout.formats["SCRATCH"].places["vaddr"].field.mask
         return [row._replace(format=names[0], operands=operands, ignored=f"{unused:x}"), row]

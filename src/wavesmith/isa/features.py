@@ -12,7 +12,7 @@ class Feature(Enum):
     CHIPLET_REGISTERS = auto()  # XCC_ID and the performance snapshot, for s_getreg
     CYCLE_REGISTER = auto()  # SHADER_CYCLES, where a layout has it for some of its GPUs only
     HOLD_COUNTER = auto()  # likewise for hold_cnt in s_waitcnt_depctr
-    SCRATCH_WITHOUT_ADDRESS = auto()  # and for a scratch instruction with neither a VGPR nor an SGPR
+    SCRATCH_WITHOUT_ADDRESS = auto()  # a scratch instruction with neither a VGPR nor an SGPR
     HALF_WAVE_PERMUTES = auto()  # ds_permute and ds_bpermute stay within each half of a wave64
     INDEX_MODE = auto()  # MODE has the bits of s_set_gpr_idx_on and s_setvskip
     KERNARG_PRELOAD = auto()

@@ -43,7 +43,7 @@ def describe(processor: Processor) -> Layout:
             rdna.lds_format(),
             *_buffers(),
             *_images(),
-            *_flat(Feature.SCRATCH_WITHOUT_ADDRESS in features),
+            *_flat(),
         ),
         sgprs=106,
         registers=_REGISTERS,
@@ -105,7 +105,7 @@ def _images() -> Iterator[Format]:
         yield Format(name, 8 + 4 * words, marks, Field(18, 24, 0, 0), places | {"vaddr": address}, modifiers)
 
 
-def _flat(has_bare_scratch: bool) -> Iterator[Format]:
+def _flat() -> Iterator[Format]:
     saddr, op = Field(48, 54), Field(18, 24)
     either = WidthRule("saddr_off", saddr.mask, lambda bits, _: int(saddr.get(bits) == NULL))
     rules = {"FLAT": (), "SCRATCH": (either,), "GLOBAL": (common.global_address(saddr, NULL),)}
@@ -115,6 +115,6 @@ def _flat(has_bare_scratch: bool) -> Iterator[Format]:
         offset = number("offset", 0, 11, "signed") if segment else number("offset", 0, 10)
         modifiers = {"offset": offset} | flags(glc=16, slc=17, dlc=12, lds=13)
         marks = {ENCODING: 0x37, Field(14, 15): segment}
-        if name == "SCRATCH" and has_bare_scratch:
+        if name == "SCRATCH":
             yield Format("SCRATCH_BARE", 8, marks | {saddr: _NO_ADDRESS}, op, places, modifiers)
         yield Format(name, 8, marks, op, places, modifiers)
