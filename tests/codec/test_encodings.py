@@ -1,6 +1,9 @@
 """Every opcode, there and back, and beside llvm-mc."""
 
+import re
 from functools import cache
+from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from hypothesis import given, settings
@@ -10,22 +13,71 @@ from support import CDNA, TARGETS, instructions_of, llvm_encodings, needs_llvm
 import wavesmith
 from tools.samples import sample_instructions
 from wavesmith.codec import codec_for
+from wavesmith.isa.opcodes import table_of
 from wavesmith.isa.targets import target_named
 
-VARIANTS = [*((target, None) for target in TARGETS), ("gfx1011", 64), ("gfx1100", 64), ("gfx1200", 64)]
-# llvm-mc 22 drops bits of these that its own disassembler prints, or prints them in a form that it cannot read.
-LLVM_LOSES = ("s_atc_probe", "_prefetch", "s_delay_alu", "v_s_", "CASCADE", "src_flat_scratch_base")
+# Of these, only the rows that the relative lacks are sampled and, in wave64, those with a mask.
+RELATIVES = {
+    ("gfx900", None): "gfx90a",
+    ("gfx906", None): "gfx90a",
+    ("gfx1011", 64): "gfx1030",
+    ("gfx1100", 64): "gfx1100",
+    ("gfx1150", None): "gfx1100",
+    ("gfx1200", 64): "gfx1200",
+    ("gfx1251", None): "gfx1250",
+}
+VARIANTS = [*((target, None) for target in TARGETS), *RELATIVES]
+
+
+class KnownMiss(NamedTuple):
+    kind: str
+    targets: str
+    pattern: str
+    example: str
+
+    def covers(self, kind, target, text):
+        return kind == self.kind and re.match(self.targets, target) and re.match(self.pattern, text)
+
+
+KNOWN_MISSES = [
+    KnownMiss(*entry)
+    for entry in re.findall(
+        r"(?m)^(\w[\w -]+) on (\S+): (.+)\n +(.+)", Path(__file__).with_name("known_misses.txt").read_text()
+    )
+]
+
+
+def encodings_of(target):
+    """Each row of its table, as far as the columns decide text and bytes."""
+    table = table_of(target_named(target).processor)
+    return {(row.mnemonic, *row[2:8]) for row in map(table.row, range(len(table.lines)))}
 
 
 @cache
 def samples(target, wave):
-    return list(sample_instructions(target, 2, wave))
+    if (target, wave) not in RELATIVES:
+        found = list(sample_instructions(target, 2, wave))
+        assert len(found) > 3000
+        return found
+    own = {row[:2] for row in encodings_of(target) - encodings_of(RELATIVES[target, wave])}
+    own |= {row[:2] for row in encodings_of(target) if wave and re.search("~|=vcc|=exec", " ".join(row))}
+    return list(sample_instructions(target, 2, wave, wanted=lambda one: (one.name, one.format.name) in own))
+
+
+def misses(ours, target, wave=None):
+    """The kind and the text of each statement on which llvm-mc disagrees."""
+    theirs = llvm_encodings(list(ours), target, *["-mattr=+wavefrontsize64"] * bool(wave))
+    for text, code in ours.items():
+        if text not in theirs:
+            yield "llvm-mc refuses", text
+        elif theirs[text] != (text, code):
+            yield "other text" if theirs[text][1] == code else "other bytes", text
 
 
 @pytest.mark.parametrize(("target", "wave"), VARIANTS)
 def test_text_assembles_to_the_same_bytes(target, wave):
     codec = codec_for(target_named(target).in_wave(wave))
-    assert len(samples(target, wave)) > 4000
+    assert samples(target, wave)
     assert [str(one) for one in samples(target, wave) if codec.parse(str(one))[0].code != one.code] == []
 
 
@@ -55,12 +107,29 @@ def test_the_careful_parser_agrees_with_the_quick_one(target):
 @needs_llvm
 @pytest.mark.parametrize(("target", "wave"), VARIANTS)
 def test_bytes_and_text_are_those_of_llvm(target, wave):
-    ours = {str(one): one.code for one in samples(target, wave) if not any(word in str(one) for word in LLVM_LOSES)}
-    theirs = llvm_encodings(list(ours), target, *["-mattr=+wavefrontsize64"] * bool(wave))
-    # Random bits also give forms that llvm-mc decodes and will not assemble, such as odd image addresses.
-    assert len(theirs) > 0.98 * len(ours)
-    different = [text for text, pair in theirs.items() if pair != (text, ours[text])]
-    assert len(different) <= len(ours) // 1000, different
+    found = misses({str(one): one.code for one in samples(target, wave)}, target, wave)
+    assert [
+        (kind, text) for kind, text in found if not any(one.covers(kind, target, text) for one in KNOWN_MISSES)
+    ] == []
+
+
+@needs_llvm
+@pytest.mark.parametrize("known", KNOWN_MISSES, ids=lambda one: one.example[:40])
+def test_a_known_miss_still_occurs(known):
+    target, text = known.example.split(maxsplit=1)
+    (instruction,) = instructions_of(text, target)
+    assert list(misses({str(instruction): instruction.code}, target)) == [(known.kind, str(instruction))]
+    assert known.covers(known.kind, target, str(instruction))
+
+
+@pytest.mark.parametrize("target", ["gfx1100", "gfx1250"])
+@pytest.mark.parametrize("op_sel", ["", "op_sel:[1,0,1,1]", "op_sel:[1,0,0,1]", "op_sel:[1,0,0,0]"])
+def test_a_high_half_that_accumulates_has_several_spellings(target, op_sel):
+    """Those of llvm-mc's assembler and disassembler, and that of older listings."""
+    (fmac,) = instructions_of(f"v_fmac_f16_e64 v1.h, v2.h, v3.l {op_sel}", target)
+    assert (fmac.code.hex(), str(fmac)) == ("014836d502070200", "v_fmac_f16_e64 v1.h, v2.h, v3.l op_sel:[1,0,1,1]")
+    with pytest.raises(wavesmith.SourceError, match="op_sel conflicts"):
+        wavesmith.assemble("v_fmac_f16_e64 v1.l, v2.h, v3.l op_sel:[1,0,1,1]", target)
 
 
 @pytest.mark.parametrize("target", TARGETS)

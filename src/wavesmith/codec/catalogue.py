@@ -47,7 +47,7 @@ class Opcodes:
     def build(self, row: Row) -> Opcode:
         format = self.layout.formats[row.format]
         slots = self._slots(format, row.operands, row.reads, row.writes)
-        opcode = Opcode(row, format, slots, self._modifiers(format, row.modifiers, row.defaults), self.target)
+        opcode = Opcode(row, format, slots, self._modifiers(format, _modifiers_of(row), row.defaults), self.target)
         if self.target.wave == 32:  # a lane mask is the low half of its pair
             opcode.reads &= ~_HIGH_HALVES
             opcode.writes &= ~_HIGH_HALVES
@@ -79,3 +79,8 @@ class Opcodes:
         own = filter(None, (spec.split("~")[-(self.target.wave == 64)] for spec in specs.split()))
         settings = [(self._syntax(self.layout, format, spec.rstrip("!")), spec.endswith("!")) for spec in own]
         return Modifiers(settings, int(defaults or "0", 16))
+
+
+def _modifiers_of(row: Row) -> str:
+    """Probing finds one element of op_sel for each bit, but a half that is read and written has two."""
+    return row.modifiers.replace("op_sel=01--", "op_sel=0133") if "half,tied" in row.operands else row.modifiers

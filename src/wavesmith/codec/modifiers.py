@@ -13,6 +13,7 @@ class ModifierSyntax:
     """A modifier as one opcode has it. Values are the instruction's bits under `mask`."""
 
     lossy = False
+    implied = 0  # the bits that an operand may set though the modifier leaves them out
 
     def __init__(self, modifier: Modifier) -> None:
         self.modifier = modifier
@@ -69,12 +70,16 @@ class _Number(ModifierSyntax):
 
 
 class _Array(ModifierSyntax):
-    """`elements` gives the field's bit for each element, or `-` for one that this opcode keeps at 0."""
+    """`elements` gives the field's bit for each element, or `-` for one that this opcode keeps at 0.
+
+    Two elements share a bit where the destination is a source too. LLVM sets both or only the last.
+    """
 
     def __init__(self, modifier: Modifier, elements: str) -> None:
         super().__init__(modifier)
         self._bits = [0 if element == "-" else modifier.field.put(1 << int(element)) for element in elements]
-        self.mask = sum(self._bits)
+        self.mask = sum(set(self._bits))
+        self.implied = sum({one for one in self._bits if self._bits.count(one) > 1})
 
     def show(self, bits: int) -> str:
         return f"{self.modifier.keyword}:[{','.join('1' if bits & one else '0' for one in self._bits)}]"
@@ -87,7 +92,7 @@ class _Array(ModifierSyntax):
         chosen = [one for one, value in zip(self._bits, values, strict=False) if value]
         if not all(chosen):
             raise StatementError(f"this instruction does not support that element of {word.name}")
-        return sum(chosen)
+        return sum(set(chosen))
 
 
 def syntax_for(layout: Layout, format: Format, spec: str) -> ModifierSyntax:
@@ -140,4 +145,4 @@ class Modifiers:
         bits = setting.parse(word)
         if setting.mask & self.selectors and not bits:
             raise StatementError(f"this form of the instruction must use {setting.modifier.keyword}")
-        return rank, exactly(setting.mask, bits), setting.mask
+        return rank, exactly(setting.mask & ~setting.implied, bits), setting.mask
