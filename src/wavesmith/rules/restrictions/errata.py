@@ -5,10 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from wavesmith.analysis.graph import Graph
-from wavesmith.analysis.lds.visits import Visits
-from wavesmith.analysis.lds.workgroup import range_of
-from wavesmith.analysis.paths import can_run
-from wavesmith.analysis.values.ranges import Range
 from wavesmith.codec import Instruction
 from wavesmith.codec.constants import signed
 from wavesmith.isa import errata, registers, traits
@@ -16,7 +12,6 @@ from wavesmith.isa.features import Feature
 from wavesmith.isa.transfers import WORD
 from wavesmith.rules.restrictions.sites import judged
 from wavesmith.rules.rule import Doubt, Insert, Replace, Rule, Violation
-from wavesmith.semantics.lds import Access, access_of
 
 BRANCH_OFFSET = Rule(
     "encoding/branch-offset",
@@ -80,7 +75,12 @@ def check(graph: Graph) -> Iterator[Violation]:
         for position, (rule, message) in judged(graph, traits.FLAT | traits.SCRATCH, _faulty_offset):
             yield Violation(rule, position, f"{target.name} {message}")
     if target.has(Feature.MISALIGNED_LDS_FAULT):
-        yield from _misaligned(graph)
+        # The analysis of LDS addresses would slow the start-up for every other GPU.
+        from wavesmith.rules.restrictions.misaligned import misaligned_accesses
+
+        for position, size in misaligned_accesses(graph):
+            message = f"this address is no multiple of {size}, which {target.name} needs in WGP mode"
+            yield Violation(MISALIGNED, position, message)
     if target.has(Feature.UNGUARDED_SECOND_HALF) and target.wave == 64:
         for position, shared in judged(graph, traits.VALU, _own_source):
             message = (
@@ -110,27 +110,3 @@ def _own_source(valu: Instruction) -> int:
     mask = valu.registers("sdst") if not valu.traits & traits.LANE_READ else 0
     takes_mask = valu.traits & (traits.SELECT | traits.CARRY_IN)
     return mask & -mask & valu.registers("src0", "src1", "" if takes_mask else "src2")
-
-
-def _wide_access(instruction: Instruction) -> Access | None:
-    access = access_of(instruction) if instruction.traits & (traits.LOAD | traits.STORE) else None
-    return access if access and access.size > WORD else None
-
-
-def _misaligned(graph: Graph) -> Iterator[Violation]:
-    program = graph.program
-    kernels = [one.position for one in program.entries if one.descriptor and one.descriptor["workgroup_processor_mode"]]
-    blocks = set(graph.reachable(kernels))
-    for position, access in judged(graph, traits.DS, _wide_access) if kernels else ():
-        block, size = graph.block_of(position), 1 << (access.size - 1).bit_length()
-        visits = graph.derived(Visits).of[block] if block in blocks else ()
-        bases = [range_of(visit.bases[position]) for visit in visits]
-        if any(_is_misaligned(base, access.offsets[0], size) for base in bases) and can_run(graph, position):
-            message = f"this address is no multiple of {size}, which {program.target.name} needs in WGP mode"
-            yield Violation(MISALIGNED, position, message)
-
-
-def _is_misaligned(base: Range, offset: int, size: int) -> bool:
-    """In all lanes, since some may be inactive. A sum is known up to the first unknown bit of a term."""
-    known = base.zeros | base.ones
-    return bool((base.ones + offset) & known & ~(known + 1) & size - 1)
