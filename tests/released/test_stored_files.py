@@ -26,6 +26,11 @@ def project(tmp_path):
     return shutil.copytree(RELEASE / "project", tmp_path / "moved")
 
 
+def check(project, *options):
+    """The kernel also reads registers that nothing sets, for which that release had no rule."""
+    return run("check", project / "known.s", "--ignore", "value/unset-register", *options)
+
+
 def entries(baseline):
     return json.loads(baseline.read_text())["findings"]
 
@@ -35,7 +40,7 @@ def keep_only(kept, baseline):
 
 
 def test_the_baseline_hides_all_that_it_recorded(project):
-    result = run("check", project / "known.s")
+    result = check(project)
     assert result.returncode == 0, result.stdout
     assert "The baseline hides 6" in result.stdout
 
@@ -43,7 +48,7 @@ def test_the_baseline_hides_all_that_it_recorded(project):
 def test_each_entry_of_the_baseline_still_names_a_finding(project):
     """The source needs the target, folder and symbol from the settings, which also ignore one of its faults."""
     stored = entries(project / "baseline.json")
-    run("check", project / "known.s", "--write-baseline", project / "again.json")
+    check(project, "--write-baseline", project / "again.json")
     counts = [
         Counter({(one["file"], one["rule"]): one["count"] for one in listed})
         for listed in (stored, entries(project / "again.json"))
@@ -54,7 +59,7 @@ def test_each_entry_of_the_baseline_still_names_a_finding(project):
 def test_the_settings_make_a_warning_fail(project):
     baseline = project / "baseline.json"
     keep_only([one for one in entries(baseline) if one["rule"] != "hazard/m0-to-buffer-lds-load"], baseline)
-    result = run("check", project / "known.s")
+    result = check(project)
     assert result.returncode == 1
     assert "0 errors, 1 warning" in result.stdout
 
@@ -63,7 +68,7 @@ def test_the_settings_work_in_pyproject_too(project):
     settings = project / "wavesmith.toml"
     (project / "pyproject.toml").write_text(f"[tool.wavesmith]\n{settings.read_text()}")
     settings.unlink()
-    assert "The baseline hides 6" in run("check", project / "known.s").stdout
+    assert "The baseline hides 6" in check(project).stdout
 
 
 def test_ignore_comments_silence_their_lines():
