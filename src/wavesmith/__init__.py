@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING
 from wavesmith.errors import Error
 
 __all__ = [
+    "Collision",
     "Error",
     "Finding",
     "Instruction",
     "Occurrence",
     "Operand",
+    "ProfileRow",
     "Result",
     "Site",
     "SourceError",
@@ -32,10 +34,12 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from wavesmith.api import (
+        Collision,
         Finding,
         Instruction,
         Occurrence,
         Operand,
+        ProfileRow,
         Result,
         Site,
         SourceError,

@@ -18,6 +18,7 @@ from wavesmith.errors import Error, SourceError
 from wavesmith.inputs import Input, open_input, unread_note
 from wavesmith.isa import registers
 from wavesmith.isa.targets import target_named
+from wavesmith.machine.profile.rows import Collision, ProfileRow
 from wavesmith.objfile.programs import program_of
 from wavesmith.options import STEP_LIMIT, Options
 from wavesmith.program import Occurrence
@@ -26,7 +27,7 @@ from wavesmith.report.finding import Finding, Site
 if TYPE_CHECKING:
     from wavesmith.passes.draft import Draft
 
-__all__ = ["Finding", "Instruction", "Occurrence", "Operand", "Site", "SourceError"]
+__all__ = ["Collision", "Finding", "Instruction", "Occurrence", "Operand", "ProfileRow", "Site", "SourceError"]
 
 _Path = str | os.PathLike[str]
 _Folders = Iterable[_Path]
@@ -182,6 +183,7 @@ class Result(NamedTuple):
     findings: list[Finding]
     approximate: tuple[str, ...]  # the executed opcodes whose bits may differ from the hardware's
     dropped_stores: int  # the lanes of stores and atomics that a buffer's range check cut short, which is legal
+    profile: list[ProfileRow]  # a row for each instruction that ran, if `profile` was asked for
 
 
 def run(
@@ -194,6 +196,7 @@ def run(
     lds: int = 0,
     target: str | None = None,
     sanitize: bool = True,
+    profile: bool = False,
     limit: int = STEP_LIMIT,
     select: Iterable[str] = (),
     ignore: Iterable[str] = (),
@@ -205,18 +208,21 @@ def run(
 
     `args` is a list in the order of the metadata, or a dict by name or byte offset. `grid` counts workgroups and
     `block` lanes. `lds` is added to the descriptor's, and `limit` caps the instructions of one wave. Without
-    `sanitize`, the only findings are wild addresses and waves that do not end.
+    `sanitize`, the only findings are wild addresses and waves that do not end. `profile` fills `Result.profile`.
     """
     from wavesmith import running
+    from wavesmith.machine.profile.observer import Profiler
     from wavesmith.rules import chosen_rules
 
     if isinstance(code, os.PathLike):
         raise Error("run takes source text or bytes, so read the file first")
     rules = chosen_rules(map(str, _several(select)), map(str, _several(ignore)))
     launch = running.prepare(_input(code), _options(target, wave, include, define), args, grid, block, kernel, lds)
-    running.execute(launch, limit, sanitize)
+    profiler = Profiler(launch)
+    running.execute(launch, limit, sanitize, [profiler] if profile else [])
     findings = running.findings_in(launch, rules)
-    return Result(launch.instructions, findings, tuple(sorted(launch.approximate)), launch.dropped_stores)
+    approximate = tuple(sorted(launch.approximate))
+    return Result(launch.instructions, findings, approximate, launch.dropped_stores, profiler.rows())
 
 
 def _text_of(draft: Draft) -> str:

@@ -24,8 +24,10 @@ from wavesmith.cli.sieve import read_baseline, sift
 from wavesmith.errors import Error, quoted
 from wavesmith.inputs import open_input
 from wavesmith.machine.launch import Launch
+from wavesmith.machine.profile.observer import Profiler
 from wavesmith.objfile.programs import count_instructions
 from wavesmith.options import STEP_LIMIT
+from wavesmith.report import profile
 from wavesmith.report.baseline import Baseline, baseline_text
 from wavesmith.report.tally import Tally, counted
 from wavesmith.report.terminal import printable
@@ -41,6 +43,10 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--lds", default="0", metavar="BYTES", help="added to the descriptor's")
     parser.add_argument("--limit", default=str(STEP_LIMIT), metavar="N", help="the most instructions of one wave")
     parser.add_argument("--no-sanitize", action="store_true", help="report only wild addresses and hangs")
+    parser.add_argument("--profile", action="store_true", help="show hot lines, bank conflicts and cache lines")
+    parser.add_argument(
+        "--profile-lines", metavar="N", help=f"how many hot lines, or all (default {profile.HOT_LINES})"
+    )
     run_values.configure(parser)
     run_watch.configure(parser)
     settings.add_source_options(parser)
@@ -67,10 +73,13 @@ def run(arguments: Namespace) -> int:
         Inputs([source.name, *others]).protect_from(destination(recorder.path))
     # The other formats have standard output to themselves.
     stream = sys.stdout if arguments.format == reporting.Format.TEXT else sys.stderr
+    hot_lines, profiler = _hot_lines(arguments.profile_lines), Profiler(launch)
+    profilers = [profiler] if arguments.profile or arguments.profile_lines else []
     with _Progress(launch).shown() as progress:
-        watchers = run_watch.watchers(arguments, loaded, launch, partial(progress.say, stream))
+        watchers = [*run_watch.watchers(arguments, loaded, launch, partial(progress.say, stream)), *profilers]
         running.execute(launch, _number(arguments.limit, "limit"), not arguments.no_sanitize, watchers, progress.update)
-    for line in [*_account(launch), *values.summaries()]:
+    rows = profiler.rows()
+    for line in [*_account(launch), *values.summaries(), *(profile.as_text(rows, hot_lines) if rows else ())]:
         print(printable(line), file=stream)
 
     graph, tally, writer = running.graph_of(launch), Tally(), reporting.writer_for(arguments, chosen)
@@ -80,7 +89,7 @@ def run(arguments: Namespace) -> int:
         write_files({destination(recorder.path): baseline_text(entries).encode()})
         tell("note", f"recorded {counted(len(findings), 'finding')} in {recorder.path}")
         findings, tally.baselined = [], len(findings)
-    tally.checked, tally.instructions = 1, count_instructions(launch.program)
+    tally.checked, tally.instructions, tally.profile = 1, count_instructions(launch.program), rows
     tally.record(source.name, Counter([(one.severity, one.rule) for one in findings]))
     writer.add(writer.digest(graph, findings))
     writer.finish(tally)
@@ -101,6 +110,14 @@ def _recorder(arguments: Namespace) -> Baseline | None:
 def _number(text: str, option: str) -> int:
     if (number := run_values.integer(text)) is None:
         raise Error(f"--{option} takes whole numbers, not {quoted(text)}")
+    return number
+
+
+def _hot_lines(text: str | None) -> int | None:
+    if text == "all":
+        return None
+    if (number := profile.HOT_LINES if text is None else run_values.integer(text)) is None or number < 1:
+        raise Error(f"--profile-lines takes a number from 1 up, or all, not {quoted(str(text))}")
     return number
 
 

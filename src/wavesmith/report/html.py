@@ -13,6 +13,7 @@ from typing import Any, TextIO
 from wavesmith.analysis.graph import Graph
 from wavesmith.analysis.liveness import Liveness
 from wavesmith.program import Program
+from wavesmith.report import profile
 from wavesmith.report.finding import Finding, remarks_on
 from wavesmith.report.tally import Tally
 from wavesmith.report.terminal import printable
@@ -47,7 +48,12 @@ class HtmlWriter:
 
     def finish(self, tally: Tally) -> None:
         rules = {rule: RULES[rule].summary for _, rule in tally.findings}
-        self.add(f"{_data('run', {'summary': summary(tally), 'rules': rules})}<script>{self._script}</script>\n")
+        run = {
+            "summary": summary(tally),
+            "rules": rules,
+            "profile": profile.for_page(tally.profile) if tally.profile else None,
+        }
+        self.add(f"{_data('run', run)}<script>{self._script}</script>\n")
 
 
 def _data(kind: str, value: object) -> str:
@@ -71,6 +77,7 @@ def _listing(graph: Graph) -> dict[str, Any]:
         "sources": [shown[origin.text] for origin in origins],
         "texts": list(texts),
         "places": [origin.line for origin in origins] or program.addresses,
+        "addresses": program.addresses if origins else [],  # else they are the places
         "live": live,
         "entries": [[entry.position, printable(entry.name)] for entry in program.entries],
     }

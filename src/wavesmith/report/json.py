@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import Any, TextIO
 
 from wavesmith.analysis.graph import Graph
+from wavesmith.report import profile
 from wavesmith.report.finding import Finding, Site
 from wavesmith.report.tally import Tally
 
@@ -34,7 +35,8 @@ class JsonWriter(ListWriter):
         return [json.dumps(_fields(one) | _parts(one)) for one in findings]
 
     def finish(self, tally: Tally) -> None:
-        self.close(f'], "instructions": {tally.instructions}}}')
+        profiled = f', "profile": {json.dumps(profile.as_json(tally.profile))}' if tally.profile else ""
+        self.close(f'], "instructions": {tally.instructions}{profiled}}}')
 
 
 def _parts(finding: Finding) -> dict[str, Any]:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
 from wavesmith.analysis.graph import Graph
 from wavesmith.report.finding import Finding
 
 if TYPE_CHECKING:
+    from wavesmith.machine.profile.rows import ProfileRow
     from wavesmith.rules import Severity
 
 
@@ -21,6 +22,7 @@ class Tally:
         self.instructions = self.baselined = 0
         self.checked = self.skipped = self.failed = 0  # files
         self.unread = 0  # files with GPU code that is not supported, whether or not they have other code
+        self.profile: Sequence[ProfileRow] = ()  # of a launch
 
     def record(self, file: str, findings: Counter[tuple[Severity, str]]) -> None:
         """Those of one program. The programs of a file come one after another."""

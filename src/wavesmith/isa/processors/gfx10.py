@@ -1,5 +1,6 @@
 """RDNA 1 and 2."""
 
+from wavesmith.isa import data_paths
 from wavesmith.isa.features import Feature
 from wavesmith.isa.processors.processor import Processor, Resources, generic
 
@@ -37,7 +38,8 @@ _ERRATA = {
 }
 _RDNA1 = _SHARED | _ERRATA | {Feature.SCALAR_CLAUSE_REPLAY, Feature.MIXED_CLAUSES, Feature.XNACK}
 _RDNA2 = _SHARED | {Feature.CYCLE_REGISTER, Feature.HOLD_COUNTER, Feature.SCRATCH_WITHOUT_ADDRESS}
-_RDNA1_RESOURCES, _RDNA2_RESOURCES = Resources(1024, 8, 8, 20, 128 << 10), Resources(1024, 16, 8, 16, 128 << 10)
+_RDNA1_RESOURCES = Resources(1024, 8, 8, 20, 128 << 10, data_paths.RDNA1)
+_RDNA2_RESOURCES = Resources(1024, 16, 8, 16, 128 << 10, data_paths.RDNA1)
 
 _GFX1010 = Processor("gfx1010", 0x33, "RDNA 1 (RX 5700)", "gfx10", "gfx1010", (32, 64), _RDNA1, _RDNA1_RESOURCES)
 _GFX1011 = _GFX1010.like("gfx1011", 0x34, "RDNA 1 (Pro V520)", own_opcodes=True)  # it adds the dot products

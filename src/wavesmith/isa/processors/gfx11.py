@@ -1,5 +1,6 @@
 """RDNA 3 and 3.5, and gfx1170, which has their formats and RDNA 4's matrices and floats."""
 
+from wavesmith.isa import data_paths
 from wavesmith.isa.features import Feature
 from wavesmith.isa.processors.processor import Processor, Resources, generic
 
@@ -35,8 +36,8 @@ _RDNA3 = SINCE_GFX11 | {
     Feature.LDS_DIRECT_HAZARDS,
     Feature.EXPORTS,
 }
-LARGE_REGISTER_FILE = Resources(1536, 24, 8, 16, 128 << 10)
-_SMALL_REGISTER_FILE = Resources(1024, 16, 8, 16, 128 << 10)
+LARGE_REGISTER_FILE = Resources(1536, 24, 8, 16, 128 << 10, data_paths.RDNA1)
+_SMALL_REGISTER_FILE = Resources(1024, 16, 8, 16, 128 << 10, data_paths.RDNA1)
 
 _GFX1100 = Processor("gfx1100", 0x41, "RDNA 3 (RX 7900)", "gfx11", "gfx1100", (32, 64), _RDNA3, LARGE_REGISTER_FILE)
 _GFX1102 = _GFX1100.like("gfx1102", 0x47, "RDNA 3 (RX 7600)", resources=_SMALL_REGISTER_FILE)

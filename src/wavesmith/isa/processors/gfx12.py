@@ -1,5 +1,6 @@
 """RDNA 4, and what follows it."""
 
+from wavesmith.isa import data_paths
 from wavesmith.isa.features import Feature
 from wavesmith.isa.processors.gfx11 import LARGE_REGISTER_FILE, SINCE_GFX11
 from wavesmith.isa.processors.processor import Processor, Resources, generic
@@ -61,11 +62,19 @@ _CDNA5 = _SINCE_GFX12 | {
     Feature.XNACK,
     Feature.SRAMECC,
 }
+_RDNA4_RESOURCES = LARGE_REGISTER_FILE._replace(data_paths=data_paths.RDNA4)
 
-_GFX1200 = Processor("gfx1200", 0x48, "RDNA 4 (RX 9060)", "gfx12", "gfx1200", (32, 64), _RDNA4, LARGE_REGISTER_FILE)
+_GFX1200 = Processor("gfx1200", 0x48, "RDNA 4 (RX 9060)", "gfx12", "gfx1200", (32, 64), _RDNA4, _RDNA4_RESOURCES)
 _GFX1201 = _GFX1200.like("gfx1201", 0x4E, "RDNA 4 (RX 9070)")
 _GFX1250 = Processor(
-    "gfx1250", 0x49, "Instinct", "gfx12", "gfx1250", (32,), _CDNA5, Resources(1024, 16, 16, 16, 320 << 10)
+    "gfx1250",
+    0x49,
+    "Instinct",
+    "gfx12",
+    "gfx1250",
+    (32,),
+    _CDNA5,
+    Resources(1024, 16, 16, 16, 320 << 10, data_paths.CDNA5),
 )
 
 PROCESSORS = (
@@ -74,5 +83,5 @@ PROCESSORS = (
     generic("gfx12-generic", 0x59, _GFX1200, _GFX1201),
     _GFX1250,
     _GFX1250.like("gfx1251", 0x5A, "Instinct", [Feature.SLOW_WMMA], [Feature.SETREG_REPLACES_BANKS], own_opcodes=True),
-    Processor("gfx1310", 0x50, "RDNA", "gfx12", "gfx1310", (32, 64), _PARTIAL, LARGE_REGISTER_FILE),
+    Processor("gfx1310", 0x50, "RDNA", "gfx12", "gfx1310", (32, 64), _PARTIAL, _RDNA4_RESOURCES),
 )

@@ -1,6 +1,6 @@
 """Vega and CDNA."""
 
-from wavesmith.isa import wait_states
+from wavesmith.isa import data_paths, wait_states
 from wavesmith.isa.features import Feature
 from wavesmith.isa.processors.processor import Processor, Resources, generic
 
@@ -34,7 +34,7 @@ _CDNA3 = _CDNA2 | {
     Feature.FP8_THROUGH_SDWA,
 }
 _CDNA4 = _CDNA3 | {Feature.SLOWER_MATRIX_RESULTS, Feature.LANE_SWAPS, Feature.SCALED_CONVERSIONS}
-_RESOURCES = Resources(512, 8, 8, 8, 64 << 10)
+_RESOURCES = Resources(512, 8, 8, 8, 64 << 10, data_paths.VEGA)
 
 _GFX900 = Processor(
     "gfx900",
@@ -44,7 +44,7 @@ _GFX900 = Processor(
     "gfx900",
     (64,),
     _VEGA,
-    Resources(256, 4, 4, 10, 64 << 10),
+    Resources(256, 4, 4, 10, 64 << 10, data_paths.VEGA),
     wait_states=wait_states.VEGA,
 )
 _GFX90C = _GFX900.like("gfx90c", 0x32, "Vega (Ryzen 4000 and 5000)")
@@ -81,7 +81,7 @@ _GFX942 = Processor(
     "gfx942",
     (64,),
     _CDNA3 | {Feature.FAULTY_PLAIN_FP8_CONVERSION, Feature.FP8_FNUZ},
-    _RESOURCES,
+    _RESOURCES._replace(data_paths=data_paths.CDNA3),
     aliases=(("gfx940", 0x40), ("gfx941", 0x4B)),
     wait_states=wait_states.CDNA3,
 )
@@ -93,7 +93,7 @@ _GFX950 = Processor(
     "gfx950",
     (64,),
     _CDNA4,
-    _RESOURCES._replace(lds=160 << 10),
+    _RESOURCES._replace(lds=160 << 10, data_paths=data_paths.CDNA4),
     wait_states=wait_states.CDNA4,
 )
 

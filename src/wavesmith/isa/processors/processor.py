@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import NamedTuple
 
+from wavesmith.isa.data_paths import DataPaths
 from wavesmith.isa.features import BURDENS, Feature
 from wavesmith.isa.wait_states import WaitStates
 
@@ -17,6 +18,7 @@ class Resources(NamedTuple):
     descriptor_granule: int  # in which the descriptor counts
     waves: int  # the most on one SIMD
     lds: int  # bytes
+    data_paths: DataPaths
     sgpr_granule: int = 16  # in which the hardware allocates, where a wave does not get them all
 
 

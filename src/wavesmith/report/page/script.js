@@ -6,6 +6,7 @@ const byId = (id) => document.getElementById(id);
 const blocks = (kind) => [...document.querySelectorAll(`script.${kind}`)];
 const read = (block) => JSON.parse(block.textContent);
 const run = read(blocks("run")[0]);
+const profiled = new Map(run.profile?.rows.map(([address, ...cells]) => [address, cells]));
 const hiddenRules = new Set();
 let program, shown = [], selected = null, byConsumer = new Map(), entries = new Map();
 
@@ -44,10 +45,19 @@ function findingRow(index) {
   return row;
 }
 
+// The figures of a launch go between the place and the code, and a collision after the code.
+function addProfile(row, cells = []) {
+  const { headings } = run.profile, collision = cells[headings.length];
+  const figure = (title, at) => Object.assign(element("span", "figure", cells[at] ?? ""), { title });
+  row.firstChild.after(...headings.map(figure));
+  if (collision) row.append(element("span", "warning", collision));
+}
+
 function listingRow(position) {
   const text = program.texts[program.instructions[position]];
   const source = program.texts[program.sources[position]] ?? text;
   const row = element("div", "row", element("span", "place", place(position)), element("span", "", source));
+  if (run.profile) addProfile(row, profiled.get(program.addresses[position] ?? program.places[position]));
   if (/\\|^\.|\[[^\]]*[A-Za-z_]/.test(source.split(/;|\/\//)[0]) && source !== text) {
     row.append(element("span", "aside", `=> ${text}`));
   }
@@ -186,6 +196,11 @@ function stepThroughFindings(event) {
 function start() {
   const headings = blocks("heading").map(read), programs = byId("programs");
   byId("summary").textContent = run.summary;
+  if (run.profile) {
+    const columns = run.profile.headings.map((heading) => element("span", "figure", heading));
+    const titles = element("div", "titles", element("span", "place"), ...columns);
+    byId("listing").before(element("div", "totals", run.profile.summary.join(" ")), titles);
+  }
   if (!headings.length) return;
   for (const { file, target, errors, all } of headings) {
     programs.add(new Option(`${file} (${target}), errors: ${errors}, warnings: ${all - errors}`));

@@ -107,6 +107,15 @@ def _matrix(argument: Argument) -> _Matrix:
     return _Matrix(blocks, rows, columns, kind)
 
 
+def operations_of(instruction: Instruction) -> int:
+    """Its products and additions, or 0 if it is no matrix instruction. The zeros of a sparse A count too."""
+    operation = instruction.opcode.operation
+    if not isinstance(operation, Operation) or not instruction.traits & (traits.MFMA | traits.WMMA):
+        return 0
+    a, b = map(_matrix, operation.arguments[:2])
+    return 2 * a.blocks * a.rows * b.rows * b.columns
+
+
 def _span(instruction: Instruction, operand: str) -> Span:
     mask = instruction.registers(operand)
     return Span((mask & -mask).bit_length() - 1, mask.bit_count())

@@ -1,0 +1,1 @@
+"""Counts what each instruction of a launch does. Only `rows` can be imported without NumPy."""
