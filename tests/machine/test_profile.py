@@ -101,6 +101,15 @@ def test_every_target_puts_each_lane_in_one_group():
                 assert sorted(lane for group in banking.groups(wave) for lane in group) == list(range(wave))
 
 
+@pytest.mark.parametrize(
+    "target", sorted({one.opcodes for one in PROCESSORS if Feature.CONVERSIONS_ONLY not in one.features})
+)
+def test_consecutive_addresses_never_conflict(target):
+    for wave in target_named(target).processor.wave_sizes:
+        rows = rows_of(f"v_lshlrev_b32 v1, 4, v0\n{READ128}\nds_write_b128 v1, v[4:7]", target, wave)
+        assert [row.bank_conflict for row in rows] == [0, 1, 1, 0]
+
+
 def test_turns_agree_with_counting_one_lane_at_a_time():
     rng = np.random.default_rng(0)
     for size, is_atomic in [(1, False), (2, False), (4, True), (8, True), (8, False), (12, False), (16, False)]:
