@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from wavesmith.errors import Error
 
 __all__ = [
+    "Block",
     "Collision",
     "Error",
     "Finding",
@@ -18,13 +19,16 @@ __all__ = [
     "Result",
     "Site",
     "SourceError",
+    "Usage",
     "assemble",
     "assemble_object",
+    "blocks",
     "check",
     "check_file",
     "disassemble",
     "disassemble_object",
     "fix",
+    "info",
     "lower",
     "optimize",
     "register_names",
@@ -34,6 +38,7 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from wavesmith.api import (
+        Block,
         Collision,
         Finding,
         Instruction,
@@ -43,13 +48,16 @@ if TYPE_CHECKING:
         Result,
         Site,
         SourceError,
+        Usage,
         assemble,
         assemble_object,
+        blocks,
         check,
         check_file,
         disassemble,
         disassemble_object,
         fix,
+        info,
         lower,
         optimize,
         register_names,

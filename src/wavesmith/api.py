@@ -8,26 +8,39 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from wavesmith import jobs
 from wavesmith.analysis import graph_of, with_real_registers
 from wavesmith.codec import Instruction, Operand, codec_for
-from wavesmith.errors import Error, SourceError
+from wavesmith.errors import Error, SourceError, quoted, suggestion
 from wavesmith.inputs import Input, open_input, unread_note
 from wavesmith.isa import registers
 from wavesmith.isa.targets import target_named
 from wavesmith.machine.profile.rows import Collision, ProfileRow
 from wavesmith.objfile.programs import program_of
 from wavesmith.options import STEP_LIMIT, Options
-from wavesmith.program import Occurrence
+from wavesmith.program import Occurrence, Program
+from wavesmith.report.blocks import Block, blocks_of
 from wavesmith.report.finding import Finding, Site
+from wavesmith.report.usage import Usage, usage_of
 
 if TYPE_CHECKING:
     from wavesmith.passes.draft import Draft
 
-__all__ = ["Collision", "Finding", "Instruction", "Occurrence", "Operand", "ProfileRow", "Site", "SourceError"]
+__all__ = [
+    "Block",
+    "Collision",
+    "Finding",
+    "Instruction",
+    "Occurrence",
+    "Operand",
+    "ProfileRow",
+    "Site",
+    "SourceError",
+    "Usage",
+]
 
 _Path = str | os.PathLike[str]
 _Folders = Iterable[_Path]
@@ -124,15 +137,62 @@ def _check(source: Input, options: Options, select: Iterable[str], ignore: Itera
 
     rules = chosen_rules(map(str, _several(select)), map(str, _several(ignore)))
     findings: list[Finding] = []
+    for program in _programs(source, options, stacklevel=4):
+        findings += findings_in(graph_of(program), rules)
+    return findings
+
+
+def _programs(source: Input, options: Options, stacklevel: int = 3) -> Iterator[Program]:
     has_code = False
     for program in jobs.programs_of(source, options):
-        findings += findings_in(graph_of(program), rules)
+        yield program
         has_code = True
     if source.is_binary and not has_code:
         raise Error(f"{source.name}: it has no code")
     if source.unread:
-        warnings.warn(unread_note(source.name, source.unread), stacklevel=3)
-    return findings
+        warnings.warn(unread_note(source.name, source.unread), stacklevel=stacklevel)
+
+
+def info(
+    code: str | bytes,
+    target: str | None = None,
+    *,
+    wave: int | None = None,
+    include: _Folders = (),
+    define: _Values = None,
+) -> list[Usage]:
+    """What each kernel takes of the machine. Code with no kernel counts as a whole."""
+    kernels: list[Usage] = []
+    for program in _programs(_input(code), _options(target, wave, include, define)):
+        kernels += usage_of(graph_of(program))
+    return kernels
+
+
+def blocks(
+    code: str | bytes,
+    target: str | None = None,
+    *,
+    kernel: str | None = None,
+    safe: bool = True,
+    wave: int | None = None,
+    include: _Folders = (),
+    define: _Values = None,
+) -> tuple[Block, ...]:
+    """Of one kernel with the functions that it calls, or of all the code if it has no kernel.
+
+    With `safe`, whatever may still be read is live. Without it, the sets are those that `info` counts.
+    """
+    programs = list(_programs(_input(code), _options(target, wave, include, define)))
+    kernels = [(program, entry) for program in programs for entry in program.entries if entry.is_kernel]
+    chosen = [(program, entry) for program, entry in kernels if kernel in (None, entry.name)]
+    if kernel is not None and not chosen:
+        raise Error(f"there is no kernel {quoted(kernel)}{suggestion(kernel, [entry.name for _, entry in kernels])}")
+    if len(chosen or programs) > 1:
+        raise Error("there are several kernels or GPUs; choose one with `kernel` and `target`")
+    if not programs:
+        return ()
+    program, entry = chosen[0] if chosen else (programs[0], None)
+    return blocks_of(graph_of(program), entry, safe)
 
 
 def fix(

@@ -48,6 +48,7 @@ class Entry(NamedTuple):
     metadata: Mapping[str, Any] | None = None
     origin: Origin | None = None  # of the descriptor
     linkage: Linkage | None = None
+    settings: Mapping[str, int] | None = None  # of the descriptor, as a source gives them: before any rounding
 
     @property
     def is_kernel(self) -> bool:
@@ -91,6 +92,7 @@ class Program(NamedTuple):
     unknown_symbols: Sequence[str] = ()  # each `.symbol` of the metadata that names no descriptor, in the first program
     # The line of a setting, of ".symbol" or of an argument with that index, by the name of the descriptor's symbol.
     declared_at: Callable[[str, str | int], Origin | None] | None = None
+    labels: Callable[[], Mapping[int, Sequence[str]]] = dict  # by address
 
     def origin(self, position: int) -> Origin | None:
         return self.origin_at(self.addresses[position]) if self.origin_at else None

@@ -1,25 +1,30 @@
-"""Which vector registers hold a value that may still be read."""
+"""Which registers hold a value that may still be read."""
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
+from wavesmith.analysis.calls import CallView
 from wavesmith.analysis.dataflow import solve
 from wavesmith.analysis.graph import Block, Graph
 from wavesmith.analysis.memo import Memo
 from wavesmith.codec import Instruction
 from wavesmith.isa import traits
-from wavesmith.isa.registers import EXEC, VECTOR, named
+from wavesmith.isa.registers import EXEC, M0, SCC, SGPRS, VCC, VECTOR, named
 from wavesmith.semantics.arithmetic import ONES
 from wavesmith.semantics.tracing import set_to
 from wavesmith.semantics.writes import overwritten_by
 
+_SCALAR = SGPRS | VCC | M0 | SCC
+_TRACKED = VECTOR | _SCALAR
 _CROSS_LANE = traits.DPP | traits.LANE_READ | traits.PERMLANE | traits.MFMA | traits.WMMA | traits.NO_LDS
+_M0_PICKS_RESULT = traits.INDEXED | traits.REGISTER_BLOCK
 _READS_ANY = traits.INDEXED | traits.UNKNOWN | traits.TRAP
 
 
 class _Effect(NamedTuple):
     reads: int
+    may_read: int  # with those that it does not name
     reads_inactive: int
     kills: int
     changes_lanes: bool
@@ -28,11 +33,14 @@ class _Effect(NamedTuple):
 
 def _effect_of(instruction: Instruction) -> _Effect:
     kind = instruction.traits
-    reads = VECTOR if kind & _READS_ANY else instruction.reads & VECTOR
+    reads = instruction.reads & _TRACKED
+    may_read = _TRACKED if kind & _READS_ANY else reads
+    kills = 0 if kind & _M0_PICKS_RESULT else overwritten_by(instruction) | instruction.writes & _SCALAR
     return _Effect(
         reads,
-        reads if kind & (_CROSS_LANE | _READS_ANY) else 0,
-        overwritten_by(instruction),
+        may_read,
+        may_read & VECTOR if kind & (_CROSS_LANE | _READS_ANY) else 0,
+        kills,
         bool(instruction.writes & EXEC or kind & (traits.SET_VSKIP | traits.SETREG)),
         set_to(instruction, ONES) & EXEC if instruction.writes & EXEC else 0,
     )
@@ -54,12 +62,25 @@ class Liveness:
         self._effects = _EFFECTS.of(graph.program.instructions)
         self._escapes = {*graph.unknown_jumps, *graph.stray_branches, *graph.branches_to_end}
         self._states = solve(graph, self, backward=True)
+        callees = [at for block in graph.blocks if block.comeback for at in graph.destinations[block.end - 1]]
+        self.in_functions = frozenset(graph.reachable(callees))
+        if callees and not is_safe:
+            self._keep_callers_apart()
+
+    def _keep_callers_apart(self) -> None:
+        """Through a function's returns, what one caller needs afterwards seems live before every other call too."""
+        for block, (active, _) in solve(CallView(self._graph), self, backward=True).items():
+            if block not in self.in_functions and block.start < block.end:
+                self._states[block][0] &= active
 
     def after_each(self, block: Block) -> list[int]:
         """For each instruction of the block, what is live after it in the lanes in which it ran."""
         live: list[int] = []
         self.run(block, self._states[block], live)
         return live[::-1]
+
+    def before(self, block: Block) -> int:
+        return self.run(block, self._states[block])[0]
 
     def clean(self) -> list[int]:
         return [0, 0]
@@ -71,16 +92,19 @@ class Liveness:
         return state != before
 
     def run(self, block: Block, state: list[int], record: list[int] | None = None) -> list[int]:
-        active, inactive = [VECTOR, VECTOR] if self._is_safe and self._leaves_known_code(block) else state
+        active, inactive = [_TRACKED, VECTOR] if self._is_safe and self._leaves_known_code(block) else state
         for effect in reversed(self._effects[block.start : block.end]):
             if effect.changes_lanes and self._is_safe:
-                active = inactive = active | inactive if self._all_lanes & ~effect.enabled else active
+                active = active | inactive if self._all_lanes & ~effect.enabled else active
+                inactive = active & VECTOR
             if record is not None:
                 record.append(active)
             active &= ~effect.kills
-            if self._is_safe or effect.reads != VECTOR:
-                active |= effect.reads
+            if self._is_safe:
+                active |= effect.may_read
                 inactive |= effect.reads_inactive
+            else:
+                active |= effect.reads
         return [active, inactive]
 
     def _leaves_known_code(self, block: Block) -> bool:

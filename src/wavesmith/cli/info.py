@@ -1,4 +1,4 @@
-"""Show each kernel's registers, LDS, scratch, occupancy and instruction mix."""
+"""Show each kernel's registers, LDS, scratch, occupancy, instruction mix and loops."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from collections.abc import Iterator
 
 from wavesmith import jobs
 from wavesmith.analysis import graph_of
-from wavesmith.analysis.usage import usage_of
 from wavesmith.cli import settings
 from wavesmith.cli.console import BAD_INPUT, SUCCESS, tell, tell_caveat
 from wavesmith.cli.tasks import results_of
@@ -16,7 +15,8 @@ from wavesmith.inputs import Input
 from wavesmith.objfile.parts import Part
 from wavesmith.report.json import ListWriter
 from wavesmith.report.tally import Tally
-from wavesmith.report.usage import as_json, as_text
+from wavesmith.report.usage import usage_of
+from wavesmith.report.usage_formats import as_json, as_text
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from wavesmith.isa.descriptor import Descriptor
 from wavesmith.isa.features import Feature
 
@@ -10,19 +12,49 @@ _SGPR_POOL = 800
 _SIMDS, _BARRIERS = 4, 16  # of a compute unit
 
 
-def wave_limits(descriptor: Descriptor, sgprs: int | None, workgroup_sizes: tuple[int, int]) -> dict[str, int]:
+class Demand(NamedTuple):
+    vgprs: int  # as `Descriptor.vector_registers` counts them
+    sgprs: int | None  # with VCC and the like. None where every wave has them all
+    lds: int
+
+
+def wave_limits(descriptor: Descriptor, demand: Demand, workgroup_sizes: tuple[int, int]) -> dict[str, int]:
     """The waves that each resource allows, for the best of the workgroup sizes from the first to the second."""
     target = descriptor.target
-    resources, scale = target.processor.resources, target.wave // target.processor.wave_sizes[0]
-    granule = resources.vgpr_granule // scale
-    allocated = _ceiling(descriptor.vector_registers, granule) * granule
-    limits = {"hardware": resources.waves, "vgprs": max(resources.vgpr_pool // scale // allocated, 1)}
-    if sgprs:
-        limits["sgprs"] = _SGPR_POOL // sgprs
+    granules, granule = _vector_file(descriptor)
+    limits = {
+        "hardware": target.processor.resources.waves,
+        "vgprs": max(granules // _ceiling(demand.vgprs, granule), 1),
+    }
+    if demand.sgprs:
+        limits["sgprs"] = _SGPR_POOL // demand.sgprs
     smallest, largest = (_ceiling(size, target.wave) for size in workgroup_sizes)
     limits["workgroup size"] = _by_workgroups(descriptor, smallest, largest, 0)
-    limits["lds"] = _by_workgroups(descriptor, smallest, largest, descriptor["group_segment_fixed_size"])
+    limits["lds"] = _by_workgroups(descriptor, smallest, largest, demand.lds)
     return limits
+
+
+def demand_for(descriptor: Descriptor, now: Demand, workgroup_sizes: tuple[int, int], waves: int) -> Demand | None:
+    """The most of each resource, up to what it takes now, that allows so many waves. None if nothing does."""
+    limits, resources = wave_limits(descriptor, now, workgroup_sizes), descriptor.target.processor.resources
+    if min(limits["hardware"], limits["workgroup size"]) < waves:
+        return None
+    granules, granule = _vector_file(descriptor)
+    smallest, largest = (_ceiling(size, descriptor.target.wave) for size in workgroup_sizes)
+    # More workgroups can mean fewer waves, so each share of the LDS is tried in turn.
+    shares = (min(resources.lds // groups, now.lds) for groups in range(1, resources.waves * _SIMDS + 1))
+    return Demand(
+        min(granules // waves * granule, now.vgprs),
+        now.sgprs and min(_SGPR_POOL // waves, now.sgprs),
+        next((lds for lds in shares if _by_workgroups(descriptor, smallest, largest, lds) >= waves), 0),
+    )
+
+
+def _vector_file(descriptor: Descriptor) -> tuple[int, int]:
+    """How many granules a SIMD has, and the registers in each."""
+    target = descriptor.target
+    resources, scale = target.processor.resources, target.wave // target.processor.wave_sizes[0]
+    return resources.vgpr_pool // resources.vgpr_granule, resources.vgpr_granule // scale
 
 
 def _by_workgroups(descriptor: Descriptor, smallest: int, largest: int, lds: int) -> int:

@@ -71,17 +71,25 @@ def highest(mask: int, file: str) -> int:
     return (mask >> FILE_BASES[file] & (1 << _FILE_SIZES[file]) - 1).bit_length()
 
 
+def ranges(mask: int, file: str) -> tuple[tuple[int, int], ...]:
+    """The first and the last number of each run of a file's registers in the set."""
+    numbers, runs = mask >> FILE_BASES[file] & (1 << _FILE_SIZES[file]) - 1, []
+    while numbers:
+        first = (numbers & -numbers).bit_length() - 1
+        count = 1 if file == "hwreg" else ((numbers >> first) + 1 & ~(numbers >> first)).bit_length() - 1
+        runs.append((first, first + count - 1))
+        numbers &= -1 << first + count
+    return tuple(runs)
+
+
+def range_name(file: str, first: int, last: int) -> str:
+    return f"{file}[{first}:{last}]" if last > first else name_of(FILE_BASES[file] + first)
+
+
 @lru_cache(4096)
 def describe(mask: int) -> str:
     """The set as people write it, such as `s4, vcc, v[0:3]`."""
-    parts = []
-    for file, size in _FILE_SIZES.items():
-        numbers = mask >> FILE_BASES[file] & (1 << size) - 1
-        while numbers:
-            first = (numbers & -numbers).bit_length() - 1
-            count = 1 if file == "hwreg" else ((numbers >> first) + 1 & ~(numbers >> first)).bit_length() - 1
-            parts.append(f"{file}[{first}:{first + count - 1}]" if count > 1 else name_of(FILE_BASES[file] + first))
-            numbers &= -1 << first + count
+    parts = [range_name(file, first, last) for file in _FILE_SIZES for first, last in ranges(mask, file)]
     for name, whole in _WHOLE_NAMES.items():
         if present := mask & whole:
             parts.append(name if present == whole else name_of(present.bit_length() - 1))

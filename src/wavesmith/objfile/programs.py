@@ -114,10 +114,18 @@ def programs_in(source: Image, file: str) -> list[Program]:
         )
         for one in kernels
     ]
+
+    def labels() -> dict[int, list[str]]:
+        names: dict[int, list[str]] = {}
+        for symbol in source.symbols:
+            if symbol.name and symbol.section and symbol.section.is_code and symbol.kind != image.SECTION:
+                names.setdefault(symbol.address, []).append(symbol.name)
+        return names
+
     programs: dict[Target, Program] = {}
     ends: dict[Target, int] = {}
     for stretch in stretches_in(source, kernels, shorten=True):
-        program = programs.setdefault(stretch.target, Program(file, stretch.target, [], [], [], []))
+        program = programs.setdefault(stretch.target, Program(file, stretch.target, [], [], [], [], labels=labels))
         if ends.get(stretch.target) != stretch.address:
             program.starts.append(len(program.instructions))
         addresses = addresses_of(stretch)

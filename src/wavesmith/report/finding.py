@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from wavesmith.errors import Use, abridged
-from wavesmith.program import Occurrence
+from wavesmith.program import Occurrence, Origin, Program
 from wavesmith.report.excerpt import Excerpt, Gap, Quote
 from wavesmith.report.terminal import LEVEL_STYLES, Style
 
@@ -57,6 +57,13 @@ class Finding(NamedTuple):
 
     def __str__(self) -> str:
         return excerpt_of(self).drawn()
+
+
+def site_at(program: Program, position: int, note: str = "", origin: Origin | None = None) -> Site:
+    address, text = program.addresses[position], str(program.instructions[position])
+    if origin := origin or program.origin(position):
+        return Site(origin.file, origin.line, address, text, origin.text, note, origin.uses)
+    return Site(program.file, None, address, text, None, note, ())
 
 
 def place(site: Site | Finding) -> str:

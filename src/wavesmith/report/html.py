@@ -11,7 +11,7 @@ from importlib.resources import files
 from typing import Any, TextIO
 
 from wavesmith.analysis.graph import Graph
-from wavesmith.analysis.liveness import Liveness
+from wavesmith.analysis.pressure import Pressure
 from wavesmith.program import Program
 from wavesmith.report import profile
 from wavesmith.report.finding import Finding, remarks_on
@@ -63,10 +63,10 @@ def _data(kind: str, value: object) -> str:
 
 
 def _listing(graph: Graph) -> dict[str, Any]:
-    program, liveness = graph.program, Liveness(graph, is_safe=False)
+    program, pressure = graph.program, Pressure(graph)
     live = [0] * len(program.instructions)
     for block in graph.blocks:
-        live[block.start : block.end] = map(int.bit_count, liveness.after_each(block))
+        live[block.start : block.end] = pressure.counts(block)
     texts: dict[str, int] = {}
     numbers = {one: texts.setdefault(str(one), len(texts)) for one in dict.fromkeys(program.instructions)}
     origins = [origin for at in range(len(live)) if (origin := program.origin(at))]

@@ -9,8 +9,8 @@ from itertools import groupby
 
 from wavesmith.analysis.graph import Graph
 from wavesmith.isa import registers
-from wavesmith.program import Origin, Program
-from wavesmith.report.finding import Finding, Site, place
+from wavesmith.program import Program
+from wavesmith.report.finding import Finding, Site, place, site_at
 from wavesmith.rules import Insert, Pad, Remedy, Replace, Violation, check_graph
 
 _register_names = lru_cache(4096)(registers.names)
@@ -28,7 +28,7 @@ def findings_of(graph: Graph, violations: list[Violation]) -> Iterator[Finding]:
     target = program.target.id
     for violation in violations:
         rule, producer, remedy = violation.rule, violation.producer, violation.remedy
-        site = _site(program, violation.position, violation.note, violation.origin)
+        site = site_at(program, violation.position, violation.note, violation.origin)
         entry = bisect_right(starts, violation.position)
         yield Finding(
             rule.name,
@@ -37,11 +37,11 @@ def findings_of(graph: Graph, violations: list[Violation]) -> Iterator[Finding]:
             *site,
             entries[entry - 1].name if entry else None,
             target,
-            None if producer is None else _site(program, producer, violation.producer_note),
+            None if producer is None else site_at(program, producer, violation.producer_note),
             _register_names(violation.registers),
             violation.found,
             violation.needed,
-            tuple([_site(program, branch, "") for branch in violation.branches]),
+            tuple([site_at(program, branch, "") for branch in violation.branches]),
             None if remedy is None else _advice(remedy, place(site)),
             violation.occurrence,
             violation.producer_occurrence,
@@ -62,15 +62,8 @@ def _advice(remedy: Remedy, where: str) -> str:
     return f"change {where} to {listed}" if isinstance(remedy, Replace) else f"insert {listed} {side} {where}"
 
 
-def _site(program: Program, position: int, note: str, origin: Origin | None = None) -> Site:
-    address, text = program.addresses[position], str(program.instructions[position])
-    if origin := origin or program.origin(position):
-        return Site(origin.file, origin.line, address, text, origin.text, note, origin.uses)
-    return Site(program.file, None, address, text, None, note, ())
-
-
 def nearby(program: Program, finding: Finding) -> list[Site]:
     """The disassembly around a finding in a binary, which the user has no text to look at for."""
     position = bisect_left(program.addresses, finding.address)
     around = range(max(position - 3, 0), min(position + 2, len(program.addresses)))
-    return [] if program.origin_at else [_site(program, one, "") for one in around if one != position]
+    return [] if program.origin_at else [site_at(program, one, "") for one in around if one != position]

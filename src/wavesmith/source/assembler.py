@@ -164,6 +164,7 @@ class _Reader:
             list(files),
             sections,
             self.kernels.places,
+            self.kernels.settings,
             self.kernels.declarations,
             self._symbols.vgpr_counts,
             self._messages,

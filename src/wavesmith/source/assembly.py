@@ -23,6 +23,7 @@ class Assembly:
         files: list[SourceFile],
         sections: list[TracedSection],
         descriptors: dict[str, SourceLine],
+        settings: dict[str, dict[str, int]],
         declarations: dict[tuple[str, str | int], SourceLine],
         vgpr_counts: list[tuple[SourceLine, int]],
         messages: list[str],
@@ -32,7 +33,7 @@ class Assembly:
         self.image, self.main, self.sections = image, main, sections
         self.files = files  # the main one, and those that it includes
         self.descriptors = descriptors  # by kernel
-        self._declarations = declarations
+        self._settings, self._declarations = settings, declarations
         self.vgpr_counts = vgpr_counts  # where the source reads .amdgcn.next_free_vgpr, and what it gets
         self.messages = messages  # of .print and .warning
         self.included = included  # the paths that .include and .incbin have read
@@ -54,6 +55,13 @@ class Assembly:
             return place.section.address + place.offset
         return None
 
+    def _labels(self) -> dict[int, list[str]]:
+        names: dict[int, list[str]] = {}
+        for name in self._named:
+            if (address := self.address_of(name)) is not None:
+                names.setdefault(address, []).append(name)
+        return names
+
     def programs(self) -> list[Program]:
         """This places the image, which is then no longer fit to be written."""
         place_for_analysis(self.image)
@@ -70,7 +78,7 @@ class Assembly:
         programs = programs_in(self.image, self.main.path)
         for program in programs:
             program.entries[:] = [
-                entry._replace(origin=origin_of(self.descriptors[entry.name]))
+                entry._replace(origin=origin_of(self.descriptors[entry.name]), settings=self._settings[entry.name])
                 if entry.name in self.descriptors
                 else entry
                 for entry in program.entries
@@ -81,5 +89,6 @@ class Assembly:
                 ignore_lines=[line for file in self.files for line in file.ignore_lines],
             )
         return [
-            program._replace(origin_at=origin_at, declared_at=declared_at, unlowered=unlowered) for program in programs
+            program._replace(origin_at=origin_at, declared_at=declared_at, labels=self._labels, unlowered=unlowered)
+            for program in programs
         ]

@@ -48,6 +48,7 @@ class Kernels:
         self.block: Block | None = None
         self.places: dict[str, SourceLine] = {}  # of the blocks, by kernel
         self.declarations: dict[tuple[str, str | int], SourceLine] = {}  # for `Program.declared_at`
+        self.settings: dict[str, dict[str, int]] = {}  # the values of the blocks, by kernel
         self.waves: dict[str, int] = {}  # where a block states the size
         self.directives: dict[str, Directive] = {
             ".amdgcn_target": self._target,
@@ -100,6 +101,7 @@ class Kernels:
 
     def end(self, block: Block, hidden_bits: int) -> None:
         self.block, self.places[block.name] = None, block.place
+        self.settings[block.name] = block.values
         self.declarations.update({(f"{block.name}.kd", name): place for name, place in block.places.items()})
         section = self._output.section
         self._symbols.label(f"{block.name}.kd")
