@@ -69,8 +69,9 @@ def target_named(text: str) -> Target:
         targets = "; `wavesmith targets` lists the supported ones"
         if name in (one.split()[0] for one in GPU_NAMES.values()):
             raise UnsupportedTargetError(f"unsupported target {quoted(name)}: this GPU is not supported{targets}")
-        # A name of the right form may be a new GPU, whose neighbour would be the wrong one.
-        hint = targets if gpu_in(name) else suggestion(name, names, 0.75) or targets
+        # A name of the right form may be a new GPU, whose neighbour would be the wrong one, unless it swaps digits.
+        meant = [one for one in names if not gpu_in(name) or sorted(one) == sorted(name)]
+        hint = suggestion(name, meant, 0.75) or targets
         raise UnsupportedTargetError(f"unknown or unsupported target {quoted(name)}{hint}")
     target = Target(name, names[name], names[name].wave_sizes[0])
     for setting in settings:
