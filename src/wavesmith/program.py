@@ -22,6 +22,23 @@ class Origin(NamedTuple):
     offset: int = 0  # of the instruction in the bytes of that line, which may be data for several
 
 
+class AuthorLine(NamedTuple):
+    """The line of C or Python that a compiler made an instruction from. The fields are public.
+
+    The paths are whatever the input says. They are text, and no file is opened through them.
+    """
+
+    file: str  # from `directory`, unless it is absolute
+    line: int  # from 1
+    directory: str = ""  # in which the compiler ran, if the input says
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+    def as_json(self) -> dict[str, Any]:
+        return {"text": str(self), **self._asdict()}
+
+
 class Linkage(NamedTuple):
     """How the loader finds a kernel. Before linking, the addresses are offsets in their sections."""
 
@@ -93,9 +110,13 @@ class Program(NamedTuple):
     # The line of a setting, of ".symbol" or of an argument with that index, by the name of the descriptor's symbol.
     declared_at: Callable[[str, str | int], Origin | None] | None = None
     labels: Callable[[], Mapping[int, Sequence[str]]] = dict  # by address
+    author_line_at: Callable[[int], AuthorLine | None] | None = None  # by address; its first call may read DWARF
 
     def origin(self, position: int) -> Origin | None:
         return self.origin_at(self.addresses[position]) if self.origin_at else None
+
+    def author_line(self, position: int) -> AuthorLine | None:
+        return self.author_line_at(self.addresses[position]) if self.author_line_at else None
 
     def declaration(self, entry: Entry, what: str | int) -> Origin | None:
         """The line that states this about a kernel, or else that of its descriptor."""

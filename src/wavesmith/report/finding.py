@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from wavesmith.errors import Use, abridged
-from wavesmith.program import Occurrence, Origin, Program
+from wavesmith.program import AuthorLine, Occurrence, Origin, Program
 from wavesmith.report.excerpt import Excerpt, Gap, Quote
 from wavesmith.report.terminal import LEVEL_STYLES, Style
 
@@ -25,6 +25,7 @@ class Site(NamedTuple):
     source: str | None  # the line as its author wrote it
     note: str  # the part that it plays, such as "writes v1"
     uses: tuple[Use, ...]  # the macros and includes that lead to the line, the innermost first
+    author_line: AuthorLine | None = None  # from `.loc` or a DWARF line table
 
 
 class Finding(NamedTuple):
@@ -54,6 +55,7 @@ class Finding(NamedTuple):
     occurrence: Occurrence | None = None  # the first in a launch. `check` leaves these three as None
     producer_occurrence: Occurrence | None = None
     times: int | None = None  # how often the launch repeated it
+    author_line: AuthorLine | None = None
 
     def __str__(self) -> str:
         return excerpt_of(self).drawn()

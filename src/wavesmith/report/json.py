@@ -53,4 +53,5 @@ def launch_fields(finding: Finding) -> dict[str, Any]:
 
 
 def _fields(site: Site | Finding) -> dict[str, Any]:
-    return site._asdict() | {"uses": [use._asdict() for use in site.uses]}
+    line = site.author_line
+    return site._asdict() | {"uses": [use._asdict() for use in site.uses], "author_line": line and line.as_json()}

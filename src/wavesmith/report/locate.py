@@ -9,7 +9,7 @@ from itertools import groupby
 
 from wavesmith.analysis.graph import Graph
 from wavesmith.isa import registers
-from wavesmith.program import Program
+from wavesmith.program import Origin, Program
 from wavesmith.report.finding import Finding, Site, place, site_at
 from wavesmith.rules import Insert, Pad, Remedy, Replace, Violation, check_graph
 
@@ -28,25 +28,39 @@ def findings_of(graph: Graph, violations: list[Violation]) -> Iterator[Finding]:
     target = program.target.id
     for violation in violations:
         rule, producer, remedy = violation.rule, violation.producer, violation.remedy
-        site = site_at(program, violation.position, violation.note, violation.origin)
+        site = _site(program, violation.position, violation.note, violation.origin)
         entry = bisect_right(starts, violation.position)
         yield Finding(
             rule.name,
             rule.severity,
             violation.message,
-            *site,
+            site.file,
+            site.line,
+            site.address,
+            site.instruction,
+            site.source,
+            site.note,
+            site.uses,
             entries[entry - 1].name if entry else None,
             target,
-            None if producer is None else site_at(program, producer, violation.producer_note),
+            None if producer is None else _site(program, producer, violation.producer_note),
             _register_names(violation.registers),
             violation.found,
             violation.needed,
-            tuple([site_at(program, branch, "") for branch in violation.branches]),
+            tuple([_site(program, branch, "") for branch in violation.branches]),
             None if remedy is None else _advice(remedy, place(site)),
             violation.occurrence,
             violation.producer_occurrence,
             violation.times,
+            site.author_line,
         )
+
+
+def _site(program: Program, position: int, note: str, origin: Origin | None = None) -> Site:
+    """`origin` is that of a declaration or a comment, which no line table speaks of."""
+    site = site_at(program, position, note, origin)
+    line = None if origin else program.author_line(position)
+    return site if line is None else site._replace(author_line=line)
 
 
 @lru_cache(1024)

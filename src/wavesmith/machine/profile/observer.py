@@ -100,4 +100,5 @@ class Profiler(Observer):
             memory_bytes=counts.memory_bytes,
             lds_bytes=counts.lds_bytes,
             matrix_operations=executions * operations_of(instruction),
+            author_line=program.author_line(position),
         )

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from wavesmith.program import AuthorLine
+
 
 class Collision(NamedTuple):
     """Lanes of one group that needed the same LDS bank."""
@@ -32,3 +34,4 @@ class ProfileRow(NamedTuple):
     memory_bytes: int  # that its lanes read or wrote in global memory and scratch
     lds_bytes: int
     matrix_operations: int  # a product and its addition are two
+    author_line: AuthorLine | None = None
