@@ -23,7 +23,7 @@ LAYERS = [
     {"machine"},
     {"rules", "listing"},
     {"report", "passes"},
-    {"jobs"},
+    {"jobs", "project"},
     {"running"},
     {"api"},
     {"__init__"},

@@ -18,12 +18,12 @@ from wavesmith.analysis import graph_of
 from wavesmith.cli import reporting, settings
 from wavesmith.cli.console import BAD_INPUT, SUCCESS, tell
 from wavesmith.cli.outputs import Inputs, destination, write_files
-from wavesmith.cli.sieve import read_baseline, sift
 from wavesmith.cli.tasks import results_of
 from wavesmith.errors import Error
 from wavesmith.inputs import Input, open_input
 from wavesmith.objfile.parts import Part
 from wavesmith.objfile.programs import count_instructions
+from wavesmith.project.sieve import read_baseline, sift
 from wavesmith.report.tally import Tally, counted
 from wavesmith.rules import RULES, check_graph
 

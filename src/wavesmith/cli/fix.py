@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING
 from wavesmith import jobs
 from wavesmith.cli import rewriting, settings
 from wavesmith.cli.console import BAD_INPUT, FAULTS_FOUND, SUCCESS, tell
-from wavesmith.cli.sieve import read_baseline, sift
 from wavesmith.errors import Error
 from wavesmith.inputs import Input, files_in, open_input
 from wavesmith.passes.fix import fix
+from wavesmith.project.sieve import read_baseline, sift
 from wavesmith.report.tally import counted
 from wavesmith.rules import RULES, check_graph
 

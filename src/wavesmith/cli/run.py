@@ -20,13 +20,13 @@ from wavesmith import running
 from wavesmith.cli import reporting, run_values, run_watch, settings
 from wavesmith.cli.console import tell, tell_caveat
 from wavesmith.cli.outputs import Inputs, destination, write_files
-from wavesmith.cli.sieve import read_baseline, sift
 from wavesmith.errors import Error, quoted
 from wavesmith.inputs import open_input
 from wavesmith.machine.launch import Launch
 from wavesmith.machine.profile.observer import Profiler
 from wavesmith.objfile.programs import count_instructions
 from wavesmith.options import STEP_LIMIT
+from wavesmith.project.sieve import read_baseline, sift
 from wavesmith.report import profile
 from wavesmith.report.baseline import Baseline, baseline_text
 from wavesmith.report.tally import Tally, counted

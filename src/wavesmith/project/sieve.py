@@ -6,7 +6,7 @@ from collections import Counter
 from typing import TYPE_CHECKING, NamedTuple
 
 from wavesmith.analysis.graph import Graph
-from wavesmith.cli.settings import Settings
+from wavesmith.project.settings import Settings
 from wavesmith.report.finding import Finding
 from wavesmith.report.locate import findings_of
 from wavesmith.rules import Violation
