@@ -96,6 +96,29 @@ def test_a_wait_under_the_same_guard_as_its_load_is_enough():
     assert rules_in(" | ".join(["s_mov_b32 m0, s4", *body]).replace("s12", "s13", 1)) == {READ}
 
 
+@pytest.mark.parametrize(("guard", "count"), [("s12", 1), ("s13", 0)])
+def test_a_barrier_needs_the_lowest_count_of_the_paths_that_can_be_taken(guard, count):
+    write = "s_cmp_eq_u32 s12, 0 | s_cbranch_scc1 a | ds_write_b32 v1, v5 | a:"
+    younger = f"s_cmp_eq_u32 {guard}, 0 | s_cbranch_scc1 b | ds_write_b32 v1, v5 offset:512 | b:"
+    (finding,) = found_in(f"{write} | {younger} | s_barrier | ds_read_b32 v3, v2")
+    assert finding.message.endswith(f"lgkmcnt({count})")
+
+
+@pytest.mark.parametrize(("count", "rules"), [(0, []), (1, ["sync/lds-write-at-barrier"])])
+def test_a_barrier_in_a_function_with_many_callers(count, rules):
+    """Two counters go into an address, so each block has many visits, and each write can reach each caller."""
+    steps = [
+        f"ds_read_b32 v3, v2 offset:{512 * at} | ds_write_b32 v1, v5 offset:{512 * (at + 1)} | "
+        f"s_bitcmp1_b32 s12, {at} | s_cbranch_scc1 p{at} | s_call_b64 s[30:31], f | p{at}:"
+        for at in range(8)
+    ]
+    function = f"""s_add_u32 s5, s5, 4 | s_and_b32 s5, s5, 12 | s_cbranch_vccz b | s_add_u32 s6, s6, 16
+        b: s_add_u32 s7, s5, s6 | v_mov_b32 v6, s7 | ds_read_b32 v4, v6 offset:32768 | s_waitcnt lgkmcnt({2 * count})
+        s_barrier | s_setpc_b64 s[30:31]"""
+    body = f"s_mov_b32 s5, 0 | s_mov_b32 s6, 0 | top: | {' | '.join(steps)} | s_branch top | f: | {function}"
+    assert [one.rule for one in found_in(body)] == rules
+
+
 @pytest.mark.parametrize(("offset", "is_found"), [(0, True), (512, False)])
 @pytest.mark.parametrize(
     ("first", "second", "rule"),

@@ -6,6 +6,7 @@ Every lane is taken to be active.
 from __future__ import annotations
 
 from bisect import bisect_right
+from collections import defaultdict
 from functools import lru_cache
 from math import prod
 from typing import Final
@@ -54,14 +55,14 @@ class _Visitors:
 
     def __init__(self) -> None:
         self.tiers: list[dict[frozenset[tuple[int, Value]], Visit]] = [{}, {}, {}]
-        self.counters: set[int] = set()
+        self.counters: set[int] | None = None
 
 
 class Visits:
     def __init__(self, graph: Graph) -> None:
         self._graph, self._instructions = graph, graph.program.instructions
         self._relevance = Relevance(graph)
-        self._visitors: dict[tuple[Block, Shape], _Visitors] = {}
+        self._visitors: dict[tuple[Block, Shape], _Visitors] = defaultdict(_Visitors)
         self._work = Worklist(graph.blocks)
         self._due: dict[Block, dict[Visit, None]] = {}
         self.of: dict[Block, list[Visit]] = {block: [] for block in graph.blocks}
@@ -119,12 +120,13 @@ class Visits:
     def _arrive(self, block: Block, shape: Shape, incoming: Values) -> Visit:
         needed = self._relevance.needed[block]
         values = {bit: value for bit, value in incoming.items() if needed >> bit & 1}
-        visitors = self._visitors.setdefault((block, shape), _Visitors())
+        visitors = self._visitors[block, shape]
         known: Values = {bit: value for bit, value in values.items() if not isinstance(value, Range)}
         exact, periodic, merged = visitors.tiers
         tier, key = exact, frozenset(known.items())
         if key not in exact and len(exact) == _MOST_VISITS:
-            visitors.counters = visitors.counters or _counters([one.values for one in exact.values()])
+            if visitors.counters is None:
+                visitors.counters = _counters([one.values for one in exact.values()])
             low = {bit: _low_bits(values[bit]) for bit in visitors.counters if bit in values}
             values, tier, key = values | low, periodic, frozenset((known | low).items())
             if key not in periodic and len(periodic) == _MOST_VISITS:

@@ -68,6 +68,13 @@ class Events:
         joins = [queue for queue, _ in effect.issues]
         return Event(position, effect.waits, joins, bool(own & traits.BARRIER), kind, reads)
 
+    def left_by(self, waits: list[tuple[int, int]]) -> list[int]:
+        """The most operations that each queue holds after the waits. A full counter stalls the next operation."""
+        left = self.limits.copy()
+        for queue, count in waits:
+            left[queue] = min(count, left[queue])
+        return left
+
     def clean(self) -> list[int]:
         """An LDS instruction with fewer younger ones than this is still in flight at a barrier."""
         return [0]

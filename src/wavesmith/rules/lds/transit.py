@@ -1,190 +1,122 @@
-"""Follows operations in LDS from their issue until all waves may rely on them: a wait, and after that a barrier."""
+"""Follows operations in LDS from their issue until all waves may rely on them: a wait, and after that a barrier.
+
+`Overlaps` has compared the addresses. What is left is whether a path that can be taken leads to a clash, and that is
+asked of blocks alone.
+"""
 
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from typing import NamedTuple
 
-from wavesmith.analysis.graph import CONTROL, Block, Graph
-from wavesmith.analysis.lds.footprints import Footprint
-from wavesmith.analysis.lds.visits import Visit, Visits
+from wavesmith.analysis.graph import Block, Graph
 from wavesmith.analysis.paths import Distance, Opened, Search, Trail, can_run, route_of
-from wavesmith.rules.lds.events import COPIES, WRITERS, Event, Events, Kind
+from wavesmith.rules.lds.events import Events, Kind
+from wavesmith.rules.lds.overlaps import Clash, runs_out
+
+_Place = tuple[int, bool, Kind, int]
 
 
-class Operation(NamedTuple):
-    kind: Kind
-    queue: int
-    footprint: Footprint
-    is_awaited: bool = False
-    barrier: tuple[int, int] | None = None  # the last that it passed in flight, and the count that it needed there
-    is_doubted: bool = False  # an access that only may overlap has been reported, and more would add nothing
+class Stage(NamedTuple):
+    """An operation in flight, or one that was in flight at the last `barrier`, with the younger ones that it had there.
+
+    The count tells the rounds of a loop apart, which use other words. So a lower one does not stand for a higher.
+    """
+
+    producer: int
+    barrier: int | None
+    younger: int
 
 
-class Clash(NamedTuple):
-    """The wait for the operation belongs before `position`, which is the `user` itself or a barrier before it."""
-
-    operation: Operation
-    position: int
-    user: int | None  # None where the code runs on out of the file
-    most: int
-    words: int | None  # None if an address is not known
-    producer: int = 0
-    branches: tuple[int, ...] = ()
-
-
-Open = dict[Operation, int]  # with the younger operations in its queue
-
-
-class _Run:
-    """Of one visit. `_numbers` counts in each queue from the start of the run, so what came before is negative."""
-
-    def __init__(self, visit: Visit, entering: Open, limits: list[int]) -> None:
-        self._visit, self._limits, self._issued = visit, limits, [0] * len(limits)
-        self._numbers = {operation: -younger for operation, younger in entering.items()}
-        self._unreadable = self._unwritable = 0  # all the words that are at stake, which rules out most accesses
-        self.clashes: list[Clash] = []
-        self._settle([])
-
-    def through(self, events: list[Event], producers: dict[int, int]) -> Open:
-        issued, footprints = self._issued, self._visit.footprints
-        for position, waits, joins, is_barrier, kind, reads in events:
-            if not self._numbers and not producers:
-                break
-            if self._numbers and (waits or is_barrier):
-                self._settle(waits, position if is_barrier else None)
-            if kind is not None and (used := footprints.get(position)) is not None:
-                if reads and self._unreadable & used.whole:
-                    self._meet(position, used, by_writers=True)
-                if kind in WRITERS and self._unwritable & used.whole:
-                    self._meet(position, used, by_writers=False)
-            for queue in joins:
-                issued[queue] += 1
-            if kind is not None and position in producers and position in footprints:
-                self._keep(Operation(kind, producers[position], footprints[position]), issued[producers[position]])
-        self._settle([])
-        return {one: 0 if one.is_awaited else issued[one.queue] - number for one, number in self._numbers.items()}
-
-    def _keep(self, one: Operation, number: int) -> None:
-        self._numbers[one] = max(number, self._numbers.get(one, number))
-        if one.barrier is not None or one.kind in COPIES:
-            if one.kind in WRITERS:
-                self._unreadable |= one.footprint.whole
-            else:
-                self._unwritable |= one.footprint.whole
-
-    def _settle(self, waits: list[tuple[int, int]], barrier: int | None = None) -> None:
-        left = self._limits.copy()  # a full counter stalls the next operation
-        for queue, count in waits:
-            left[queue] = min(count, left[queue])
-        before, self._numbers, self._unreadable, self._unwritable = self._numbers, {}, 0, 0
-        for one, number in before.items():
-            younger = self._issued[one.queue] - number
-            if one.is_awaited or younger >= left[one.queue]:
-                if one.barrier is not None and barrier is None:
-                    self._keep(Operation(one.kind, one.queue, one.footprint, True, one.barrier, one.is_doubted), 0)
-            elif barrier is None:
-                self._keep(one, number)
-            else:
-                self._keep(Operation(one.kind, one.queue, one.footprint, False, (barrier, younger)), number)
-
-    def _meet(self, position: int, used: Footprint, by_writers: bool) -> None:
-        for one, number in list(self._numbers.items()):
-            own, before = one.footprint, len(self.clashes)
-            is_exact, younger = own.is_exact and used.is_exact, self._issued[one.queue] - number
-            if (one.kind in WRITERS) != by_writers or (one.is_doubted and not is_exact) or not own.whole & used.whole:
-                continue
-            if one.kind in COPIES and not one.is_awaited and younger < self._limits[one.queue]:
-                words = own.whole & used.whole if is_exact else None
-                self.clashes.append(Clash(one, position, position, younger, words))
-            if one.barrier is not None and (shared := own.shared_between_waves(used)):
-                self.clashes.append(Clash(one, one.barrier[0], position, one.barrier[1], shared if is_exact else None))
-            if len(self.clashes) > before and not is_exact:
-                self._keep(one._replace(is_doubted=True), self._numbers.pop(one))
+def worst_that_can_happen(graph: Graph, events: Events, clashes: list[Clash]) -> list[Clash]:
+    """For each place. Its clashes are tried from the worst on, so most are never followed."""
+    untried: dict[_Place, dict[tuple[int, bool], list[Clash]]] = {}
+    for clash in clashes:
+        untried.setdefault(_place(events, clash), {}).setdefault((clash.most, clash.words is None), []).append(clash)
+    found: list[Clash] = []
+    while untried:
+        worst = [clash for ranks in untried.values() for clash in ranks.pop(min(ranks))]
+        found += (shown := _Transit(graph, events, worst).shown())
+        settled = {_place(events, clash) for clash in shown}
+        untried = {place: ranks for place, ranks in untried.items() if ranks and place not in settled}
+    return found
 
 
-class Transit:
-    """All operations are first followed together, on every path. Those that clash then go alone, with their facts."""
+def _place(events: Events, clash: Clash) -> _Place:
+    return clash.position, clash.position == clash.user, clash.kind, events.producers[clash.producer]
+
+
+def _stage(clash: Clash) -> Stage:
+    return Stage(clash.producer, None if clash.position == clash.user else clash.position, clash.most)
+
+
+class _Transit:
+    """Follows only the stages that can still come to one of the clashes."""
 
     ends_at_unknown_calls = True
 
-    def __init__(self, graph: Graph, events: Events) -> None:
-        self._graph, self._events, self._visits = graph, events, graph.derived(Visits)
-        self._passages: dict[tuple[Visit, Operation, int], tuple[Open, list[Clash]]] = {}
+    def __init__(self, graph: Graph, events: Events, clashes: list[Clash]) -> None:
+        self._graph, self._events = graph, events
+        self._wanted: dict[Stage, dict[int | None, Clash]] = {}  # by the user
+        self._oldest: dict[int, int] = {}  # the most younger operations with which each producer clashes
+        for clash in clashes:
+            self._wanted.setdefault(_stage(clash), {})[clash.user] = clash
+            self._oldest[clash.producer] = max(clash.most, self._oldest.get(clash.producer, 0))
+        self._passages: dict[tuple[Block, Stage], tuple[list[Stage], list[Clash]]] = {}
 
-    def clashes(self) -> list[Clash]:
-        suspects, found = self._suspects(), []
+    def shown(self) -> list[Clash]:
+        graph, events, found = self._graph, self._events, list[Clash]()
         opened: list[Opened] = []
-        for position, queue in self._events.producers.items() if suspects else ():
-            block = self._graph.block_of(position)
-            events = self._events.of[block]
-            index = bisect_right(events, position, key=lambda event: event.position)
-            kind = events[index - 1].kind
-            for visit in self._visits.of[block]:
-                if kind and (kind, used := visit.footprints.get(position)) in suspects and used:
-                    left, clashes = self._run(visit, {Operation(kind, queue, used): 0}, {}, index)
-                    found += [one._replace(producer=position) for one in clashes if can_run(self._graph, position)]
-                    opened += [(block, (one, visit), (younger,), position) for one, younger in left.items()]
-        return found + Search(self._graph, self, opened).faults(self._on, lambda _: False)
+        for producer in self._oldest:
+            block = graph.block_of(producer)
+            first = bisect_right(events.of[block], producer, key=lambda event: event.position)
+            left, clashes = self._run(block, Stage(producer, None, 0), first)
+            found += clashes if clashes and can_run(graph, producer) else []
+            opened += [(block, stage, (), producer) for stage in left]
+        # A clash within one block needs no search, and neither do the others at its place.
+        settled = {_place(events, clash) for clash in found}
+        self._wanted = {
+            stage: users
+            for stage, users in self._wanted.items()
+            if any(_place(events, clash) not in settled for clash in users.values())
+        }
+        producers = {stage.producer for stage in self._wanted}
+        opened = [one for one in opened if one[3] in producers]
+        return found + Search(graph, self, opened).faults(self._on, lambda _: False)
 
-    def _suspects(self) -> set[tuple[Kind, Footprint]]:
-        states: dict[Visit, Open] = {visit: {} for block in self._graph.blocks for visit in self._visits.of[block]}
-        suspects, due = set(), set(states)
-        while due:
-            for visit, state in states.items():
-                if visit in due:
-                    due.remove(visit)
-                    # A suspect goes alone later, so here it needs following no further.
-                    state = {one: count for one, count in state.items() if (one.kind, one.footprint) not in suspects}
-                    left, clashes = self._run(visit, state, self._events.producers)
-                    suspects |= {(clash.operation.kind, clash.operation.footprint) for clash in clashes}
-                    left = {one: count for one, count in left.items() if (one.kind, one.footprint) not in suspects}
-                    for onward in visit.onward:
-                        known = states[onward]
-                        if worse := {one: count for one, count in left.items() if count < known.get(one, count + 1)}:
-                            known.update(worse)
-                            due.add(onward)
-        return suspects
+    def kin(self, thing: Stage) -> Hashable:
+        return thing.producer
 
-    def _run(self, visit: Visit, state: Open, producers: dict[int, int], first: int = 0) -> tuple[Open, list[Clash]]:
-        block, run = visit.block, _Run(visit, state, self._events.limits)
-        left = run.through(self._events.of[block][first:], producers)
-        if not block.successors and not self._graph.program.instructions[block.end - 1].traits & CONTROL:
-            run.clashes += [Clash(one, one.barrier[0], None, one.barrier[1], None) for one in left if one.barrier]
-        return left, run.clashes
-
-    def kin(self, thing: tuple[Operation, Visit]) -> Hashable:
-        return thing[0].kind, thing[0].footprint
-
-    def through(
-        self, block: Block, thing: tuple[Operation, Visit], distance: Distance
-    ) -> list[tuple[tuple[Operation, Visit], Distance]]:
-        """The visit of a thing is that of the block which it has left."""
-        runs = [(visit, self._passage(visit, thing[0], distance[0])[0]) for visit in _next_visits(thing[1], block)]
-        return [((one, visit), (younger,)) for visit, left in runs for one, younger in left.items()]
+    def through(self, block: Block, thing: Stage, distance: Distance) -> list[tuple[Stage, Distance]]:
+        return [(stage, distance) for stage in self._passage(block, thing)[0]]
 
     def _on(self, trail: Trail) -> list[Clash]:
-        operation, earlier = trail.thing
-        return [
-            clash._replace(producer=trail.origin, branches=route_of(trail))
-            for visit in _next_visits(earlier, trail.block)
-            for clash in self._passage(visit, operation, trail.distance[0])[1]
-        ]
+        return [clash._replace(branches=route_of(trail)) for clash in self._passage(trail.block, trail.thing)[1]]
 
-    def _passage(self, visit: Visit, operation: Operation, younger: int) -> tuple[Open, list[Clash]]:
-        if (key := (visit, operation, younger)) not in self._passages:
-            self._passages[key] = self._run(visit, {operation: younger}, {})
-        return self._passages[key]
+    def _passage(self, block: Block, stage: Stage) -> tuple[list[Stage], list[Clash]]:
+        if (block, stage) not in self._passages:
+            self._passages[block, stage] = self._run(block, stage)
+        return self._passages[block, stage]
 
-
-def _next_visits(visit: Visit, block: Block) -> Iterator[Visit]:
-    """A search steps over the blocks that gather a function's returns."""
-    seen, pending = {visit}, [visit]
-    while pending:
-        for onward in pending.pop().onward:
-            if onward.block is block:
-                yield onward
-            elif onward.block.gathers_returns and onward not in seen:
-                seen.add(onward)
-                pending.append(onward)
+    def _run(self, block: Block, stage: Stage, first: int = 0) -> tuple[list[Stage], list[Clash]]:
+        producer, wanted, clashes = stage.producer, self._wanted, list[Clash]()
+        queue, oldest = self._events.producers[producer], self._oldest[producer]
+        flying, passed = (stage, None) if stage.barrier is None else (None, stage)
+        for position, waits, joins, is_barrier, kind, _ in self._events.of[block][first:]:
+            if flying and waits and flying.younger >= self._events.left_by(waits)[queue]:
+                flying = None
+            if is_barrier:
+                passed = flying and flying._replace(barrier=position)
+                passed = passed if passed in wanted else None
+            if not flying and not passed:
+                break
+            if kind is not None:
+                clashes += [
+                    wanted[one][position] for one in (flying, passed) if one and position in wanted.get(one, ())
+                ]
+            if flying and queue in joins:
+                flying = Stage(producer, None, flying.younger + 1) if flying.younger < oldest else None
+        if passed and runs_out(self._graph, block) and None in wanted.get(passed, ()):
+            clashes.append(wanted[passed][None])
+        return [one for one in (flying, passed) if one], clashes

@@ -9,7 +9,8 @@ from wavesmith.analysis.lds.footprints import describe
 from wavesmith.isa import traits
 from wavesmith.rules.lds import pages
 from wavesmith.rules.lds.events import Events, Kind
-from wavesmith.rules.lds.transit import Clash, Transit
+from wavesmith.rules.lds.overlaps import Clash, Overlaps
+from wavesmith.rules.lds.transit import worst_that_can_happen
 from wavesmith.rules.rule import Rule, Violation, wait_for
 
 _AT_USE = {Kind.LOAD_TO_LDS: pages.READ, Kind.STORE_FROM_LDS: pages.WRITE}
@@ -31,17 +32,17 @@ _WORDS = {
 def violations(graph: Graph, selected: Container[str]) -> Iterator[Violation]:
     rules = [*_AT_USE.items(), *(_AT_BARRIER.items() if graph.traits & traits.BARRIER else ())]
     events = Events(graph, {kind for kind, rule in rules if rule.name in selected})
-    clashes = Transit(graph, events).clashes() if events.producers else []
+    clashes = worst_that_can_happen(graph, events, Overlaps(graph, events).clashes()) if events.producers else []
     worst: dict[tuple[Rule, int, int], Clash] = {}
     for clash in sorted(clashes, key=lambda one: (one.most, one.words is None, len(one.branches), -one.producer)):
-        rule = (_AT_USE if clash.position == clash.user else _AT_BARRIER)[clash.operation.kind]
-        worst.setdefault((rule, clash.position, clash.operation.queue), clash)
+        rule = (_AT_USE if clash.position == clash.user else _AT_BARRIER)[clash.kind]
+        worst.setdefault((rule, clash.position, events.producers[clash.producer]), clash)
     for (rule, _, queue), clash in worst.items():
         yield _violation(graph, rule, clash, events.queues[queue].counter)
 
 
 def _violation(graph: Graph, rule: Rule, clash: Clash, counter: str) -> Violation:
-    program, (name, action, verb) = graph.program, _WORDS[clash.operation.kind]
+    program, (name, action, verb) = graph.program, _WORDS[clash.kind]
     does = f"{verb}s {describe(clash.words)}" if clash.words else f"may {verb} those bytes (an address is not known)"
     if clash.user is None:
         note = "the code that follows is not in this file"
