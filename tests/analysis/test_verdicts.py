@@ -112,6 +112,19 @@ def test_values_rule_out_a_path(source, right, wrong):
     assert {one.severity for one in check(source.format(wrong))} == {"error"}
 
 
+@pytest.mark.parametrize(("count", "places"), [(11, 0), (12, 12)])
+def test_shared_code_jumps_back_only_to_the_user_that_left_its_address(count, places):
+    """Each of twelve steps leaves its own load in flight, and uses the one from eleven steps before."""
+    steps = [
+        f"global_load_dword v{10 + at}, v0, s[0:1] | s_waitcnt vmcnt({count}) | v_mov_b32 v2, v{10 + (at + 1) % 12} | "
+        "s_getpc_b64 s[6:7] | s_cbranch_vccz shared"
+        for at in range(12)
+    ]
+    shared = "s_add_u32 s8, s6, 4 | s_addc_u32 s9, s7, 0 | s_setpc_b64 s[8:9]"
+    found = check(f"top: | {' | '.join(steps)} | s_branch top | shared: | {shared}", select=["read-before-load"])
+    assert len(found) == places
+
+
 def test_the_bank_mode_follows_the_values():
     source = (
         unless("s_cmp_eq_u32 s4, 0", "s_set_vgpr_msb 1", "a")

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable, Mapping
+from typing import Final
 
 from wavesmith.analysis.calls import CallView
 from wavesmith.analysis.dataflow import Worklist
 from wavesmith.analysis.graph import CONTROL, Block, Graph
 from wavesmith.analysis.paths.cases import MOST_CASES, Cases
 from wavesmith.analysis.paths.trail import Call, Distance, Edge, Opened, Thing, Tracker, Trail
-from wavesmith.analysis.values.conditions import Conditions
+from wavesmith.analysis.values.conditions import Conditions, Labels
 from wavesmith.analysis.values.facts import Facts
+
+_MOST_LABELS: Final = 64  # that keep the cases of one thing at one block apart
 
 
 class Walk:
@@ -28,7 +31,8 @@ class Walk:
         self._conditions, self._starts = conditions, starts
         self._view = graph.derived(CallView)
         self._work = Worklist(graph.blocks)
-        self._cases: dict[tuple[Block, Thing, Call | None], Cases] = {}
+        self._cases: dict[tuple[Block, Thing, Call | None, Labels | None], Cases] = {}
+        self._labels: dict[tuple[Block, Thing, Call | None], set[Labels]] = {}
         self._fresh: dict[Block, list[tuple[Cases, Trail]]] = {}
         self._calls: dict[tuple[Block, Thing, Distance], dict[Facts | None, Call]] = {}  # None for all further facts
         self._comebacks: dict[Block, list[Block]] = {}
@@ -50,7 +54,7 @@ class Walk:
         return [trail for cases in self._cases.values() for trail in cases.trails]
 
     def arrive(self, trail: Trail) -> None:
-        block, key = trail.block, (trail.block, trail.thing, trail.call)
+        block, key = trail.block, (trail.block, trail.thing, trail.call, self._labels_of(trail))
         if (cases := self._cases.get(key)) is None:
             cases, added = self._cases.setdefault(key, Cases(trail)), [trail]
         else:
@@ -60,6 +64,19 @@ class Walk:
                 fresh = self._fresh[block] = []
                 self._work.add(block)
             fresh.append((cases, one))
+
+    def _labels_of(self, trail: Trail) -> Labels | None:
+        """Trails that will jump to different places are not merged, or each would go on to the others' places too."""
+        conditions = self._conditions
+        if conditions is None or not conditions.has_computed_jumps or trail.facts is None:
+            return None
+        labels, seen = (
+            conditions.labels(trail.facts),
+            self._labels.setdefault((trail.block, trail.thing, trail.call), set()),
+        )
+        if len(seen) < _MOST_LABELS:
+            seen.add(labels)
+        return labels if labels in seen else None
 
     def _facts_at(self, block: Block) -> list[Facts] | list[None]:
         return [None] if self._conditions is None else self._starts.get(block, [])

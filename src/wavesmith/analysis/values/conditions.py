@@ -18,6 +18,8 @@ _MOST_FACTS: Final = 256  # on one path. Facts go with their registers, so only 
 _MOST_ORDERS: Final = 16  # between the same two values. Each step of an unrolled counter adds one, at a new offset
 _EXEC: Final = tuple(registers.members(registers.EXEC))
 
+Labels = frozenset[tuple[Term, int]]
+
 
 class Merge(Enum):
     JOIN = auto()
@@ -61,6 +63,12 @@ class Conditions:
         self._contradictions: dict[tuple[Facts, Facts], int] = {}
         self._tests: dict[tuple[Block, Block], Term] = {}
         self._lasting: dict[Block, frozenset[int]] = {}
+        self._labels: dict[Facts, Labels] = {}
+        # Such as the jump back from shared code, to an address that each of its users leaves in a register.
+        self.has_computed_jumps = any(
+            len(destinations) > 1 and not graph.program.instructions[at].traits & traits.CALL
+            for at, destinations in graph.destinations.items()
+        )
         self.nothing = self._intern({})
 
     def _intern(self, known: dict[Term, Range]) -> Facts:
@@ -81,6 +89,14 @@ class Conditions:
         if halves[0] is not None and halves[-1] is not None:
             facts.learn(self._terms.or_(halves[0], halves[-1]), NONZERO)
         return self._intern(facts.known)
+
+    def labels(self, facts: Facts) -> Labels:
+        """The addresses in the code that the path is known to hold for a later jump."""
+        if facts not in self._labels:
+            base = self._terms.code_base
+            known = [(term, range.only) for term, range in facts.known.items() if base in term.inputs]
+            self._labels[facts] = frozenset([(term, word) for term, word in known if word is not None])
+        return self._labels[facts]
 
     def covers(self, wide: Facts, narrow: Facts) -> bool:
         if wide is narrow or wide is self.nothing:
