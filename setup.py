@@ -19,7 +19,7 @@ HOT = """
     isa/layouts/schema isa/opcodes isa/registers isa/traits expressions
     codec/codec codec/constraints codec/decoder codec/image_addresses codec/instruction codec/modifiers codec/opcode
     codec/catalogue codec/operands codec/parser codec/register_names codec/tokens
-    objfile/image objfile/programs objfile/reader objfile/writer
+    objfile/elf_file objfile/image objfile/programs objfile/reader objfile/writer
     source/assembler source/cursor source/descriptors source/expander source/metadata source/output source/symbols
     analysis/banks analysis/calls analysis/dataflow analysis/dominators analysis/graph analysis/memo analysis/modes
     analysis/timing analysis/paths/cases analysis/paths/trail analysis/paths/walk

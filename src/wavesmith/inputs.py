@@ -15,6 +15,7 @@ from wavesmith.isa.processors import PROCESSORS
 from wavesmith.isa.targets import Target
 from wavesmith.objfile import elf
 from wavesmith.objfile.bundles import PLAIN
+from wavesmith.objfile.elf_file import ElfFile
 from wavesmith.objfile.image import Image
 from wavesmith.objfile.parts import (
     BINARY_SUFFIXES,
@@ -26,7 +27,7 @@ from wavesmith.objfile.parts import (
     parts_in,
     starts_with,
 )
-from wavesmith.objfile.reader import ElfFile, gpu_name, read_image
+from wavesmith.objfile.reader import gpu_name, read_image
 
 STDIN_PATH = "-"
 STDIN = "<stdin>"  # its name in messages

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from wavesmith.errors import Error, UnreadCodeError, UnsupportedTargetError, quoted
@@ -79,6 +80,10 @@ def object_file(assembly: Assembly, relocatable: bool) -> bytes:
         raise Error(f"{assembly.main.path}: {error}") from None
 
 
+def _note(binary: Input, place: str, text: str) -> None:
+    binary.notes.append(f"{binary.name}: {place}{text}")
+
+
 def _from_each_image(
     binary: Input, options: Options, parts: list[Part] | None, use: Callable[[Image], Iterable[_Result]]
 ) -> Iterator[_Result]:
@@ -91,6 +96,8 @@ def _from_each_image(
                 image, has_image = image_of(entry, wanted), True
                 if binary.is_code_object:
                     _note_overruled(binary, options, image.target)
+                if image.line_table:
+                    image.line_table.tell = partial(_note, binary, entry.place)
                 yield from use(image)
             except UnreadCodeError as error:
                 binary.unread.add(str(error))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import posixpath
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -10,6 +12,10 @@ from wavesmith.errors import Use, quoted
 from wavesmith.isa.descriptor import Descriptor
 from wavesmith.isa.occupancy import LARGEST_WORKGROUP
 from wavesmith.isa.targets import Target
+
+LAST_LINE = (1 << 31) - 1  # that an author's line may be
+_LONGEST_PATH = 1024  # every finding repeats it
+_ABSOLUTE = re.compile(r"[/\\]|[A-Za-z]:")
 
 
 class Origin(NamedTuple):
@@ -28,15 +34,27 @@ class AuthorLine(NamedTuple):
     The paths are whatever the input says. They are text, and no file is opened through them.
     """
 
-    file: str  # from `directory`, unless it is absolute
+    file: str  # from `directory`
     line: int  # from 1
-    directory: str = ""  # in which the compiler ran, if the input says
+    directory: str = ""  # empty if the input does not say
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}"
 
     def as_json(self) -> dict[str, Any]:
         return {"text": str(self), **self._asdict()}
+
+
+def author_file(root: str, folder: str, name: str) -> tuple[str, str]:
+    """The `file` and `directory` of an `AuthorLine`. `root` is where the compiler ran, and `folder` starts there."""
+    root, folder, name = (one[-_LONGEST_PATH:] for one in (root, folder, name))
+    if _ABSOLUTE.match(name):
+        root, name = posixpath.split(name)
+    elif _ABSOLUTE.match(folder):
+        root = folder
+    elif folder != root:
+        name = posixpath.join(folder, name)
+    return name.removeprefix("./"), root
 
 
 class Linkage(NamedTuple):

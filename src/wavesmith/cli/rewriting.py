@@ -11,7 +11,7 @@ from wavesmith.cli.console import tell, tell_caveat
 from wavesmith.cli.outputs import Inputs, Stream, destination, file_for, is_stream, write_files
 from wavesmith.errors import Error
 from wavesmith.inputs import STDIN, Input
-from wavesmith.objfile.reader import ElfFile
+from wavesmith.objfile.elf_file import ElfFile
 from wavesmith.passes.diff import unified_diff
 from wavesmith.passes.draft import Draft
 from wavesmith.source.text import encode, preprocessor_notes

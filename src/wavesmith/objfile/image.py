@@ -6,6 +6,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from wavesmith.isa.targets import Target
+from wavesmith.objfile.line_table import LineTable
 
 # Types and flags of sections.
 PROGBITS, SYMTAB, STRTAB, RELA, HASH, DYNAMIC, NOTE, NOBITS, DYNSYM, GNU_HASH = 1, 2, 3, 4, 5, 6, 7, 8, 11, 0x6FFFFFF6
@@ -91,6 +92,7 @@ class Image:
         self.symbols: list[Symbol] = []
         self.odd_flags = 0  # the bits in which the header differs from what LLVM 22 writes for the target
         self.is_linked = False  # its sections have their addresses, and what relocations remain are the loader's
+        self.line_table: LineTable | None = None  # of one that was read from a file. It is never written
 
 
 def align_up(value: int, alignment: int) -> int:

@@ -17,7 +17,7 @@ from wavesmith.objfile.bundles import (
     entries_of,
     packages_in,
 )
-from wavesmith.objfile.reader import ElfFile
+from wavesmith.objfile.elf_file import ElfFile
 
 MAGICS = (elf.MAGIC, PLAIN, COMPRESSED, PACKAGE, ARCHIVE, THIN_ARCHIVE)
 BITCODE = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")

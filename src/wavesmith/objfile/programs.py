@@ -139,7 +139,9 @@ def programs_in(source: Image, file: str) -> list[Program]:
             position = bisect_left(program.addresses, address)
             if program.addresses[position : position + 1] == [address]:
                 program.entries.append(entry._replace(position=position))
-    found, described = list(programs.values()), {one.symbol.name for one in kernels}
+    lines = source.line_table.at if source.line_table else None
+    found = [program._replace(author_line_at=lines) for program in programs.values()]
+    described = {one.symbol.name for one in kernels}
     # Another object file may define a descriptor that this one declares.
     described |= {one.name for one in source.symbols if not one.is_defined}
     if found and (unknown := [name for name in metadata if name not in described]):

@@ -2,70 +2,23 @@
 
 from __future__ import annotations
 
-import struct
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from operator import attrgetter
-from typing import Any
 
-from wavesmith.errors import Error, UnreadCodeError, UnsupportedTargetError
+from wavesmith.errors import Error, UnreadCodeError
 from wavesmith.isa.processors import GPU_NAMES
 from wavesmith.isa.targets import gpu_in
 from wavesmith.objfile import elf, image
-from wavesmith.objfile.elf import Header, SectionHeader
+from wavesmith.objfile.elf import SectionHeader
+from wavesmith.objfile.elf_file import ElfFile, name_at
 from wavesmith.objfile.image import Image, Relocation, Section, Symbol
+from wavesmith.objfile.line_table import LineTable, Span
 from wavesmith.objfile.notes import notes_in
 
-_LONGEST_NAME = 1 << 16
 _OWN_TABLES = (0, image.SYMTAB, image.STRTAB, image.RELA, image.HASH, image.DYNAMIC, image.DYNSYM, image.GNU_HASH)
-
-
-class ElfFile:
-    """Any ELF file, for the host or for a GPU."""
-
-    def __init__(self, data: memoryview) -> None:
-        self._data = data
-        self.header = header = Header(*elf.HEADER.unpack(self._slice(0, elf.HEADER.size, "header")))
-        if (header.word_size, header.byte_order) != (2, 1):
-            raise UnsupportedTargetError("it has no GPU code")
-        count = header.sections
-        if header.sections_at and not count:  # more than the header can count
-            count = SectionHeader(*next(self._records(elf.SECTION_HEADER, header.sections_at, 1))).size
-        self.sections = [SectionHeader(*one) for one in self._records(elf.SECTION_HEADER, header.sections_at, count)]
-        if sum(one.size for one in self.sections if one.kind not in (0, image.NOBITS)) > len(data):
-            raise Error("the file is damaged: its sections are larger than it is")
-        names_index = self.sections[0].link if count and header.names_index == 0xFFFF else header.names_index
-        names = self.strings(names_index) if count else b""
-        self.names = [name_at(names, one.name) for one in self.sections]
-
-    def _slice(self, offset: int, size: int, what: str) -> memoryview:
-        if offset + size > len(self._data):
-            raise Error(
-                f"the file is truncated or damaged: its {what} ends at byte {offset + size} of {len(self._data)}"
-            )
-        return self._data[offset : offset + size]
-
-    def _records(self, record: struct.Struct, offset: int, count: int) -> Iterator[tuple[Any, ...]]:
-        return record.iter_unpack(self._slice(offset, count * record.size, "table of sections or symbols"))
-
-    def records(self, record: struct.Struct, section: SectionHeader) -> Iterator[tuple[Any, ...]]:
-        return self._records(record, section.offset, section.size // record.size)
-
-    def contents(self, section: SectionHeader) -> memoryview:
-        return self._slice(section.offset, section.size * (section.kind != image.NOBITS), "section")
-
-    def strings(self, index: int) -> bytes:
-        if index >= len(self.sections):
-            raise Error("the file is damaged: it lacks a table of names")
-        return bytes(self.contents(self.sections[index]))
-
-
-def name_at(strings: bytes, offset: int) -> str:
-    end = strings.find(0, offset, offset + _LONGEST_NAME)
-    if end < 0:
-        raise Error("the file is damaged: a name does not end")
-    return strings[offset:end].decode(errors="surrogateescape")
 
 
 def gpu_name(file: ElfFile) -> str:
@@ -111,7 +64,17 @@ def read_image(file: ElfFile) -> Image:
     for one in file.sections:
         if one.kind == image.RELA:
             _relocations(file, one, sections, tables.get(one.link, []))
+    if ".debug_line" in file.names or ".zdebug_line" in file.names:
+        result.line_table = LineTable(partial(_line_spans, file, result.sections, None if result.is_linked else tables))
     return result
+
+
+def _line_spans(
+    file: ElfFile, sections: list[Section], symbols: dict[int, list[Symbol]] | None, tell: Callable[[str], None]
+) -> list[Span]:
+    from wavesmith.objfile.dwarf import spans_in
+
+    return spans_in(file, sections, symbols, tell)
 
 
 def _section(file: ElfFile, index: int) -> Section:

@@ -87,12 +87,18 @@ def excerpt_of(finding: Finding, context: Sequence[Site] = ()) -> Excerpt:
         return Quote(label(site), _quote(site), shade, site.note, style if site is finding else Style.NOTE)
 
     rows = [row if isinstance(row, Gap) else quoted(row) for row in _rows(finding, context)]
-    remarks = remarks_on(finding)
+    remarks = [*authorship_of(finding), *remarks_on(finding)]
     return Excerpt(f"{finding.severity}[{finding.rule}]", style, finding.message, _location(finding), rows, remarks)
 
 
 def remarks_on(finding: Finding) -> list[str]:
     return [*abridged(finding.uses), *evidence_of(finding), *([f"fix: {finding.remedy}"] if finding.remedy else [])]
+
+
+def authorship_of(finding: Finding) -> list[str]:
+    """The author's own lines for its two ends."""
+    ends = [end for end in (finding.producer, finding) if end and end.author_line]
+    return list(dict.fromkeys(f"{place(end)} is from {end.author_line}" for end in ends))
 
 
 def evidence_of(finding: Finding) -> list[str]:

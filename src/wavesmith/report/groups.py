@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from wavesmith.program import Program
@@ -15,6 +15,7 @@ KINDS_PER_RULE = 8  # further kinds share one group
 FILES_KEPT = 6
 PLACES_KEPT = 60  # of each file
 _REPETITIONS = (".rept", ".irp", ".irpc")
+_PADDING = re.compile(r"insert `([sv]_nop)\b")
 _FIGURES = re.compile(r"0x[0-9a-f]+|\[[\d:]+\]|(?:(?<=\b[vsa])|\b)\d[\d,]*")
 
 
@@ -45,12 +46,11 @@ def scope_of(finding: Finding) -> Scope:
 
 
 def spot_of(finding: Finding) -> str:
-    """Its line or address. A line of a macro comes with the outermost use."""
+    """Its line or address. A line of a macro comes with the outermost use, and compiled code with its author's line."""
     uses = [use for use in finding.uses if not use.is_include and use.name not in _REPETITIONS]
-    if not uses:
-        return label(finding)
-    use = uses[-1]
-    return f"{label(finding)} (from {use.line if use.file == finding.file else f'{use.file}:{use.line}'})"
+    notes = [f"from {use.line if use.file == finding.file else f'{use.file}:{use.line}'}" for use in uses[-1:]]
+    notes += [str(finding.author_line)] * bool(finding.author_line)
+    return f"{label(finding)} ({', '.join(notes)})" if notes else label(finding)
 
 
 class Group:
@@ -60,6 +60,7 @@ class Group:
         self.findings, self.files, self._last_file = 0, 1, file
         # With their addresses, the most telling first. The example's own is left out.
         self.spots: dict[Scope, dict[str, int]] = {}
+        self.other_rules: Counter[str] = Counter()  # of the findings that another rule's finding leads
         self.is_whole = True  # no spot was dropped
 
     def keep(self, scope: Scope, spot: str, address: int) -> None:
@@ -76,6 +77,7 @@ class Group:
     def absorb(self, other: Group) -> None:
         """`other` is from one program, which comes no earlier than ours."""
         self.findings += other.findings
+        self.other_rules += other.other_rules
         self.files += other._last_file != self._last_file
         self._last_file = other._last_file
         self.is_whole &= other.is_whole
@@ -93,16 +95,39 @@ class Group:
 
 def groups_in(program: Program, findings: Iterable[Finding]) -> dict[Kind, Group]:
     alike: dict[Kind, list[Finding]] = {}
-    for finding in findings:
-        alike.setdefault(kind_of(finding), []).append(finding)
+    for finding, leader in _with_leaders(list(findings)):
+        alike.setdefault(kind_of(leader), []).append(finding)
     groups = {}
     for kind, members in alike.items():
-        example = max(members, key=_shortfall)
+        example = max((one for one in members if one.rule == kind.rule), key=_shortfall)
         group = groups[kind] = Group(example, nearby(program, example), program.file)
         group.findings = len(members)
+        group.other_rules.update(one.rule for one in members if one.rule != kind.rule)
         for finding in _distinct_first(members):
             group.keep(scope_of(finding), spot_of(finding), finding.address)
     return groups
+
+
+def _with_leaders(findings: list[Finding]) -> Iterator[tuple[Finding, Finding]]:
+    """Each with the finding whose entry it belongs in.
+
+    An instruction that lacks its padding breaks one rule for each way in which the next ones use its registers. That
+    is one fault, which the gravest finding stands for. A warning that asks for more than that stays apart.
+    """
+    causes = [_missing_padding(one) for one in findings]
+    leaders: dict[tuple[int, str], Finding] = {}
+    for finding, cause in zip(findings, causes, strict=True):
+        if cause:
+            leaders[cause] = min(leaders.get(cause, finding), finding, key=lambda one: (one.severity, -_shortfall(one)))
+    for finding, cause in zip(findings, causes, strict=True):
+        yield finding, leaders[cause] if cause and _shortfall(finding) <= _shortfall(leaders[cause]) else finding
+
+
+def _missing_padding(finding: Finding) -> tuple[int, str] | None:
+    """The address of a hazard's producer, and the instruction that has to come between the two."""
+    if finding.producer and finding.rule.startswith("hazard/") and (padding := _PADDING.match(finding.remedy or "")):
+        return finding.producer.address, padding[1]
+    return None
 
 
 def _shortfall(finding: Finding) -> int:

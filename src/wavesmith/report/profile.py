@@ -34,8 +34,12 @@ def _active_lanes(rows: Rows) -> float | None:
 
 
 def as_json(rows: Rows) -> dict[str, Any]:
-    listed = [row._asdict() | {"collision": row.collision and row.collision._asdict()} for row in rows]
-    return {"totals": totals_of(rows), "rows": listed}
+    return {"totals": totals_of(rows), "rows": [*map(_fields, rows)]}
+
+
+def _fields(row: ProfileRow) -> dict[str, Any]:
+    collision, line = row.collision, row.author_line
+    return row._asdict() | {"collision": collision and collision._asdict(), "author_line": line and line.as_json()}
 
 
 def for_page(rows: Rows) -> dict[str, Any]:
@@ -50,7 +54,8 @@ def as_text(rows: Rows, most: int | None = HOT_LINES) -> Iterator[str]:
     several_files = len({row.file for row in rows}) > 1
 
     def place(row: ProfileRow) -> str:
-        return f"{row.address:#x}" if row.line is None else f"{row.file}:" * several_files + str(row.line)
+        own = f"{row.address:#x}" if row.line is None else f"{row.file}:" * several_files + str(row.line)
+        return printable(f"{own} ({row.author_line})" if row.author_line else own)
 
     yield from ["", *_summary(rows)]
     yield from _stretches(rows, place)
@@ -111,7 +116,7 @@ def _cells(row: ProfileRow) -> list[str]:
 
 
 def _table(rows: Rows, place: Callable[[ProfileRow], str]) -> Iterator[str]:
-    table = [["", *_HEADINGS, ""], *([printable(place(row)), *_cells(row), row.instruction] for row in rows)]
+    table = [["", *_HEADINGS, ""], *([place(row), *_cells(row), row.instruction] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     for *cells, text in table:
         yield f"  {'  '.join(map(str.rjust, cells, widths))}  {text}".rstrip()

@@ -16,7 +16,8 @@ from urllib.parse import quote
 
 from wavesmith.analysis.graph import Graph
 from wavesmith.errors import Use
-from wavesmith.report.finding import Finding, Site, evidence_of
+from wavesmith.program import AuthorLine
+from wavesmith.report.finding import Finding, Site, authorship_of, evidence_of
 from wavesmith.report.json import ListWriter, launch_fields
 from wavesmith.report.shares import fair_shares
 from wavesmith.report.tally import Tally, counted
@@ -108,11 +109,15 @@ def _result(finding: Finding) -> dict[str, Any]:
     uses = finding.uses
     if len(uses) > 2 * _USES_AT_EACH_END:
         uses = uses[:_USES_AT_EACH_END] + uses[-_USES_AT_EACH_END:]
-    related: list[tuple[Site | Use, str]] = [(use, f"in {use.name}") for use in uses]
+    related: list[tuple[Site | Use | AuthorLine, str]] = [(use, f"in {use.name}") for use in uses]
     if finding.producer:
         related.insert(0, (finding.producer, finding.producer.note or "the producer"))
+    for end, name in (finding, "this instruction"), (finding.producer, "the producer"):
+        if end and end.author_line:
+            related.append((end.author_line, f"{name} is from {end.author_line}"))
     location = _location(finding) | ({"logicalLocations": [{"name": finding.kernel}]} if finding.kernel else {})
-    text = finding.message + "".join(f". {line.capitalize()}" for line in evidence_of(finding))
+    remarks = [*authorship_of(finding), *evidence_of(finding)]
+    text = finding.message + "".join(f". {line[0].upper()}{line[1:]}" for line in remarks)
     text += f". Fix: {finding.remedy}." if finding.remedy else ""
     if finding.line is None:  # GitHub shows no address
         text = f"{finding.address:#x}{f' in {finding.kernel}' * bool(finding.kernel)} ({finding.target}): {text}"
@@ -142,15 +147,18 @@ def _message(text: str) -> dict[str, str]:
     return {"text": text.replace("](", "] (")}
 
 
-def _location(site: Site | Finding | Use) -> dict[str, Any]:
+def _location(site: Site | Finding | Use | AuthorLine) -> dict[str, Any]:
     place: dict[str, Any]
-    if isinstance(site, Use):
+    file = site.file
+    if isinstance(site, AuthorLine):
+        file, place = os.path.join(site.directory, file), {"region": {"startLine": site.line}}
+    elif isinstance(site, Use):
         place = {"region": _region(site.line, site.text)}
     elif site.line is not None:
         place = {"region": _region(site.line, site.source or "")}
     else:  # GitHub asks for a line in every result
         place = {"region": _region(1, ""), "address": {"absoluteAddress": site.address}}
-    return {"physicalLocation": {"artifactLocation": {"uri": _uri(site.file, os.getcwd())}, **place}}
+    return {"physicalLocation": {"artifactLocation": {"uri": _uri(file, os.getcwd())}, **place}}
 
 
 @lru_cache(256)  # one long line of data may have many findings

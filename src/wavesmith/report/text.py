@@ -76,6 +76,8 @@ class TextWriter(_Report):
                 remark = f"{group.findings:,} {'such findings' if group.example.times else 'times'}"
                 remark += " with various causes" * (kind.cause is None)
                 remark += f" in {counted(group.files, 'file')}" * (tally.checked > 1)
+                others = [f"{number:,} as {rule}" for rule, number in sorted(group.other_rules.items())]
+                remark += f" ({', '.join(others)})" * bool(others)
                 remark += "; also at" * bool(group.spots)
                 excerpt = excerpt._replace(remarks=[*excerpt.remarks, remark], details=tuple(_other_places(group)))
             self._stream.write(excerpt.drawn(self._colour) + "\n\n")

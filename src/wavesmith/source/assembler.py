@@ -16,6 +16,7 @@ from wavesmith.isa.targets import Target, target_named
 from wavesmith.objfile.image import NOBITS, Image
 from wavesmith.options import Options
 from wavesmith.source.assembly import Assembly
+from wavesmith.source.author_lines import AuthorLines
 from wavesmith.source.cursor import HEAD, Cursor
 from wavesmith.source.data import Data
 from wavesmith.source.declarations import Declarations
@@ -32,7 +33,7 @@ from wavesmith.source.text import HIDDEN_BITS, Files, SourceFile, SourceLine, er
 _NAMED_TARGET = re.compile(r"(?:\.amdgcn_target|amdhsa\.target:)[ \t]*[\"']?([\w.:+-]*gfx[\w:+-]+)")
 _STATED_WAVE = re.compile(r'(?m)^\.amdhsa_kernel[ \t]+"?([^\s"]+)|^\.amdhsa_wavefront_size32[ \t]+([01])\b')
 _MOST_PADDINGS = 16  # rounds, each of which reads the source again
-_WITHOUT_EFFECT = (".loc", ".file", ".ident", ".addrsig", ".addrsig_sym", ".extern", ".line", ".loc_label")
+_WITHOUT_EFFECT = (".ident", ".addrsig", ".addrsig_sym", ".extern", ".line", ".loc_label")
 
 
 class _Assumptions(NamedTuple):
@@ -109,11 +110,13 @@ class _Reader:
         self._references = references = References(symbols, options.relocatable)
         self.kernels = Kernels(output, references, symbols, self._expander, self._retarget, options.version)
         self._data = Data(output, references, symbols, self._expander)
+        self._author_lines = AuthorLines(output)
         self._directives: dict[str, Directive] = {
             **self._expander.directives,
             **self._data.directives,
             **Declarations(output, references, symbols).directives,
             **self.kernels.directives,
+            **self._author_lines.directives,
             **dict.fromkeys((".error", ".err", ".abort"), _raise_error),
             **dict.fromkeys((".print", ".warning"), self._message),
         }
@@ -170,6 +173,7 @@ class _Reader:
             self._messages,
             self._expander.included,
             self._symbols.named,
+            self._author_lines,
         )
 
     def faulty_branches(self) -> dict[int, SourceLine]:

@@ -10,7 +10,8 @@ from wavesmith.expressions import Address, Symbol
 from wavesmith.objfile.image import Image
 from wavesmith.objfile.programs import programs_in
 from wavesmith.objfile.relocate import place_for_analysis
-from wavesmith.program import Origin, Program
+from wavesmith.program import AuthorLine, Origin, Program
+from wavesmith.source.author_lines import AuthorLines
 from wavesmith.source.output import TracedSection
 from wavesmith.source.text import SourceFile, SourceLine, origin_of
 
@@ -29,6 +30,7 @@ class Assembly:
         messages: list[str],
         included: set[str],
         named: dict[str, Symbol],
+        author_lines: AuthorLines,
     ) -> None:
         self.image, self.main, self.sections = image, main, sections
         self.files = files  # the main one, and those that it includes
@@ -37,7 +39,7 @@ class Assembly:
         self.vgpr_counts = vgpr_counts  # where the source reads .amdgcn.next_free_vgpr, and what it gets
         self.messages = messages  # of .print and .warning
         self.included = included  # the paths that .include and .incbin have read
-        self._named = named
+        self._named, self._author_lines = named, author_lines
 
     @cached_property
     def _code(self) -> list[TracedSection]:
@@ -71,6 +73,9 @@ class Assembly:
             section, offset = self.place_of(address)
             return section.origin_at(offset)
 
+        def author_line_at(address: int) -> AuthorLine | None:
+            return self._author_lines.at(*self.place_of(address))
+
         def declared_at(symbol: str, what: str | int) -> Origin | None:
             place = self._declarations.get((symbol, what))
             return place and origin_of(place)
@@ -89,6 +94,12 @@ class Assembly:
                 ignore_lines=[line for file in self.files for line in file.ignore_lines],
             )
         return [
-            program._replace(origin_at=origin_at, declared_at=declared_at, labels=self._labels, unlowered=unlowered)
+            program._replace(
+                origin_at=origin_at,
+                declared_at=declared_at,
+                labels=self._labels,
+                unlowered=unlowered,
+                author_line_at=None if self._author_lines.is_empty else author_line_at,
+            )
             for program in programs
         ]
