@@ -32,6 +32,7 @@ __all__ = [
     "lower",
     "optimize",
     "register_names",
+    "relax",
     "run",
 ]
 __version__ = "0.1.0"
@@ -61,6 +62,7 @@ if TYPE_CHECKING:
         lower,
         optimize,
         register_names,
+        relax,
         run,
     )
 else:

@@ -217,6 +217,15 @@ def fix(
     return _text_of(repair(jobs.draft_of(_input(source), _options(target, wave, include, define)), rules))
 
 
+def relax(
+    source: str, target: str | None = None, *, wave: int | None = None, include: _Folders = (), define: _Values = None
+) -> str:
+    """The source without the padding that no rule needs, and with its waits no stronger than the rules need."""
+    from wavesmith.passes.relax import relax as rewrite
+
+    return _text_of(rewrite(jobs.draft_of(_input(source), _options(target, wave, include, define))).draft)
+
+
 def lower(
     source: str, target: str | None = None, *, wave: int | None = None, include: _Folders = (), define: _Values = None
 ) -> str:

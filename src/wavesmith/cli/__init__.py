@@ -21,6 +21,7 @@ from wavesmith.errors import Error
 _COMMANDS = {
     "check": "find missing wait states, weak waits and wrong descriptors",
     "fix": "repair them in the source",
+    "relax": "take out the padding and the waits that no rule needs",
     "run": "run a kernel on the CPU",
     "lower": "select portable conversions, and switch banks for v256 and up",
     "opt": "fold byte and word extracts into SDWA",

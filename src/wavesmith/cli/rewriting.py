@@ -1,9 +1,9 @@
-"""What `fix`, `lower` and `opt` share: their arguments, and the three ways to deliver a result."""
+"""What `fix`, `lower`, `opt` and `relax` share: their arguments, and the three ways to deliver a result."""
 
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from wavesmith import jobs
 from wavesmith.cli import settings
@@ -32,7 +32,10 @@ def add_options(parser: ArgumentParser) -> None:
     settings.add_source_options(parser)
 
 
-def deliver(draft: Draft, source: Input, arguments: Namespace, also_read: Sequence[str] = ()) -> None:
+def deliver(
+    draft: Draft, source: Input, arguments: Namespace, also_read: Sequence[str] = (), in_loops: Container[int] = ()
+) -> None:
+    """The changes to the lines `in_loops` are told first."""
     changed = draft.changed_files()
     tell_caveat(draft.assembly.image.target)
     while source.notes:
@@ -62,7 +65,8 @@ def deliver(draft: Draft, source: Input, arguments: Namespace, also_read: Sequen
         write_files({output: encode(draft.main.text)})
     if dropped and (changed or (wants_text and not (arguments.diff or arguments.in_place))):
         tell("warning", f"{source.name}: the result lacks its debug sections: {', '.join(dropped)}")
-    for file, line, description in sorted(draft.changes, key=lambda change: change[:2]):
+    for file, line, description in sorted(draft.changes, key=lambda change: (change.line not in in_loops, change[:2])):
+        description += ", in a loop" * (line in in_loops)
         tell("note", f"{file}:{line}{' of its listing' * source.is_binary}: {description}")
 
 

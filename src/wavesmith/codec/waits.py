@@ -22,10 +22,17 @@ def counts_of(instruction: Instruction, layout: Layout) -> dict[str, int]:
 
 def tightened(instruction: Instruction, counts: Mapping[str, int], codec: Codec) -> Instruction:
     """The same wait, with those of the counts that it has a field for and that are lower than its own."""
+    fields = codec.layout.waits[instruction.opcode.base]
+    lowest = {name: min(counts[name], fields[name].get(instruction.bits)) for name in fields.keys() & counts.keys()}
+    return with_counts(instruction, lowest, codec)
+
+
+def with_counts(instruction: Instruction, counts: Mapping[str, int], codec: Codec) -> Instruction:
+    """The same wait, with those of the counts that it has a field for. One of -1 waits for nothing."""
     bits = instruction.bits
     for name, field in codec.layout.waits[instruction.opcode.base].items():
         if name in counts:
-            bits = bits & ~field.mask | field.put(min(counts[name], field.get(bits)))
+            bits = bits & ~field.mask | field.put(counts[name])
     return codec.decode(bits.to_bytes(instruction.size, "little"))[0]
 
 

@@ -46,7 +46,7 @@ def _round(draft: Draft, rules: Container[str], leaves_alone: Sieve | None) -> E
 
 
 def _to_mend(graph: Graph, rules: Container[str], leaves_alone: Sieve | None) -> list[Violation]:
-    violations = check_graph(graph, rules)
+    violations = [one for one in check_graph(graph, rules) if not one.rule.is_tuning]
     violations = leaves_alone(graph, violations) if leaves_alone else violations
     # Nothing can go between two instructions that one line gives as data.
     violations = [

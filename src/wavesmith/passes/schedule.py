@@ -35,7 +35,7 @@ def rescheduled(graph: Graph, inserted: Inserted, is_removed: Removed) -> Iterat
         if old.traits & traits.CLAUSE:
             operand = _clause(graph.program, position, inserted, is_removed)
         else:
-            operand = _delay(instructions, position, inserted)
+            operand = _delay(instructions, position, inserted, is_removed)
         if operand != old.immediate:
             new = codec.decode((old.bits ^ old.immediate | (operand or 0)).to_bytes(old.size, "little"))[0]
             yield position, Deleted.STATEMENT if operand is None else str(new)
@@ -52,21 +52,23 @@ def _clause(program: Program, position: int, inserted: Inserted, is_removed: Rem
     return clause.immediate if new == old else clauses.operand_for(clause, new, program.target)
 
 
-def _delay(instructions: Sequence[Instruction], position: int, inserted: Inserted) -> int | None:
+def _delay(instructions: Sequence[Instruction], position: int, inserted: Inserted, is_removed: Removed) -> int | None:
     """A dependency that goes out of reach is dropped, which can cost time and never changes a result."""
     operand = instructions[position].immediate
     skip = _SKIP.get(operand)
     if position + 1 + skip >= len(instructions):
         return operand
-    first = _dependency(instructions, position + 1, _FIRST.get(operand), inserted)
-    second = _dependency(instructions, position + 1 + skip, _SECOND.get(operand), inserted)
-    skip += sum(len(inserted(at)) for at in range(position + 2, position + 2 + skip))
+    first = _dependency(instructions, position + 1, _FIRST.get(operand), inserted, is_removed)
+    second = _dependency(instructions, position + 1 + skip, _SECOND.get(operand), inserted, is_removed)
+    skip += sum(len(inserted(at)) - is_removed(at - 1) for at in range(position + 2, position + 2 + skip))
     if (first, skip, second) == (_FIRST.get(operand), _SKIP.get(operand), _SECOND.get(operand)):
         return operand
     return _FIRST.put(first) | (_SKIP.put(skip) | _SECOND.put(second) if second and skip < len(SKIPS) else 0) or None
 
 
-def _dependency(instructions: Sequence[Instruction], user: int, code: int, inserted: Inserted) -> int:
+def _dependency(
+    instructions: Sequence[Instruction], user: int, code: int, inserted: Inserted, is_removed: Removed
+) -> int:
     """VALU_DEP_n counts VALUs back from the instruction that waits."""
     left, at = code if code in _VALU_DEPENDENCIES else 0, user
     while left and at > max(user - _LONGEST_SEARCH, 0):
@@ -75,4 +77,7 @@ def _dependency(instructions: Sequence[Instruction], user: int, code: int, inser
             return 0
         at -= 1
         left -= instructions[at].traits & (traits.VALU | traits.TRANS) == traits.VALU
+        if instructions[at].traits & traits.VALU and is_removed(at):
+            code = code - 1 if left else 0
+            left *= bool(code)
     return code

@@ -11,7 +11,7 @@ from wavesmith.analysis.graph import Graph
 from wavesmith.isa import registers
 from wavesmith.program import Origin, Program
 from wavesmith.report.finding import Finding, Site, place, site_at
-from wavesmith.rules import Insert, Pad, Remedy, Replace, Violation, check_graph
+from wavesmith.rules import Insert, Pad, Remedy, Remove, Replace, Violation, check_graph
 
 _register_names = lru_cache(4096)(registers.names)
 
@@ -71,6 +71,8 @@ def _listed(remedy: Pad | tuple[str, ...]) -> str:
 
 
 def _advice(remedy: Remedy, where: str) -> str:
+    if isinstance(remedy, Remove):
+        return f"remove {where}"
     listed = _listed(remedy if isinstance(remedy, Pad) else remedy.instructions)
     side = "after" if isinstance(remedy, Insert) and remedy.is_after else "before"
     return f"change {where} to {listed}" if isinstance(remedy, Replace) else f"insert {listed} {side} {where}"

@@ -15,12 +15,13 @@ from wavesmith.rules import (
     kernels,
     launches,
     lds,
+    perf,
     restrictions,
     sync,
     values,
     waits,
 )
-from wavesmith.rules.rule import Insert, Pad, Remedy, Replace, Rule, Severity, Violation, Wait
+from wavesmith.rules.rule import Insert, Pad, Remedy, Remove, Replace, Rule, Severity, Violation, Wait
 from wavesmith.rules.selection import any_selected, choose, is_silenced, names
 
 __all__ = [
@@ -28,6 +29,7 @@ __all__ = [
     "Insert",
     "Pad",
     "Remedy",
+    "Remove",
     "Replace",
     "Rule",
     "Severity",
@@ -38,7 +40,7 @@ __all__ = [
     "unasked_routine_rules",
 ]
 
-_FAMILIES = (encodings, restrictions, kernels, banks, waits, lds, sync, hazards, values)
+_FAMILIES = (encodings, restrictions, kernels, banks, waits, lds, sync, hazards, values, perf)
 RULES: dict[str, Rule] = {rule.name: rule for family in (comments, *_FAMILIES, launches) for rule in family.RULES}
 
 

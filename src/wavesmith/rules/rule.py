@@ -37,6 +37,7 @@ class Rule(NamedTuple):
     optional: bool = False  # off unless it is selected by name
     routine: bool = False  # a warning that shipped code draws so often that the text report only counts it
     advisory: bool = False  # a warning whose remedy would stall a pipeline that may be right, so `fix` leaves it
+    is_tuning: bool = False  # it finds no fault, so not even `all` selects it, and `relax` applies its remedy
 
     @property
     def severity(self) -> Severity:
@@ -59,6 +60,8 @@ class Rule(NamedTuple):
             paragraphs.append("`fix` leaves it, since the wait could drain a prefetch that is right.")
         if self.optional:
             paragraphs.append(f"It is off by default. `--select default,{self.name}` adds it.")
+        if self.is_tuning:
+            paragraphs.append("It is off by default, and not a part of `all`. `--select default,perf` adds it.")
         parts = [fill(paragraph, 100, break_on_hyphens=False) for paragraph in paragraphs]
         if self.limits:
             parts.append(self.limits())
@@ -106,7 +109,13 @@ class Replace(NamedTuple):
     instructions: tuple[str]
 
 
-Remedy = Pad | Wait | Insert | Replace
+class Remove(NamedTuple):
+    """The remedy of nothing in this instruction's place."""
+
+    instructions: tuple[()] = ()
+
+
+Remedy = Pad | Wait | Insert | Replace | Remove
 
 
 def wait_for(counts: dict[str, int], target: Target) -> Wait:

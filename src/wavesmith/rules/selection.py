@@ -45,7 +45,8 @@ def choose(rules: Mapping[str, Rule], select: Iterable[str] = (), ignore: Iterab
         rule.name
         for pattern in list(select) or ["default"]
         for rule in matching("all" if pattern == "default" else pattern, rules)
-        if not rule.optional or pattern == "all" or names(pattern, rule)
+        if (not rule.optional or pattern == "all" or names(pattern, rule))
+        and not (rule.is_tuning and pattern.rstrip("/*") in ("all", "default"))
     }
     return frozenset(chosen - {rule.name for pattern in ignore for rule in matching(pattern, rules)})
 

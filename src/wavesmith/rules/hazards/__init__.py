@@ -99,6 +99,11 @@ def _scans(processor: Processor, selected: frozenset[str]) -> list[list[Profiles
     ]
 
 
+def all_profiles(processor: Processor) -> list[Profiles]:
+    """Of every row, for each way of counting distance."""
+    return list(chain(*_scans(processor, frozenset(rule.name for rule in RULES))))
+
+
 def check_rows(graph: Graph, selected: Container[str], severed: Container[Edge] = ()) -> Iterator[Violation]:
     """`severed` are edges to leave out, which tells a repair what the other paths need."""
     names = frozenset([rule.name for rule in RULES if rule.name in selected])

@@ -42,7 +42,7 @@ class Part:
         self.opens = [number for number, producer in enumerate(producers) if producer.side.admits(kind)]
         self.selects: list[Select] = []
         self.meetings: list[list[Meeting]] = []
-        self.follows_frequent = False
+        self.follows_frequent = self.marks = False
         # Of the registers of the other producers: those that it can meet, and those that it meets without naming them.
         self.within = self.implied = 0
         for producer, own in zip(producers, rows, strict=True):
@@ -53,6 +53,7 @@ class Part:
             ]
             if producer.marker and producer.marker.admits(kind):
                 meetings.append(self._meeting(producer, producer.marker, None, 0))
+                self.marks = True
             self.meetings.append(meetings)
 
     def _meeting(self, producer: Producer, side: Side, row: Hazard | None, row_number: int) -> Meeting:

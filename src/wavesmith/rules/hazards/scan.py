@@ -16,6 +16,7 @@ from wavesmith.rules.hazards.row import Hazard
 # A producer between blocks: its opening, its opcode for the pairings, and its registers without and with a mark.
 # Its distance is what the rows' clock has counted, 1 if any instruction has come since, and the `Moment`.
 _Open = tuple[Opening, Opcode, int, int]
+Flight = tuple[int, Opening, int, int]  # a producer's position, its opening, and its registers without and with a mark
 
 
 class _Live:
@@ -195,3 +196,28 @@ class _Scan:
             needed = min(needed, row.at_most(second))
         if needed > found and (row.pairing is None or row.pairing.holds(first, second)):
             self._found.append(Conflict(row, position, live, shared, found, needed))
+
+
+class Probe(_Scan):
+    """Takes single producers past single instructions, in code that its user changes."""
+
+    def __init__(self, graph: Graph, profiles: Profiles) -> None:
+        super().__init__(graph, profiles)
+        self._instructions, self._memo = list(self._instructions), profiles.memo
+
+    def put(self, position: int, instruction: Instruction) -> None:
+        self._instructions[position], self._profiles[position] = instruction, self._memo.of([instruction])[0]
+
+    def profile(self, position: int) -> Profile:
+        return self._profiles[position]
+
+    def meet(self, flight: Flight, position: int, distance: int) -> tuple[Flight | None, int]:
+        """What is left of the producer, and the distance that the instruction lacks."""
+        origin, opening, unmarked, marked = flight
+        profile = self._profiles[position]
+        if not (profile.part.meetings[opening.number] and (opening.is_frequent or opening.registers & profile.probe)):
+            return flight, 0
+        left = self._meet(_Live(opening.reach, origin, opening, unmarked, marked), profile, position, distance)
+        found, self._found = self._found, []
+        lack = max([one.needed - one.found for one in found], default=0)
+        return None if left is None else (origin, opening, left.unmarked, left.marked), lack
