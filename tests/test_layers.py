@@ -113,7 +113,7 @@ def modules_loaded_by(code):
         ("import wavesmith; wavesmith.assemble('s_nop 0', 'gfx942')", {"wavesmith.rules"}),
         (
             "from wavesmith.cli import main; main(['check', 'examples/tile.s'])",
-            {"dataclasses", "inspect", "logging", "numpy", "rich", "shutil", "zstandard"},
+            {"dataclasses", "elftools", "inspect", "logging", "numpy", "rich", "shutil", "zstandard"},
         ),
     ],
 )

@@ -21,7 +21,7 @@ from wavesmith.cli import reporting, run_values, run_watch, settings
 from wavesmith.cli.console import tell, tell_caveat
 from wavesmith.cli.outputs import Inputs, destination, write_files
 from wavesmith.errors import Error, quoted
-from wavesmith.inputs import open_input
+from wavesmith.inputs import Input, open_input
 from wavesmith.machine.launch import Launch
 from wavesmith.machine.profile.observer import Profiler
 from wavesmith.objfile.programs import count_instructions
@@ -62,8 +62,7 @@ def run(arguments: Namespace) -> int:
     baseline = None if recorder else read_baseline(chosen.baseline, [arguments.path])
     grid, block = ([_number(one, name) for one in getattr(arguments, name).split(",")] for name in ("grid", "block"))
     loaded = running.Loaded(source, chosen.options, arguments.kernel)
-    for note in source.notes:
-        tell("note", note)
+    _tell_notes(source)
     tell_caveat(loaded.program.target)
     values = run_values.Values(arguments, loaded.entry)
     launch = loaded.launch(values.for_launch, grid, block, _number(arguments.lds, "lds"))
@@ -84,6 +83,7 @@ def run(arguments: Namespace) -> int:
 
     graph, tally, writer = running.graph_of(launch), Tally(), reporting.writer_for(arguments, chosen)
     _, findings, tally.baselined, _ = sift(graph, running.violations_in(launch, rules), chosen, baseline)
+    _tell_notes(source)  # its line table is read only now
     if recorder:
         entries = recorder.counts | Counter(map(recorder.entry_for, findings))
         write_files({destination(recorder.path): baseline_text(entries).encode()})
@@ -97,6 +97,11 @@ def run(arguments: Namespace) -> int:
         tell("note", "the kernel has errors, so --in-place has changed no file")
     write_files(values.files(in_place=arguments.in_place and not tally.count("error")))
     return reporting.status_of(tally, chosen)
+
+
+def _tell_notes(source: Input) -> None:
+    while source.notes:
+        tell("note", source.notes.pop(0))
 
 
 def _recorder(arguments: Namespace) -> Baseline | None:

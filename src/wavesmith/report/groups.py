@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from wavesmith.program import Program
+from wavesmith.program import AuthorLine, Program
 from wavesmith.report.finding import Finding, Site, label
 from wavesmith.report.locate import nearby
 
@@ -45,12 +45,17 @@ def scope_of(finding: Finding) -> Scope:
     return Scope(finding.file, finding.kernel, finding.target) if finding.line is None else Scope(finding.file)
 
 
-def spot_of(finding: Finding) -> str:
-    """Its line or address. A line of a macro comes with the outermost use, and compiled code with its author's line."""
-    uses = [use for use in finding.uses if not use.is_include and use.name not in _REPETITIONS]
-    notes = [f"from {use.line if use.file == finding.file else f'{use.file}:{use.line}'}" for use in uses[-1:]]
-    notes += [str(finding.author_line)] * bool(finding.author_line)
-    return f"{label(finding)} ({', '.join(notes)})" if notes else label(finding)
+class Spot(NamedTuple):
+    text: str  # a line or an address. A line of a macro comes with the outermost use
+    author_line: AuthorLine | None
+
+
+def spot_of(finding: Finding) -> Spot:
+    text = label(finding)
+    if uses := [use for use in finding.uses if not use.is_include and use.name not in _REPETITIONS]:
+        use = uses[-1]
+        text += f" (from {use.line if use.file == finding.file else f'{use.file}:{use.line}'})"
+    return Spot(text, finding.author_line)
 
 
 class Group:
@@ -59,11 +64,12 @@ class Group:
         self._shown = scope_of(example), spot_of(example)
         self.findings, self.files, self._last_file = 0, 1, file
         # With their addresses, the most telling first. The example's own is left out.
-        self.spots: dict[Scope, dict[str, int]] = {}
+        self.spots: dict[Scope, dict[Spot, int]] = {}
         self.other_rules: Counter[str] = Counter()  # of the findings that another rule's finding leads
+        self.is_one_fault = False  # all lack padding after the example's own producer
         self.is_whole = True  # no spot was dropped
 
-    def keep(self, scope: Scope, spot: str, address: int) -> None:
+    def keep(self, scope: Scope, spot: Spot, address: int) -> None:
         if (scope, spot) == self._shown:
             return
         spots = self.spots.get(scope)
@@ -78,6 +84,7 @@ class Group:
         """`other` is from one program, which comes no earlier than ours."""
         self.findings += other.findings
         self.other_rules += other.other_rules
+        self.is_one_fault = False
         self.files += other._last_file != self._last_file
         self._last_file = other._last_file
         self.is_whole &= other.is_whole
@@ -102,6 +109,8 @@ def groups_in(program: Program, findings: Iterable[Finding]) -> dict[Kind, Group
         example = max((one for one in members if one.rule == kind.rule), key=_shortfall)
         group = groups[kind] = Group(example, nearby(program, example), program.file)
         group.findings = len(members)
+        cause = _missing_padding(example)
+        group.is_one_fault = cause is not None and all(_missing_padding(one) == cause for one in members)
         group.other_rules.update(one.rule for one in members if one.rule != kind.rule)
         for finding in _distinct_first(members):
             group.keep(scope_of(finding), spot_of(finding), finding.address)

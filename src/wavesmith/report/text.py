@@ -8,7 +8,7 @@ from itertools import islice
 from typing import TextIO
 
 from wavesmith.analysis.graph import Graph
-from wavesmith.report.finding import Finding, excerpt_of
+from wavesmith.report.finding import Finding, excerpt_of, place
 from wavesmith.report.groups import PLACES_KEPT, Group, Groups, Kind, Scope, groups_in, scope_of
 from wavesmith.report.locate import nearby
 from wavesmith.report.shares import fair_shares
@@ -79,20 +79,31 @@ class TextWriter(_Report):
                 others = [f"{number:,} as {rule}" for rule, number in sorted(group.other_rules.items())]
                 remark += f" ({', '.join(others)})" * bool(others)
                 remark += "; also at" * bool(group.spots)
-                excerpt = excerpt._replace(remarks=[*excerpt.remarks, remark], details=tuple(_other_places(group)))
+                remarks = [*excerpt.remarks, *_common_fix(group), remark]
+                excerpt = excerpt._replace(remarks=remarks, details=tuple(_other_places(group)))
             self._stream.write(excerpt.drawn(self._colour) + "\n\n")
         is_grouped = any(group.findings > 1 for group in groups.values())
         self._close(tally, ["Like findings share an entry. `--no-group` shows each in full."] * is_grouped)
+
+
+def _common_fix(group: Group) -> Iterator[str]:
+    """The example's own fix may come too late for another rule, and inline assembly can pad only itself."""
+    producer = group.example.producer
+    if producer and group.is_one_fault and (group.other_rules or producer.author_line):
+        yield f"the same padding directly after {place(producer)} mends all {group.findings:,}"
 
 
 def _other_places(group: Group) -> Iterator[str]:
     shares = fair_shares(group.spots, PLACES_KEPT)
     scopes = Counter(scope.file for scope in {scope_of(group.example), *group.spots})
     for scope, spots in group.spots.items():
-        shown = sorted(islice(spots, shares[scope]), key=spots.__getitem__)
-        first, *rest = _wrapped(shown)
-        yield f"{_name(scope, scopes[scope.file] > 1)}: {first}"
-        yield from (f"  {line}" for line in rest)
+        lists: dict[str, list[str]] = {}  # by the author's line, which would be a burden to read at each place
+        for spot in sorted(islice(spots, shares[scope]), key=spots.__getitem__):
+            lists.setdefault(f"from {spot.author_line} in " if spot.author_line else "", []).append(spot.text)
+        for origin, shown in lists.items():
+            first, *rest = _wrapped(shown)
+            yield f"{origin}{_name(scope, scopes[scope.file] > 1)}: {first}"
+            yield from (f"  {line}" for line in rest)
     if not group.is_whole or sum(map(len, group.spots.values())) > PLACES_KEPT:
         yield "and more"
 
