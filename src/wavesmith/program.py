@@ -128,6 +128,7 @@ class Program(NamedTuple):
     # The line of a setting, of ".symbol" or of an argument with that index, by the name of the descriptor's symbol.
     declared_at: Callable[[str, str | int], Origin | None] | None = None
     labels: Callable[[], Mapping[int, Sequence[str]]] = dict  # by address
+    texts: Callable[[], Mapping[str, Sequence[str]]] = dict  # the lines of each source file, by its path
     author_line_at: Callable[[int], AuthorLine | None] | None = None  # by address; its first call may read DWARF
 
     def origin(self, position: int) -> Origin | None:

@@ -8,7 +8,7 @@ from support import run
 
 import wavesmith
 from wavesmith.cli import main
-from wavesmith.report import html
+from wavesmith.report import rows
 
 KERNEL = """
 .section .text.k{0},"ax",@progbits
@@ -45,8 +45,8 @@ def test_each_section_costs_the_same():
 
 
 def test_the_page_prepares_a_long_data_line_once(folder, monkeypatch, capfd):
-    prepared, printable = [], html.printable
-    monkeypatch.setattr(html, "printable", lambda text: prepared.append(text) or printable(text))
+    prepared, printable = [], rows.printable
+    monkeypatch.setattr(rows, "printable", lambda text: prepared.append(text) or printable(text))
     (folder / "k.s").write_text(f".long {', '.join(['0xbf800000'] * 2000)}\nv_exp_f32 v0, v1\nv_add_f32 v2, v0, v3\n")
     assert main(["check", "--target", "gfx942", "--format", "html", "k.s"]) == 1
     assert sum(text.startswith(".long") for text in prepared) == 1

@@ -14,7 +14,7 @@ from wavesmith.cli.console import tell
 from wavesmith.errors import Error, UnreadCodeError, UnsupportedTargetError
 from wavesmith.inputs import STDIN, STDIN_PATH, Input, files_in, open_input, parts_of, unread_note
 from wavesmith.objfile.parts import Part
-from wavesmith.report.tally import Tally
+from wavesmith.report.tally import Omission, Tally
 
 Result = TypeVar("Result")
 # It gets the file, and the part to look at with its number, or None and 0 for all of the file.
@@ -116,11 +116,14 @@ def results_of(
 
 
 def _account(name: str, done: bool, errors: list[Error], unread: set[str], tally: Tally) -> None:
-    tally.unread += bool(unread) or any(isinstance(error, UnreadCodeError) for error in errors)
+    is_unread = bool(unread) or any(isinstance(error, UnreadCodeError) for error in errors)
+    tally.unread += is_unread
     if unread:
-        tell("note", unread_note(name, unread))
+        tell("note", note := unread_note(name, unread))
+        tally.omissions.append(Omission(name, "unread", [note]))
     if failures := [error for error in errors if not isinstance(error, UnsupportedTargetError)]:
         tally.failed += 1
+        tally.omissions.append(Omission(name, "failed", list(map(str, failures[:_MOST_ERRORS]))))
         for failure in failures[:_MOST_ERRORS]:
             tell("error", failure)
         if len(failures) > _MOST_ERRORS:
@@ -130,7 +133,9 @@ def _account(name: str, done: bool, errors: list[Error], unread: set[str], tally
     else:
         tally.skipped += 1
         if not unread:
-            tell("note", f"skipped {errors[0] if errors else f'{name}: it has no code'}")
+            reason = str(errors[0]) if errors else f"{name}: it has no code"
+            tell("note", f"skipped {reason}")
+            tally.omissions.append(Omission(name, "unread" if is_unread else "skipped", [reason]))
 
 
 def _with_progress(tasks: list[Task]) -> Iterator[Task]:

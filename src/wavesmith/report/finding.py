@@ -151,5 +151,10 @@ def _quote(site: Site | Finding) -> str:
         return site.instruction
     text = " ".join(site.source.split())
     text = text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 3] + "..."
-    is_indirect = _INDIRECT.match(re.split(";|//", text)[0]) and ".amdhsa" not in text and not text.startswith("#")
-    return f"{text}  => {site.instruction}" if is_indirect and not site.instruction.startswith(".") else text
+    return f"{text}  => {site.instruction}" if is_indirect(text) and not site.instruction.startswith(".") else text
+
+
+def is_indirect(line: str) -> bool:
+    """Whether a line of source hides its instruction behind data, a macro's arguments or symbols."""
+    text = " ".join(line.split())
+    return bool(_INDIRECT.match(re.split(";|//", text)[0])) and ".amdhsa" not in text and not text.startswith("#")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 from wavesmith.analysis.graph import Graph
 from wavesmith.report.finding import Finding
@@ -12,6 +12,14 @@ from wavesmith.report.finding import Finding
 if TYPE_CHECKING:
     from wavesmith.machine.profile.rows import ProfileRow
     from wavesmith.rules import Severity
+
+
+class Omission(NamedTuple):
+    """A file that was not checked, or not all of it."""
+
+    file: str
+    kind: Literal["failed", "unread", "skipped"]  # bad input, GPU code that is not supported, or no code to check
+    reasons: list[str]
 
 
 class Tally:
@@ -22,6 +30,7 @@ class Tally:
         self.instructions = self.baselined = 0
         self.checked = self.skipped = self.failed = 0  # files
         self.unread = 0  # files with GPU code that is not supported, whether or not they have other code
+        self.omissions: list[Omission] = []
         self.profile: Sequence[ProfileRow] = ()  # of a launch
 
     def record(self, file: str, findings: Counter[tuple[Severity, str]]) -> None:

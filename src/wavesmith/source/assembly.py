@@ -64,6 +64,9 @@ class Assembly:
                 names.setdefault(address, []).append(name)
         return names
 
+    def _texts(self) -> dict[str, list[str]]:
+        return {file.path: file.lines for file in self.files}
+
     def programs(self) -> list[Program]:
         """This places the image, which is then no longer fit to be written."""
         place_for_analysis(self.image)
@@ -98,6 +101,7 @@ class Assembly:
                 origin_at=origin_at,
                 declared_at=declared_at,
                 labels=self._labels,
+                texts=self._texts,
                 unlowered=unlowered,
                 author_line_at=None if self._author_lines.is_empty else author_line_at,
             )

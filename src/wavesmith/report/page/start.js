@@ -1,0 +1,4 @@
+// Every part has said what it draws, so the first view can be shown.
+
+followLinks();
+show(stateIn(location.hash));
