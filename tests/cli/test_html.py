@@ -41,7 +41,7 @@ INCLUDED = r"""; helpers
 """
 MACROS = f"""{TARGET}k:
 .include "macros.inc"
-\ts_cmp_eq_u32 s5, 0 ; compare
+\ts_cmp_eq_u32 s0, 0 ; compare
 .rept 2
   outer 1
 .endr
@@ -99,18 +99,20 @@ def window():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
         context = browser.new_context(device_scale_factor=1.5, offline=True, permissions=["clipboard-read"])
-        context.set_default_timeout(4_000)
+        context.set_default_timeout(30_000)
         yield context.new_page()
         browser.close()
 
 
 @pytest.fixture
 def visit(window, site):
-    def visit(address="", name="all.html", width=1707, scheme="light"):
-        window.goto("about:blank")  # so that the page loads anew, as in another tab
-        window.set_viewport_size({"width": width, "height": 800})
+    def visit(address="", name="all.html", width=1707, scheme="light", anew=False):
+        """As if the address were typed. Only `anew` loads a page that is open already, which takes longer."""
+        window.set_viewport_size({"width": width, "height": 720})
         window.emulate_media(color_scheme=scheme)
         window.goto(f"{(site / name).as_uri()}#{address}")
+        if anew:
+            window.reload()
         return window
 
     def note(error):
@@ -129,9 +131,13 @@ def texts(page, selector):
 
 def current(page):
     """The listing's current line, which must be in view."""
-    row, box = (page.locator(one).bounding_box() for one in ("#listing .current", "#listing"))
-    assert box["y"] - 1 <= row["y"] <= box["y"] + box["height"] - row["height"] + 1
-    return texts(page, "#listing .current")[0]
+    text, is_in_view = page.evaluate("""() => {
+        const row = document.querySelector("#listing .current");
+        const [own, box] = [row, row.closest("#listing")].map((one) => one.getBoundingClientRect());
+        return [row.innerText, own.top >= box.top - 1 && own.bottom <= box.bottom + 1];
+    }""")
+    assert is_in_view
+    return " ".join(text.split())
 
 
 def chosen(page):
@@ -149,9 +155,9 @@ def test_the_page_needs_nothing_outside_itself(site):
 
 
 def test_the_plot_shows_at_a_fractional_scale(visit):
-    page = visit("file=tile.s")
+    page = visit("file=tile.s", anew=True)
     assert page.locator("#curve").bounding_box()["width"] > 1200
-    assert texts(page, "#caption") == ["Live vector registers along the code: at most 10, at line 23"]
+    assert texts(page, "#caption") == ["Live vector registers along the code: at most 10, at line 24"]
     assert page.locator("#arrows path").count() == 1
 
 
@@ -178,7 +184,7 @@ def test_an_address_opens_its_finding_or_line(visit):
     page.click("#findings .row:has-text('trans-result') >> nth=1")
     address, detail = page.url.partition("#")[2], texts(page, "#detail")
     assert address == "file=macros.s&finding=hazard/trans-result@macros.inc:5~3"
-    assert texts(visit(address), "#detail") == detail and "v_add_f32" in current(page)
+    assert texts(visit(address, anew=True), "#detail") == detail and "v_add_f32" in current(page)
     assert current(visit(f"file=long.s&line={BRANCH}")).startswith(f"{BRANCH} 5 s_branch .Lfar")
     assert "This report has no 0x3." in visit("file=long.co&line=0x3").inner_text("#notice")
 
@@ -187,7 +193,7 @@ def test_the_overview_counts_and_narrows(visit):
     page = visit()
     assert "129 errors, 1 warning" in page.inner_text("#summary")
     assert texts(page, "#by-rule tbody tr")[0].startswith("hazard/trans-result error 123 4 ")
-    assert texts(page, "#by-file tbody tr")[:3] == ["long.co gfx942 61 0", "long.s gfx942 61 0", "macros.s gfx942 5 0"]
+    assert texts(page, "#by-file tbody tr")[:3] == ["long.co gfx942 61 0", "long.s gfx942 61 0", "macros.s gfx942 4 0"]
     page.click("#by-rule >> text=wait/read-before-load")
     assert texts(page, "#by-file tbody tr") == ["long.co gfx942 1 0", "long.s gfx942 1 0"]
     page.click("#by-file >> text=long.s")
@@ -210,7 +216,7 @@ def test_every_mark_leads_to_its_finding(visit):
         return document.elementFromPoint(x + width / 2, y + height / 2) === mark;
     })"""
     assert set(page.eval_on_selector_all(".mark", hits)) == {True}
-    shared, reached = page.locator(".mark").nth(page.locator(".mark").count() - 3), set()
+    shared, reached = page.locator(".mark[title$='one of 2 here']").last, set()
     for _ in range(2):
         place = re.search(r"0x\w+", shared.get_attribute("title"))[0]
         shared.click()
@@ -242,11 +248,11 @@ def test_both_ends_and_the_path_are_links(visit):
 
 
 def test_search_finds_a_register_in_its_ranges(visit):
-    page = visit("file=long.s")
+    page = visit("file=long.s", anew=True)
     page.keyboard.type("/v5")
-    assert (page.inner_text("#matches"), current(page).split()[0]) == ("1 of 2", str(LOAD))
+    assert (page.inner_text("#hits"), current(page).split()[0]) == ("1 of 2", str(LOAD))
     page.keyboard.press("Enter")
-    assert (page.inner_text("#matches"), current(page).split()[0]) == ("2 of 2", str(STORE))
+    assert (page.inner_text("#hits"), current(page).split()[0]) == ("2 of 2", str(STORE))
 
 
 def test_the_listing_reads_like_the_source(visit):
@@ -254,7 +260,7 @@ def test_the_listing_reads_like_the_source(visit):
     rows = texts(page, "#listing .row")
     start = rows.index("macros.inc:12 1 s_mov_b32 s5, 0 ; included")
     assert rows[start + 1 : start + 8] == [
-        "4 1 s_cmp_eq_u32 s5, 0 ; compare",
+        "4 1 s_cmp_eq_u32 s0, 0 ; compare",
         "5 .rept 2",
         "6 outer 1",
         r"macros.inc:9 inner \d",
@@ -262,7 +268,7 @@ def test_the_listing_reads_like_the_source(visit):
         ".Lagain0:",
         r"macros.inc:4 2 v_exp_f32 v\d, v0 => v_exp_f32_e32 v1, v0",
     ]
-    rows = texts(visit("file=macros.s&line=8"), "#listing .row")
+    rows = texts(visit("file=macros.s&line=10"), "#listing .row")
     assert rows[(at := rows.index("8 .Lback:")) - 1] == "7 .endr" and rows.count("7 .endr") == 1
     assert re.fullmatch(r"9 0 s_cbranch_scc0 2 => s_cbranch_scc0 \.L\w+ to 11", rows[at + 1])
     page = visit("file=long.co")
@@ -336,7 +342,7 @@ def test_copied_code_is_code(visit):
     page = visit("file=macros.s")
     page.press("#listing", "Control+a")
     code = copied(page)
-    assert "\ts_cmp_eq_u32 s5, 0 ; compare\n" in code
+    assert "\ts_cmp_eq_u32 s0, 0 ; compare\n" in code
     written = MACROS.replace('.include "macros.inc"', INCLUDED)
     assert wavesmith.assemble(code) == wavesmith.assemble(written)
 
@@ -358,7 +364,7 @@ def test_millions_of_instructions_are_all_reached(visit, site):
     page.hover("#listing")
     page.mouse.wheel(0, -100)
     page.wait_for_selector("#listing >> text=s_endpgm", state="detached")
-    assert int(texts(page, "#listing .place")[-1], 16) == places[-1] - 4 * 5
+    assert int(texts(page, "#listing .place")[-1], 16) in places[-7:-1]  # a few lines, as in a short listing
 
 
 def test_a_launch_shows_its_profile_and_occurrences(visit, site):

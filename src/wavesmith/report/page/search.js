@@ -26,11 +26,11 @@ function matchesOf(program, typed) {
 // A direction of 0 stays on a line that still matches, as one types.
 function find(direction) {
   const { program, row } = view, typed = byId("search").value.trim(), rows = typed ? matchesOf(program, typed) : [];
-  if (!rows.length) return void (byId("matches").value = typed && "No match");
+  if (!rows.length) return void (byId("hits").value = typed && "No match");
   const from = direction === 0 ? (searched.named ?? row) : row;
   const index = (lowerBound(rows, from + (direction > 0)) - (direction < 0) + rows.length) % rows.length;
-  go(toRow(rows[index]), { isStep: byId("matches").value !== "" });
-  byId("matches").value = `${figure(index + 1)} of ${figure(rows.length)}`;
+  go(toRow(rows[index]), { isStep: byId("hits").value !== "" });
+  byId("hits").value = `${figure(index + 1)} of ${figure(rows.length)}`;
 }
 
 byId("search").oninput = () => find(0);
@@ -54,4 +54,4 @@ document.addEventListener("keydown", (event) => {
   byId("search").select();
 });
 
-onProgram(({ program }, before) => program !== before.program && (byId("matches").value = ""));
+onProgram(({ program }, before) => program !== before.program && (byId("hits").value = ""));
