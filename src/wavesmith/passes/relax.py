@@ -10,7 +10,7 @@ from wavesmith.codec import Instruction
 from wavesmith.errors import SourceError
 from wavesmith.isa import traits
 from wavesmith.passes.draft import Draft
-from wavesmith.passes.edits import Deleted, Edits
+from wavesmith.passes.edits import Deleted, Edits, NewStatement
 from wavesmith.rules import RULES, check_graph, perf
 from wavesmith.rules.perf.bounds import Bounds
 from wavesmith.rules.perf.savings import savings_in
@@ -77,7 +77,7 @@ def _round(draft: Draft, may_remove: bool) -> tuple[Draft, list[Saved], str | No
             origin, old = graph.program.origin(line[0]), graph.program.instructions[line[0]]
             assert origin
             rule = perf.WAIT if old.traits & traits.WAIT else perf.PADDING
-            edits.at(origin, rule.name).statement = Deleted.STATEMENT if new is None else str(new)
+            edits.at(origin, rule.name).statement = _spelt(new, draft.statement(origin))
             changes.append(Saved(draft.first_line(*origin[:2]), len(line), is_in_loop, old, new))
     try:
         after = draft.revised(edits)
@@ -87,6 +87,13 @@ def _round(draft: Draft, may_remove: bool) -> tuple[Draft, list[Saved], str | No
     if after is not draft and (new_findings := _findings(after) - _findings(draft)):
         return draft, [], f"moving code would bring a finding of {min(new_findings)[0]}"
     return after, changes, None
+
+
+def _spelt(new: Instruction | None, old: str) -> NewStatement:
+    """A word stays a word, since its author's assembler may lack the mnemonic."""
+    if new is None:
+        return Deleted.STATEMENT
+    return f".long 0x{new.bits:08X}" if old.startswith(".") else str(new)
 
 
 def _shared_lines(graphs: list[Graph]) -> list[set[int]]:

@@ -23,7 +23,7 @@ RULES = (AFTER_DEALLOC,)
 def check(graph: Graph) -> Iterator[Violation]:
     if not graph.program.target.has(Feature.VGPR_DEALLOCATION) or not graph.traits & traits.MESSAGE:
         return
-    messages = graph.positions_of({one for one in graph.distinct if _deallocates(one)})
+    messages = graph.positions_of({one for one in graph.distinct if deallocates(one)})
     firsts = {graph.block_of(position): position for position in reversed(messages) if can_run(graph, position)}
     found = [one for block, message in firsts.items() for one in _uses(graph, message, message + 1, block.end, ())]
 
@@ -35,7 +35,7 @@ def check(graph: Graph) -> Iterator[Violation]:
     yield from {one.position: one for one in reversed(found)}.values()
 
 
-def _deallocates(instruction: Instruction) -> bool:
+def deallocates(instruction: Instruction) -> bool:
     is_sent = instruction.traits & traits.MESSAGE and "simm16" in instruction.opcode.positions
     return bool(is_sent) and instruction.immediate & 0xFF == DEALLOC_VGPRS
 

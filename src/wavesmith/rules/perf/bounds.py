@@ -5,6 +5,7 @@ from __future__ import annotations
 from wavesmith.analysis.graph import CONTROL, Block, Graph
 from wavesmith.isa import traits
 from wavesmith.isa.features import Feature
+from wavesmith.rules.kernels.deallocation import deallocates
 
 _PRELOAD_PROLOGUE = 256  # the bytes that firmware skips where it has preloaded a kernel's arguments
 _TRANSFERS = traits.CALL | traits.INDIRECT
@@ -36,6 +37,24 @@ class Bounds:
             if self._instructions[position].traits & traits.VALU:
                 self.open_ends.add(position)
         self.fixed = self._prologues() if program.target.has(Feature.KERNARG_PRELOAD) else set()
+        self.fixed |= self._workarounds()
+
+    def _workarounds(self) -> set[int]:
+        """Padding with which LLVM avoids faults that no manual describes, and that `check` has no rule for."""
+        graph, instructions, found = self._graph, self._instructions, set()
+
+        def nops(kind: int, *positions: int) -> set[int]:
+            return {at for at in positions if 0 <= at < len(instructions) and instructions[at].traits & kind}
+
+        for at in graph.positions_with(traits.MESSAGE):
+            found |= nops(traits.NOP, at - 1) if deallocates(instructions[at]) else set()
+        if graph.program.target.has(Feature.EXPORT_PRIORITY_FAULT) and graph.traits & traits.EXPORT:
+            for at in graph.positions_with(traits.SET_PRIORITY):
+                found |= nops(traits.NOP, at + 1, at + 2, at + 3)
+        if graph.program.target.has(Feature.REPLAY_COUNTER):  # a kernel's first access must be alone in its clause
+            for at in graph.positions_with(traits.PREFETCH | traits.CACHE_CONTROL):
+                found |= nops(traits.VECTOR_NOP, at - 1, at + 1)
+        return found
 
     def _leading_to(self, blocks: set[Block]) -> set[Block]:
         found, pending = set(blocks), list(blocks)

@@ -21,9 +21,9 @@ from wavesmith.rules.waits.effects import Effect, Effects
 from wavesmith.rules.waits.flights import ENDED_BY_COMPLETION, conflict, supersedes
 
 # Other waves, the host or other code may rely on whatever is finished before one of these.
-ORDERING = traits.BARRIER | traits.BARRIER_WAIT | traits.BARRIER_LEAVE | traits.ASYNC_BARRIER | traits.ATOMIC
-ORDERING |= traits.CACHE_CONTROL | traits.MESSAGE | traits.CALL | traits.INDIRECT | traits.GDS
-ORDERING |= traits.TRAP | traits.TRAP_RETURN | traits.SET_HALT | traits.INDEXED
+_ORDERING = traits.BARRIER | traits.BARRIER_WAIT | traits.BARRIER_LEAVE | traits.ASYNC_BARRIER | traits.ATOMIC
+_ORDERING |= traits.CACHE_CONTROL | traits.MESSAGE | traits.CALL | traits.INDIRECT | traits.GDS
+_ORDERING |= traits.TRAP | traits.TRAP_RETURN | traits.SET_HALT | traits.INDEXED
 # No register shows what needs one of these, so it is finished where it was.
 _UNTRACEABLE = traits.STORE | traits.ATOMIC | traits.LDS_DMA | traits.ASYNC | traits.TENSOR | traits.CACHE_CONTROL
 _UNTRACEABLE |= traits.MESSAGE | traits.GDS | traits.EXPORT | traits.BARRIER | traits.BARRIER_LEAVE
@@ -33,6 +33,16 @@ _ANY, _STAYS, _IN_LDS, _SCALAR = 1, 2, 4, 8
 _BY_KIND = _ANY | _STAYS | _IN_LDS | _SCALAR
 # For each queue. Forward: the operations with that many younger ones. Backward: those that may not have fewer.
 _Sets = list[dict[int, int]]
+
+
+def _is_special_access(kind: int) -> bool:
+    """Atomics in LDS, operations on the scalar cache and readings of the clock have no trait of their own."""
+    is_plain = kind & (traits.LOAD | traits.STORE | traits.NO_LDS | traits.PREFETCH)
+    return bool(kind & (traits.DS | traits.SMEM | traits.VMEM)) and not is_plain
+
+
+def is_ordering(kind: int) -> bool:
+    return bool(kind & _ORDERING or (kind & traits.SMEM and kind & traits.STORE)) or _is_special_access(kind)
 
 
 class _Event(NamedTuple):
@@ -69,7 +79,9 @@ class Counter:
             if guards not in (*ENDED_BY_COMPLETION, Guards.ALU_OPERANDS):
                 # On a joint counter, a flat access to LDS overtakes earlier loads.
                 overtakes = kind & traits.FLAT and self._graph.program.target.has(Feature.JOINT_COUNTERS)
-                bits |= _STAYS * bool(kind & _UNTRACEABLE or (overtakes and guards is Guards.RESULTS))
+                bits |= _STAYS * bool(
+                    kind & _UNTRACEABLE or _is_special_access(kind) or (overtakes and guards is Guards.RESULTS)
+                )
                 bits |= _IN_LDS * bool(kind & (traits.DS | traits.FLAT)) | _SCALAR * bool(kind & traits.SMEM)
             completions = [at for at, _ in effect.issues if queues[at].guards is Guards.COMPLETION]
             if guards is Guards.COMPLETION:
@@ -95,7 +107,7 @@ class Counter:
 
     def _needed_by(self, instruction: Instruction, effect: Effect) -> int:
         kind, queues, target = instruction.traits, self._effects.queues, self._graph.program.target
-        needs = _ANY if kind & ORDERING or (kind & traits.SMEM and kind & traits.STORE) else 0
+        needs = _ANY * is_ordering(kind)
         # One unit may overwrite memory that another has yet to read.
         needs |= _IN_LDS * bool(kind & (traits.LDS_DMA | traits.TENSOR))
         needs |= _SCALAR * bool(kind & traits.VMEM and kind & traits.STORE)
@@ -172,8 +184,10 @@ class _Needs(_Analysis):
         state = [dict(sets) for sets in state]
         for position, ended, waits, needs, issues in reversed(self._events[block]):
             for queue, _ in issues:
-                if self._limits[queue] > 1:
-                    state[queue] = {count - 1: members for count, members in state[queue].items() if count > 1}
+                limit = self._limits[queue]
+                state[queue] = {
+                    count - (count < limit): ones for count, ones in state[queue].items() if count > 1 or count == limit
+                }
             for sets, limit in zip(state, self._limits, strict=True) if needs else ():
                 sets[limit] = sets.get(limit, 0) | needs
             if position in self._lines:
@@ -217,8 +231,11 @@ class _Flights(_Analysis):
             for queue, count in waits:
                 state[queue] = {younger: members for younger, members in state[queue].items() if younger < count}
             for queue, members in issues:
-                if (limit := self._limits[queue]) > 1:
-                    state[queue] = {younger + 1: ones for younger, ones in state[queue].items() if younger + 1 < limit}
+                # `check` takes a full counter to stall the wave. Like LLVM, this does not count on that.
+                last, sets = self._limits[queue] - 1, state[queue]
+                state[queue] = {younger + 1: ones for younger, ones in sets.items() if younger < last}
+                if last in sets:
+                    state[queue][last] = state[queue].get(last, 0) | sets[last]
                 state[queue][0] = state[queue].get(0, 0) | members
         return state
 

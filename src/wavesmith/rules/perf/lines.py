@@ -17,9 +17,10 @@ from wavesmith.source.text import split_comments
 Line = tuple[int, ...]  # the positions of its expansions
 
 _NUMBER = r"(?:0x[0-9a-f]+|0b[01]+|[0-9]+)"
-# A count that a symbol or a macro's argument gives may be needed under other values, and data may be data.
+# A count that a symbol or a macro's argument gives may be needed under other values.
 _PLAIN = re.compile(
-    rf"\ufeff?\s*(?:[^\s:]+\s*:\s*)*[sv]_\w+(?:\s+(?:null\s*,?\s*)?{_NUMBER}|(?:[\s&,]+\w+\s*\(\s*{_NUMBER}\s*\))*)\s*",
+    rf"\ufeff?\s*(?:[^\s:]+\s*:\s*)*(?:[sv]_\w+|\.long(?=\s))"
+    rf"(?:\s+(?:null\s*,?\s*)?{_NUMBER}|(?:[\s&,]+\w+\s*\(\s*{_NUMBER}\s*\))*)\s*",
     re.IGNORECASE,
 )
 

@@ -18,7 +18,7 @@ from wavesmith.isa.counters import Guards
 from wavesmith.isa.features import Feature
 from wavesmith.isa.layouts.rdna import ALU_COUNTERS
 from wavesmith.rules.perf.bounds import Bounds
-from wavesmith.rules.perf.counts import ORDERING, Counter
+from wavesmith.rules.perf.counts import Counter, is_ordering
 from wavesmith.rules.perf.distances import Distances
 from wavesmith.rules.perf.keeps import Keeps
 from wavesmith.rules.perf.lines import Line, alignment_in, lines_in
@@ -98,7 +98,10 @@ class _Planner:
         self.keeps.whole |= {
             at for at in graph.positions_with(traits.ALU_WAIT) if is_unknown or graph.block_of(at) in unseen
         }
-        ends = [*graph.positions_with(ORDERING), *self._bounds.open_ends]
+        ends = [
+            *graph.positions_of({one for one in graph.distinct if is_ordering(one.traits)}),
+            *self._bounds.open_ends,
+        ]
         for name in ALU_COUNTERS.keys() - self._queued:
             self.keeps.last_waits(ends, name)
 
