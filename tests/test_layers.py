@@ -27,6 +27,7 @@ LAYERS = [
     {"running"},
     {"api"},
     {"__init__"},
+    {"lsp"},
     {"cli"},
     {"__main__"},
 ]

@@ -21,12 +21,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 import wavesmith
+from tools.editor_benchmark import measure_edits
 from tools.launch_benchmark import measure_launches
 from tools.samples import sample_lines
 
 _WAVESMITH = shutil.which("wavesmith") or "wavesmith"
 _MC = ("llvm-mc-22", "-triple=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-filetype=obj")
 _OBJDUMP = ("llvm-objdump-22", "-d")
+_SIZE_OF_5000_LINES = 37_000  # bytes of a code object
 _MACROS = """
 .set sums, 64
 .macro step row, column
@@ -135,6 +137,8 @@ def main() -> None:
             print(f"| {title} | {cpu:.3f} s | {beside} {memory:.0f} MiB |", flush=True)
     print()
     measure_launches(arguments.runs)
+    print()
+    measure_edits([min(kernels, key=lambda path: abs(path.stat().st_size - _SIZE_OF_5000_LINES))])
     if arguments.whole:
         _measure_whole(arguments.folder, arguments.runs)
 

@@ -43,16 +43,20 @@ def _opened(source: Input) -> tuple[SourceFile, Files]:
 
 def assembled(source: Input, options: Options) -> Assembly:
     """Lowered, with every origin in the text as it is."""
-    from wavesmith.source.assembler import assemble
-
     if source.is_binary:
         raise Error(f"{source.name}: this is a binary, not source")
-    main, files = _opened(source)
-    assembly = assemble(main, files, options)
+    assembly = lowered(*_opened(source), options)
     _note_overruled(source, options, assembly.image.target)
     if (image := assembly.image).target.processor.members and image.version < FIRST_WITH_GENERICS:
         needs = f"{image.target.name} needs code object version {FIRST_WITH_GENERICS}"
         source.notes.append(f"{source.name}: {needs}; version {image.version} cannot mark code as generic")
+    return assembly
+
+
+def lowered(main: SourceFile, files: Files, options: Options) -> Assembly:
+    from wavesmith.source.assembler import assemble
+
+    assembly = assemble(main, files, options)
     if not any(section.unlowered for section in assembly.sections):
         return assembly
     from wavesmith.passes.inject import patches_for

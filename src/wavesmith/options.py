@@ -16,3 +16,4 @@ class Options(NamedTuple):
     relocatable: bool = False  # a linker will follow, so symbols may stay undefined
     only_lowering: bool = False  # no code is wanted, so on a partial target what is unknown is passed over
     version: int = 6  # of the code object, where the source does not say
+    is_edited: bool = False  # in an editor: errors are kept beside what does assemble, and it will be read again

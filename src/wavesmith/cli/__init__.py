@@ -28,6 +28,7 @@ _COMMANDS = {
     "info": "show each kernel's registers, occupancy and instruction mix",
     "asm": "assemble a source into a loadable code object",
     "disasm": "turn code objects into source",
+    "lsp": "serve an editor: findings as you type, quick fixes, hovers",
     "explain": "describe a rule, or list them all",
     "targets": "list the supported GPUs",
 }

@@ -107,10 +107,13 @@ class Parser:
             instruction, fixup = self._carefully(statement, watch)
             if watch.used:
                 return instruction, fixup
+        self.remember(statement, instruction)
+        return instruction, None
+
+    def remember(self, statement: str, instruction: Instruction) -> None:
         if len(self.parsed) > _MEMORY:
             self.parsed.clear()
         self.parsed[statement] = instruction
-        return instruction, None
 
     def forms(self, mnemonic: str) -> list[Opcode]:
         """The encodings that a mnemonic can stand for, the preferred one first."""

@@ -30,8 +30,12 @@ def fix(draft: Draft, rules: Container[str], leaves_alone: Sieve | None = None) 
 
 
 def _round(draft: Draft, rules: Container[str], leaves_alone: Sieve | None) -> Edits:
-    """One kind of remedy. Padding comes last, since all else that is inserted is a wait state too."""
     found = [(Sites(draft, graph), own) for graph in draft.graphs if (own := _to_mend(graph, rules, leaves_alone))]
+    return edits_for(found, rules)
+
+
+def edits_for(found: list[tuple[Sites, list[Violation]]], rules: Container[str]) -> Edits:
+    """One kind of remedy. Padding comes last, since all else that is inserted is a wait state too."""
     edits = Edits()
     for kind in (Insert, Wait, Replace, Pad):
         for sites, violations in found:

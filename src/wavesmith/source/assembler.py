@@ -15,6 +15,7 @@ from wavesmith.isa.features import Feature
 from wavesmith.isa.targets import Target, target_named
 from wavesmith.objfile.image import NOBITS, Image
 from wavesmith.options import Options
+from wavesmith.source import limits
 from wavesmith.source.assembly import Assembly
 from wavesmith.source.author_lines import AuthorLines
 from wavesmith.source.cursor import HEAD, Cursor
@@ -25,7 +26,7 @@ from wavesmith.source.expander import Directive, Expander, Frame
 from wavesmith.source.faults import Faults
 from wavesmith.source.kernels import Kernels
 from wavesmith.source.output import Output, Patches, TracedSection
-from wavesmith.source.recovery import OLD_FORMAT, CannotGoOnError, recover
+from wavesmith.source.recovery import OLD_FORMAT, CannotGoOnError, is_instruction, recover
 from wavesmith.source.references import References
 from wavesmith.source.symbols import Symbols
 from wavesmith.source.text import HIDDEN_BITS, Files, SourceFile, SourceLine, error_at, origin_of, preprocessor_notes
@@ -103,7 +104,7 @@ class _Reader:
         self._known: dict[str, bytes] = {}  # statements that name no symbol, whose registers are already counted
         self._messages: list[str] = []
         self._branches: list[tuple[TracedSection, int, SourceLine]] = []  # to labels, if an offset is faulty
-        self._faults = Faults()
+        self._faults = Faults(limits.MAX_ERRORS_IN_EDITOR if options.is_edited else limits.MAX_ERRORS)
         self._output = output = Output(lambda: self._expander.place, patches)
         self._symbols = symbols = Symbols(self._target, output.here, lambda: self._expander.place, self._known.clear)
         self._expander: Expander = Expander(main, files, options.include, symbols)
@@ -122,6 +123,7 @@ class _Reader:
         }
         for name, value in options.define.items():
             symbols.assign(name, value)
+        symbols.keeps_places = options.is_edited
 
     def _target(self) -> Target:
         if self._chosen is None:
@@ -148,7 +150,9 @@ class _Reader:
         except UnsupportedTargetError:
             if not faults.errors:
                 raise
-        if faults.errors:
+        if self._options.is_edited and self._assumptions.target:
+            self._resolve()  # where reading has stopped early, the branches before that still count
+        elif faults.errors:
             raise faults.as_one(preprocessor_notes(files))
         try:
             image = Image(self._target(), self.kernels.version)
@@ -172,8 +176,10 @@ class _Reader:
             self._symbols.vgpr_counts,
             self._messages,
             self._expander.included,
-            self._symbols.named,
             self._author_lines,
+            self._symbols,
+            self._expander.macros,
+            faults,
         )
 
     def faulty_branches(self) -> dict[int, SourceLine]:
@@ -186,12 +192,17 @@ class _Reader:
         }
 
     def _read_all(self) -> None:
-        frames, faults = self._expander.frames, self._faults
+        frames = self._expander.frames
         while frames:
             self._read(frames[-1])
         if self.kernels.block:
             raise error_at(self.kernels.block.place, "no .end_amdhsa_kernel closes this")
-        for place, run in self._output.postponed:
+        self._resolve()
+
+    def _resolve(self) -> None:
+        faults, postponed = self._faults, self._output.postponed
+        self._output.postponed = []
+        for place, run in postponed:
             if faults.errors and (faults.is_full or faults.has_failed(place)):
                 continue
             try:
@@ -228,6 +239,8 @@ class _Reader:
         instruction = self._codec.parser.parsed.get(text) or self._codec.parser.parse_plain(text)
         if instruction is None or instruction.mode:
             return None
+        if self._options.is_edited:
+            self._codec.parser.remember(text, instruction)
         self._symbols.used_registers |= instruction.touches
         code = self._known[text] = instruction.code
         return code
@@ -259,7 +272,16 @@ class _Reader:
     def _recover(self, statement: str, place: SourceLine) -> None:
         if self._assumptions.target is None:
             raise CannotGoOnError
-        recover(statement, place, self._faults, self._expander, self.kernels.block, self._directives)
+        faults, is_edited = self._faults, self._options.is_edited
+        if is_edited and self._output.section.is_code and is_instruction(statement, self._expander):
+            # It will be one wait state at least, so leaving it out would bring false hazards.
+            self._output.emit(codec_for(self._target()).parse("s_nop 0")[0].code)
+        try:
+            recover(statement, place, faults, self._expander, self.kernels.block, self._directives)
+        except CannotGoOnError:
+            if faults.is_full or not is_edited:
+                raise
+            faults.is_adrift = faults.has_lost_block = True
 
     def _statement(self, text: str, hidden_bits: int) -> bool:
         at = 0

@@ -6,13 +6,16 @@ from bisect import bisect_right
 from functools import cached_property
 from operator import attrgetter
 
-from wavesmith.expressions import Address, Symbol
+from wavesmith.expressions import Address
 from wavesmith.objfile.image import Image
 from wavesmith.objfile.programs import programs_in
 from wavesmith.objfile.relocate import place_for_analysis
 from wavesmith.program import AuthorLine, Origin, Program
 from wavesmith.source.author_lines import AuthorLines
+from wavesmith.source.faults import Faults
+from wavesmith.source.macros import Body
 from wavesmith.source.output import TracedSection
+from wavesmith.source.symbols import Symbols
 from wavesmith.source.text import SourceFile, SourceLine, origin_of
 
 
@@ -29,8 +32,10 @@ class Assembly:
         vgpr_counts: list[tuple[SourceLine, int]],
         messages: list[str],
         included: set[str],
-        named: dict[str, Symbol],
         author_lines: AuthorLines,
+        symbols: Symbols,
+        macros: dict[str, Body],
+        faults: Faults,
     ) -> None:
         self.image, self.main, self.sections = image, main, sections
         self.files = files  # the main one, and those that it includes
@@ -39,7 +44,9 @@ class Assembly:
         self.vgpr_counts = vgpr_counts  # where the source reads .amdgcn.next_free_vgpr, and what it gets
         self.messages = messages  # of .print and .warning
         self.included = included  # the paths that .include and .incbin have read
-        self._named, self._author_lines = named, author_lines
+        self._author_lines = author_lines
+        self._named, self.definitions, self.macros = symbols.named, symbols.places, macros
+        self.faults = faults  # there are none, unless the source is being edited
 
     @cached_property
     def _code(self) -> list[TracedSection]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import operator
-import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -280,12 +279,9 @@ class Expander:
     # Files.
 
     def find(self, name: str) -> str:
-        """llvm-mc looks in the working directory and in those of `-I`. The including file's comes last."""
-        folders = ["", *self._include, os.path.dirname(self.frames[-1].context.file.path)]
-        for folder in folders:
-            if os.path.isfile(path := os.path.join(folder, name)):
-                self.included.add(path)
-                return path
+        if path := self._files.find(name, self._include, self.frames[-1].context.file.path):
+            self.included.add(path)
+            return path
         raise StatementError(f"cannot find {quoted(name)}; name its folder with -I")
 
     def _include_file(self, cursor: Cursor) -> None:

@@ -15,10 +15,13 @@ _MACRO = re.compile(r"\.macro[ \t]+([\w.$]+)", re.IGNORECASE)
 # An assignment, a label that may lack its colon, or the first argument of what may be a misspelt `.set`.
 _DEFINITION = re.compile(r"([\w.$]+)[ \t]*(?:=(?!=)|:|$)|\.(?:s[et]|eq|l?comm)\w*[ \t]+([\w.$]+)")
 _UNDEFINED = re.compile(r"undefined (?:label|symbol)|is not defined|no label ")
+_STRAY = re.compile(r"invalid instruction|unknown directive|is outside the block|comes before this|not inside a macro")
 
 
 class Faults:
-    def __init__(self) -> None:
+    def __init__(self, most: int = MAX_ERRORS) -> None:
+        self._most = most
+        self.is_adrift = False  # reading went on where the blocks and macros are no longer known
         self.errors: list[SourceError] = []
         self.has_lost_block = False  # lines were passed over that may have defined any symbol
         self._failed: set[tuple[SourceFile, int]] = set()
@@ -27,7 +30,12 @@ class Faults:
 
     @property
     def is_full(self) -> bool:
-        return len(self.errors) >= MAX_ERRORS or len(self._failed) >= _MOST_FAILED_LINES
+        return len(self.errors) >= self._most or len(self._failed) >= _MOST_FAILED_LINES
+
+    @property
+    def failed_lines(self) -> frozenset[tuple[str, int]]:
+        """By file and line, with those whose errors are only echoes."""
+        return frozenset((file.path, index + 1) for file, index in self._failed)
 
     def has_failed(self, place: SourceLine) -> bool:
         """In this use of its macro or in another."""
@@ -38,6 +46,8 @@ class Faults:
 
     def add(self, error: SourceError, place: SourceLine, statement: str = "") -> None:
         self._failed.add((place[0].file, place[0].first + place[1]))
+        if self.is_adrift and ("\\" in statement or _STRAY.search(error.cause)):
+            return
         words = _WORD.findall(statement)[1:]
         if _UNDEFINED.search(error.cause):
             if self.has_lost_block:

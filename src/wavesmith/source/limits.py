@@ -6,4 +6,5 @@ MAX_EXPANDED_CHARACTERS = 128 << 20
 MAX_BYTES = 64 << 20  # in all sections together
 MAX_SOURCE_BYTES = 256 << 20
 MAX_ERRORS = 20  # that are reported
+MAX_ERRORS_IN_EDITOR = 200
 MAX_METADATA_DEPTH = 64

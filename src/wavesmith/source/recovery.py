@@ -56,6 +56,13 @@ def recover(
         faults.lose_block([])
 
 
+def is_instruction(statement: str, expander: Expander) -> bool:
+    """Whether a statement that failed was probably meant as one."""
+    while (head := HEAD.match(statement)) and head[3] == ":":
+        statement = statement[head.end() :].lstrip()
+    return head is not None and not head[3] and statement[0] != "." and head[1] not in expander.macros
+
+
 def _may_open_or_close_block(unknown: str, expander: Expander) -> bool:
     structure = [*expander.directives, *_DECISIVE, ".amdgpu_metadata", ".elif"]
     return unknown in OLD_FORMAT or unknown.startswith(PREFIX) or bool(suggestion(unknown, structure, 0.75))

@@ -28,6 +28,8 @@ class Symbols:
         self._target, self._here, self._place, self._recount = target, here, place, recount
         self.vgpr_counts: list[tuple[SourceLine, int]] = []  # each reading of VGPR_COUNT, with what it gave
         self.named: dict[str, Symbol] = {}
+        self.keeps_places = False
+        self.places: dict[str, set[tuple[str, int]]] = {}  # the files and lines that define each, if they are kept
         self.used_registers = 0  # since the symbols that count them were last brought up to date
         self._counts = dict.fromkeys(_COUNTED_FILES, 0)
         self._labels: set[str] = set()
@@ -74,6 +76,9 @@ class Symbols:
     def assign(self, name: str, value: int | Deferred) -> None:
         if name in self._labels:
             raise StatementError(f"{quoted(name)} is already defined as a label")
+        if self.keeps_places:
+            context, index = self._place()
+            self.places.setdefault(name, set()).add((context.file.path, context.first + index + 1))
         if name in _COUNTED_FILES:
             if not isinstance(value, int):
                 raise StatementError(f"{name} must be an absolute expression")

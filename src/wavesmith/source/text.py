@@ -141,6 +141,14 @@ class Files(dict[str, SourceFile]):
             self[key] = SourceFile(path, decode(read_bytes(path)))
         return self[key]
 
+    def exists(self, path: str) -> bool:
+        return os.path.isfile(path) or ("\0" not in path and os.path.realpath(path) in self)
+
+    def find(self, name: str, include: Iterable[str], includer: str) -> str | None:
+        """llvm-mc looks in the working directory and in those of `-I`. The including file's comes last."""
+        paths = (os.path.join(folder, name) for folder in ("", *include, os.path.dirname(includer)))
+        return next(filter(self.exists, paths), None)
+
     def add(self, file: SourceFile) -> SourceFile:
         self[os.path.realpath(file.path)] = file
         return file
