@@ -11,7 +11,12 @@ from playwright.sync_api import sync_playwright
 from support import TILE
 
 import wavesmith
+from wavesmith.analysis import graph_of
 from wavesmith.cli import main
+from wavesmith.codec import codec_for
+from wavesmith.isa.targets import target_named
+from wavesmith.objfile.programs import program_of
+from wavesmith.report.rows import Rows
 
 MARKUP = "</script><img src=x onerror=alert(1)>"
 TARGET = '.amdgcn_target "amdgcn-amd-amdhsa--gfx942"\n'
@@ -93,11 +98,11 @@ def site(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def window():
-    """One for all the tests. At 150%, its 1707 pixels are no whole number of the screen's."""
+    """One for all the tests. At 150%, an odd width is no whole number of the screen's pixels."""
     if not (chromium := shutil.which("chromium")):
         pytest.skip("chromium is not installed")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
         context = browser.new_context(device_scale_factor=1.5, offline=True, permissions=["clipboard-read"])
         context.set_default_timeout(30_000)
         yield context.new_page()
@@ -106,7 +111,7 @@ def window():
 
 @pytest.fixture
 def visit(window, site):
-    def visit(address="", name="all.html", width=1707, scheme="light", anew=False):
+    def visit(address="", name="all.html", width=1100, scheme="light", anew=False):
         """As if the address were typed. Only `anew` loads a page that is open already, which takes longer."""
         window.set_viewport_size({"width": width, "height": 720})
         window.emulate_media(color_scheme=scheme)
@@ -155,7 +160,7 @@ def test_the_page_needs_nothing_outside_itself(site):
 
 
 def test_the_plot_shows_at_a_fractional_scale(visit):
-    page = visit("file=tile.s", anew=True)
+    page = visit("file=tile.s", width=1707, anew=True)
     assert page.locator("#curve").bounding_box()["width"] > 1200
     assert texts(page, "#caption") == ["Live vector registers along the code: at most 10, at line 24"]
     assert page.locator("#arrows path").count() == 1
@@ -248,8 +253,9 @@ def test_both_ends_and_the_path_are_links(visit):
 
 
 def test_search_finds_a_register_in_its_ranges(visit):
-    page = visit("file=long.s", anew=True)
-    page.keyboard.type("/v5")
+    page = visit("file=long.s")
+    page.press("#listing", "/")
+    page.keyboard.type("v5")
     assert (page.inner_text("#hits"), current(page).split()[0]) == ("1 of 2", str(LOAD))
     page.keyboard.press("Enter")
     assert (page.inner_text("#hits"), current(page).split()[0]) == ("2 of 2", str(STORE))
@@ -335,9 +341,12 @@ def test_text_has_contrast_and_severity_has_words(visit, scheme):
 
 def test_copied_code_is_code(visit):
     page = visit("file=long.s")
+    start, end = (page.locator(f"#listing .row:has(.place bdi:text-is('{line}'))") for line in (4, 5))
+    start.locator(".live").drag_to(end.locator(".notes a"))
+    assert copied(page) == HAZARD
     page.click("#listing .row:has-text('first:') .text", position={"x": 0, "y": 8})
     page.eval_on_selector("#listing", "box => box.scrollTop = 2000")
-    page.click("#listing .row:has(.place:text-is('110')) .text", modifiers=["Shift"])
+    page.click("#listing .row:has(.place bdi:text-is('110')) .text", modifiers=["Shift"])
     assert copied(page).splitlines() == LONG.splitlines()[2:110]
     page = visit("file=macros.s")
     page.press("#listing", "Control+a")
@@ -345,6 +354,12 @@ def test_copied_code_is_code(visit):
     assert "\ts_cmp_eq_u32 s0, 0 ; compare\n" in code
     written = MACROS.replace('.include "macros.inc"', INCLUDED)
     assert wavesmith.assemble(code) == wavesmith.assemble(written)
+
+
+def test_a_long_fill_says_what_it_leaves_out():
+    program = program_of(codec_for(target := target_named("gfx942")).decode(bytes(8)), target)
+    listed = Rows(graph_of(program._replace(addresses=[0, 1004])), []).as_json()
+    assert listed["forms"][listed["rows"][1]] == ("; 1,000 more bytes of the same pattern are left out",)
 
 
 def test_millions_of_instructions_are_all_reached(visit, site):
@@ -372,7 +387,7 @@ def test_a_launch_shows_its_profile_and_occurrences(visit, site):
     (site / "launch.s").write_text(f"{TARGET}k:\n{body}{DESCRIPTOR.format(lds=4096)}")
     (site / "run.html").write_text(report("run", str(site / "launch.s"), "--grid=2", "--block=64", "--profile"))
     page = visit(name="run.html")
-    assert texts(page, "#titles") == ["line live count lanes conflict cache lines"]
+    assert texts(page, "#titles") == ["line live count lanes conflict"]
     assert re.match(r"4 0 2 100% 32 \w+ ds_write_b32 v1, v0 .*collide in bank 0", current(page))
     assert re.search(r"line 4 in workgroup 0,0,0, wave 0, lane 32.*the first of \d+", texts(page, "#detail")[0])
     assert "times" in page.inner_text("#findings") and "LDS:" in page.inner_text("#totals")

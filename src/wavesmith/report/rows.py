@@ -39,6 +39,7 @@ class Rows:
         self._forms: dict[_Form, int] = {}
         self._rows: list[int] = []  # their forms
         self._by_position: list[int] = []
+        self._starts, self._end = set(self._program.starts), 0  # `_end` is that of the last instruction listed
         self._by_directive: dict[Origin, int] = {}
         self._prepared, self._is_indirect = cache(_with_tabs), cache(is_indirect)
         self._spelt = cache(Instruction.__str__)
@@ -63,7 +64,7 @@ class Rows:
         rows = self._by_position
         return {
             "files": list(map(printable, self._files)),
-            "forms": list(self._forms),
+            "forms": [form if form.line or form.depth else form[:1] for form in self._forms],
             "rows": self._rows,
             "remarks": sorted(set(range(len(self._rows))).difference(rows)),  # the rows that are no instruction
             "steps": [
@@ -115,11 +116,11 @@ class Rows:
         self._rows.append(self._forms.setdefault(form, len(self._forms)))
 
     def _add_instruction(self, form: _Form) -> None:
-        program, position = self._program, len(self._by_position)
-        if program.left_out and position and position not in program.starts:
-            end = program.addresses[position - 1] + program.instructions[position - 1].size
-            if size := program.addresses[position] - end:
-                self._add(_Form(f"; {size:,} more bytes of the same pattern are left out", depth=form.depth))
+        position = len(self._by_position)
+        address = self._program.addresses[position]
+        if address != self._end and position not in self._starts:
+            self._add(_Form(f"; {address - self._end:,} more bytes of the same pattern are left out", depth=form.depth))
+        self._end = address + self._program.instructions[position].size
         self._by_position.append(len(self._rows))
         self._add(form)
 

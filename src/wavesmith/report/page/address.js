@@ -24,6 +24,14 @@ function toRow(row) {
   return { ...state, kernel: leavesKernel ? undefined : state.kernel, line: program.nameOf(row) };
 }
 
+// Its words may have a file's name in short, so its title has the whole path.
+function placeLink(row, className = "", words = view.program.placeInWords(row)) {
+  const { program } = view, { file, line } = program.form(row);
+  const made = link(toRow(row), className, element("bdi", "", words));
+  if (line) made.title = `${program.files[file]}:${line}`;
+  return made;
+}
+
 // Steps by key replace the entry in the history, so that Back undoes them all at once.
 function go(state, { isStep = false } = {}) {
   const address = addressOf(state);

@@ -2,10 +2,10 @@
 
 function codeOf(program, first, last) {
   const lines = [];
+  // One line of data holds its later instructions too, and they have no text of their own.
+  const isCut = (at) => at < program.rows.length && !program.form(at).text && program.form(at).code;
   for (let row = first; row <= last; row++) {
     const { text, code, depth, isUnfolded } = program.form(row);
-    // One line of data holds its later instructions too, and they have no text of their own.
-    const isCut = (at) => at < program.rows.length && !program.form(at).text && program.form(at).code;
     if (isUnfolded && first < last) lines.push(text.replace(/^\s*(?:[\w.$]+:\s*)*/, "$&; "));
     else if (code && (depth || !text || isCut(row + 1))) lines.push(/^\s*(?:[\w.$]+:\s*)*/.exec(text || "  ")[0] + code);
     else lines.push(text);
@@ -13,33 +13,37 @@ function codeOf(program, first, last) {
   return `${lines.join("\n")}\n`;
 }
 
+// The part of a row's code that lies in a range.
+function selectedIn(row, range) {
+  const part = new Range();
+  part.selectNodeContents(row.querySelector(".text"));
+  if (part.compareBoundaryPoints(Range.START_TO_START, range) < 0) part.setStart(range.startContainer, range.startOffset);
+  if (part.compareBoundaryPoints(Range.END_TO_END, range) > 0) part.setEnd(range.endContainer, range.endOffset);
+  return part.toString();
+}
+
+// Nothing where the selection is not the listing's.
+function selectedCode(scroller) {
+  const selection = getSelection(), { program } = view, { box, layer } = scroller;
+  if (selection.anchorNode === box) return codeOf(program, 0, program.rows.length - 1);
+  if (selection.isCollapsed) return box.contains(document.activeElement) && codeOf(program, view.row, view.row);
+  const range = selection.getRangeAt(0), rows = [...layer.children].filter((row) => range.intersectsNode(row));
+  if (!rows.length) return "";
+  const [head, tail] = [rows[0], rows.at(-1)].map((row) => selectedIn(row, range));
+  if (rows.length === 1) return head;
+  return codeOf(program, scroller.indexOf(rows[0]) + !head, scroller.indexOf(rows.at(-1)) - !tail);
+}
+
 function allowCopying(scroller) {
-  const { box, layer } = scroller;
-  box.addEventListener("keydown", (event) => {
+  scroller.box.addEventListener("keydown", (event) => {
     if (event.key !== "a" || !(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
-    getSelection().selectAllChildren(box);
+    getSelection().selectAllChildren(scroller.box);
   });
   document.addEventListener("copy", (event) => {
-    const selection = getSelection(), { program } = view;
-    if (!program || document.activeElement.matches("input")) return;
-    let ends = [selection.anchorNode, selection.focusNode].map((node) => scroller.indexOf(node));
-    if (selection.anchorNode === box) {
-      ends = [0, program.rows.length - 1];
-    } else if (selection.isCollapsed) {
-      if (!box.contains(document.activeElement)) return;
-      ends = [view.row, view.row];
-    } else if (ends.includes(undefined)) {
-      // A drag that has left the listing.
-      if (ends.every((end) => end === undefined)) return;
-      const touched = [...layer.children].filter((row) => selection.containsNode(row, true));
-      ends = [touched[0], touched.at(-1)].map((row) => scroller.indexOf(row));
-    } else if (ends[0] === ends[1]) {
-      return; // part of one line, which the browser copies well
-    } else if (selection.getRangeAt(0).endOffset === 0) {
-      ends = [Math.min(...ends), Math.max(...ends) - 1];
-    }
-    event.clipboardData.setData("text/plain", codeOf(program, Math.min(...ends), Math.max(...ends)));
+    const code = view.program && !document.activeElement.matches("input") && selectedCode(scroller);
+    if (!code) return;
+    event.clipboardData.setData("text/plain", code);
     event.preventDefault();
   });
 }

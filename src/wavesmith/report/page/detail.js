@@ -1,12 +1,13 @@
 // The chosen finding in full: the fix, and a link to each line that plays a part in it.
 
 const LONGEST_QUOTE = 200, MOST_USES = 8;
+const isOnKernel = (rule) => rule.startsWith("kernel/");
 
 function stop(role, { row, note, author }) {
   const { text, code } = view.program.form(row), written = text.trim().replace(/\s+/g, " ").slice(0, LONGEST_QUOTE);
   const quote = element("code", "", [written, code].filter(Boolean).join("  => "));
   const notes = element("span", "faint", [note, author && `from ${author}`].filter(Boolean).join(", "));
-  const cells = [role, link(toRow(row), "", view.program.placeInWords(row)), element("span", "", quote, " ", notes)];
+  const cells = [role, placeLink(row), element("span", "", quote, " ", notes)];
   return element("tr", "", ...cells.map((cell) => element("td", "", cell)));
 }
 
@@ -17,17 +18,17 @@ function stopWithUses(role, end) {
   return [stop(role, end), ...uses.map((row) => stop(element("span", "faint use", "inside"), { row }))];
 }
 
-// A remedy names its line without a file, and a link says both. Other findings have their advice in the rule.
+// A remedy names its line without a file, and a link says both. For a descriptor, the rule says what to change.
 function fixFor({ remedy, rule, row }) {
-  if (!remedy) return element("p", "remedy", element("b", "", "Advice: "), run.rules[rule].explanation);
+  if (!remedy) return isOnKernel(rule) && element("p", "remedy", element("b", "", "Advice: "), run.rules[rule].explanation);
   const [, before, after] = /^(change |.* (?:before|after) )(?:line \d+|0x[0-9a-f]+)(.*)$/.exec(remedy) ?? [];
-  const words = before ? [before, link(toRow(row), "", view.program.placeInWords(row)), after] : [remedy];
+  const words = before ? [before, placeLink(row), after] : [remedy];
   return element("p", "remedy", element("b", "", "Fix: "), ...words);
 }
 
 function described(finding) {
   const { severity, rule, message, producer, consumer, path = [], evidence = [] } = finding;
-  const { kernels } = view.program, descriptor = rule.startsWith("kernel/") && kernels.get(finding.kernel)?.descriptor;
+  const { kernels } = view.program, descriptor = isOnKernel(rule) && kernels.get(finding.kernel)?.descriptor;
   const stops = [
     ...(producer ? stopWithUses("Producer", producer) : []),
     ...path.map((branch) => stop("Through", branch)),

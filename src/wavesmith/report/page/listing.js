@@ -2,12 +2,15 @@
 
 const LONGEST_LINE = 500, DEEPEST_INDENT = 8; // what is cut off still copies
 const profiled = new Map(run.profile?.rows.map(([address, ...cells]) => [address, cells]));
-const FIGURES = (run.profile?.headings ?? []).map((title, at) => {
-  return { title, width: run.profile.rows.reduce((most, row) => Math.max(most, row[at + 1].length), title.length) };
+const HEADINGS = run.profile?.headings ?? [];
+// The code needs the room, so an empty column is left out and a title wraps.
+const FIGURES = HEADINGS.flatMap((title, at) => {
+  const widest = run.profile.rows.reduce((most, row) => Math.max(most, row[at + 1].length), 0);
+  return widest ? [{ at, width: Math.max(widest, ...title.split(" ").map((word) => word.length)) }] : [];
 });
 
 function figureCells(texts) {
-  return FIGURES.map(({ width }, at) => {
+  return FIGURES.map(({ at, width }) => {
     const cell = element("span", "figure", texts[at]);
     cell.style.width = `${width}ch`;
     return cell;
@@ -25,7 +28,7 @@ function notesOn(row, collision) {
   const byRule = groupBy(view.byRow.get(row) ?? [], (one) => one.rule);
   return [
     code && text && element("span", "faint", `=> ${code}`),
-    destination !== undefined && link(toRow(destination), "jump", `to ${program.place(destination)}`),
+    destination !== undefined && placeLink(destination, "", `to ${program.place(destination)}`),
     ...[...byRule].map(([rule, [one]]) => link(toFinding(one), one.severity, rule)),
     finding?.producer?.row === row && link(toFinding(finding), "", `producer for ${program.place(finding.row)}`),
     collision && element("span", "warning", collision),
@@ -39,7 +42,7 @@ function listingRow(row) {
   const margin = element(
     "span",
     "margin",
-    line || !isRemark ? link(toRow(row), "place", program.place(row)) : element("span", "place"),
+    line || !isRemark ? placeLink(row, "place", program.place(row)) : element("span", "place"),
     element("span", "live", !isRemark && String(program.live[position])),
     ...figureCells(cells),
     worst ? link(toFinding(nextFindingOn(row)), `flag ${worst.severity}`, worst.severity) : element("span", "flag"),
@@ -47,7 +50,7 @@ function listingRow(row) {
   const shown = text.length > LONGEST_LINE ? `${text.slice(0, LONGEST_LINE)}...` : text || (code && `  ${code}`);
   const body = element("span", `text${isLabel ? " label" : isRemark ? " faint" : ""}`, shown);
   body.style.marginLeft = `${2 * Math.min(depth, DEEPEST_INDENT)}ch`;
-  const made = element("div", "row", margin, body, element("span", "notes", ...notesOn(row, cells[FIGURES.length])));
+  const made = element("div", "row", margin, body, element("span", "notes", ...notesOn(row, cells[HEADINGS.length])));
   made.classList.toggle("marked", Boolean(worst));
   made.classList.toggle("chosen", row === finding?.row || row === finding?.producer?.row);
   made.classList.toggle("current", row === view.row);
@@ -63,12 +66,12 @@ const listing = new Scroller(byId("listing"), 20, listingRow, (first, end) => {
 });
 
 function drawTitles(program) {
-  const widthOf = ({ file, line }) => String(line).length + (file ? program.fileNames[file].length + 1 : 0);
+  const widthOf = ({ file, line }) => String(line).length + (file ? program.fileLabels[file].length + 1 : 0);
   const longest = program.forms.reduce((most, form) => Math.max(most, widthOf(form)), 4);
   const width = program.isSource ? longest : Math.max(program.place(program.rows.length - 1).length, 7);
   byId("source").style.setProperty("--place", `${width}ch`);
   const titles = [element("span", "place", program.isSource ? "line" : "address"), element("span", "live", "live")];
-  byId("titles").replaceChildren(element("span", "margin", ...titles, ...figureCells(FIGURES.map((one) => one.title))));
+  byId("titles").replaceChildren(element("span", "margin", ...titles, ...figureCells(HEADINGS)));
 }
 
 onProgram(({ program, row, state, shown, finding }, before) => {

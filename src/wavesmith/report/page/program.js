@@ -1,12 +1,17 @@
 // One program: its rows, and the names by which the URL knows them. A position counts instructions, and a row all lines.
 
+const LONGEST_LABEL = 18; // of a file
+
 class Program {
   constructor(heading) {
     const data = read(blocks("program")[heading.index]);
     this.heading = heading;
     this.files = data.files;
-    this.fileNames = shortNames(data.files);
-    this.forms = data.forms.map(([text, file, line, depth, isUnfolded, code]) => ({ text, file, line, depth, isUnfolded, code }));
+    this.fileNames = shortened(data.files, (path) => path.split("/").pop());
+    this.fileLabels = shortened(this.fileNames, (name) => (name.length > LONGEST_LABEL ? `\u2026${name.slice(1 - LONGEST_LABEL)}` : name));
+    this.forms = data.forms.map(([text, file = 0, line = 0, depth = 0, isUnfolded, code = ""]) => {
+      return { text, file, line, depth, isUnfolded, code };
+    });
     this.isSource = this.forms.some((form) => form.line);
     this.rows = data.rows;
     this.live = data.live;
@@ -65,10 +70,10 @@ class Program {
   }
 
   // As a reader sees it: 12, macros.inc:3 or 0x1f00.
-  place(row) {
+  place(row, names = this.fileLabels) {
     const { file, line } = this.form(this.standIn(row));
     if (!line) return `0x${this.addresses[this.positionNear(row)].toString(16)}`;
-    return file ? `${this.fileNames[file]}:${line}` : String(line);
+    return file ? `${names[file]}:${line}` : String(line);
   }
 
   // As a sentence names it.
@@ -78,7 +83,7 @@ class Program {
 
   nameOf(row) {
     const repeat = this.repeats[this.standIn(row)];
-    return this.place(row) + (repeat > 1 ? `~${repeat}` : "");
+    return this.place(row, this.fileNames) + (repeat > 1 ? `~${repeat}` : "");
   }
 
   rowNamed(name) {
@@ -107,8 +112,8 @@ class Program {
   }
 }
 
-// Without their folders, where that leaves them distinct.
-function shortNames(paths) {
-  const base = (path) => path.split("/").pop(), alike = groupBy(paths, base);
-  return paths.map((path) => (alike.get(base(path)).length > 1 ? path : base(path)));
+// Each that stays distinct.
+function shortened(names, shorten) {
+  const alike = groupBy(names, shorten);
+  return names.map((name) => (alike.get(shorten(name)).length > 1 ? name : shorten(name)));
 }
