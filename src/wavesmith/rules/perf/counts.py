@@ -165,9 +165,10 @@ class _Analysis:
     def join(self, state: _Sets, incoming: _Sets) -> bool:
         changed = False
         for sets, others in zip(state, incoming, strict=True):
-            for count, members in others.items():
-                if members & ~sets.get(count, 0):
-                    sets[count], changed = sets.get(count, 0) | members, True
+            for count, members in others.items() if sets != others else ():
+                known = sets.get(count, 0)
+                if (both := known | members) != known:
+                    sets[count], changed = both, True
         return changed
 
 
