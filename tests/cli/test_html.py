@@ -362,6 +362,12 @@ def test_a_long_fill_says_what_it_leaves_out():
     assert listed["forms"][listed["rows"][1]] == ("; 1,000 more bytes of the same pattern are left out",)
 
 
+def test_a_switch_that_lowering_adds_does_not_repeat_the_line(folder):
+    (folder / "banks.s").write_text("v_mov_b32 v300, 0\ns_endpgm\n")
+    data = json.loads(re.search(r'class="program">(.*?)</script>', report("check", "banks.s", "--target=gfx1250"))[1])
+    assert [data["forms"][row][0] for row in data["rows"]][:2] == ["  ; added: s_set_vgpr_msb 64", "v_mov_b32 v300, 0"]
+
+
 def test_millions_of_instructions_are_all_reached(visit, site):
     (site / "huge.co").write_bytes(wavesmith.assemble_object(f"{TARGET}{FILLER}s_endpgm\n", relocatable=True))
     page, more = report("check", str(site / "huge.co")), 2_000_000

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from wavesmith.analysis.graph import CONTROL, Graph
 from wavesmith.analysis.pressure import Pressure
 from wavesmith.codec import Instruction
+from wavesmith.isa import traits
 from wavesmith.program import Origin
 from wavesmith.report.finding import Finding, Site, is_indirect
 from wavesmith.report.terminal import printable
@@ -152,19 +153,22 @@ class Rows:
                 return form._replace(text="", code=code)
             return form._replace(code=code) if is_spelt_out or self._is_indirect(form.text) else form
 
+        switches = set(self._graph.positions_with(traits.SET_BANKS))
+        lowered = None  # the line for which lowering has just added a switch
         for position in range(len(program.addresses)):
             origin = program.origin(position)
             assert origin
             while waiting and _order(waiting[-1]) < _order(origin):
                 add_directive(waiting.pop())
-            if not origin.offset or not position:
+            if (not origin.offset or not position) and origin != lowered:
                 self._add_lines(unfolding.up_to(origin))
             depth, code = len(origin.uses), self._code_at(position)
             if position in unwritten:
                 self._add(_Form(f"{self._label_at(position)}:", depth=depth))
-            self._add_instruction(
-                form_of(origin.file, origin.line, depth, code, not origin.offset, position in spelt_out)
-            )
+            form = form_of(origin.file, origin.line, depth, code, not origin.offset, position in spelt_out)
+            is_added = position in switches and not form.code and code.split()[0] not in form.text.lower()
+            self._add_instruction(form._replace(text=f"  ; added: {code}") if is_added else form)
+            lowered = origin if is_added else None
         while waiting:
             add_directive(waiting.pop())
         self._add_lines(unfolding.rest())
