@@ -27,10 +27,16 @@ _URI = "untitled:kernel"
 
 def _edits(text: str, count: int) -> Iterator[str]:
     """Each adds an instruction at another place, and every other one is only half typed."""
-    starts = [found.start() for found in re.finditer(r"(?m)^[ \t]*v_", text)]
+    starts = [found.start() for found in re.finditer(r"(?m)^[ \t]*(?:[sv]_|\.long)", text)]
     for number in range(count):
         at = starts[len(starts) * number // count]
         yield text[:at] + ("\tv_mov_b32 v1,\n" if number % 2 else f"\ts_sleep {number}\n") + text[at:]
+
+
+def _with_symbols(listing: str) -> str:
+    """As people write registers by hand."""
+    listing = re.sub(r"\bv\[(\d+):(\d+)\]", r"v[first+\1:first+\2]", listing)
+    return ".set first, 0\n" + re.sub(r"\bv(\d+)\b", r"v[first+\1]", listing)
 
 
 def _on_the_clock(text: str, count: int) -> tuple[list[float], int]:
@@ -67,6 +73,8 @@ def measure_edits(paths: Sequence[Path], count: int = 10) -> None:
     for path in paths:
         data = path.read_bytes()
         texts[path.name] = wavesmith.disassemble_object(data) if data.startswith(b"\x7fELF") else data.decode()
+        if data.startswith(b"\x7fELF"):
+            texts[f"{path.name}, with a symbol in each VGPR"] = _with_symbols(texts[path.name])
     print("| Kernel | Lines | Diagnostics | Opening | An edit | Slowest | Assembling | Rules | Diagnostics |")
     print("|---" * 9 + "|")
     for name, text in texts.items():

@@ -291,3 +291,12 @@ def test_without_pygls_the_command_names_the_extra():
     script = "import sys; sys.modules['pygls'] = None; from wavesmith.cli import main; sys.exit(main(['lsp']))"
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (result.returncode, "wavesmith[lsp]" in result.stderr) == (2, True)
+
+
+def test_a_remembered_statement_follows_its_symbols(editor, uri):
+    def check(definition):
+        return brief(editor.check(uri, f"{TARGET}{definition}\n" + EARLY.replace("v2, v1", "v2, v[R + 1]")))
+
+    assert [check(one) for one in ("R = 0", "R = 1", "R = 0", "", "R:")] == [
+        [(3, EARLY_RULE)], [], [(3, EARLY_RULE)], [(3, None)], [(3, None)],
+    ]  # fmt: skip

@@ -49,16 +49,17 @@ class Fixup(NamedTuple):
 
 
 class _Watch:
-    """Notes whether a statement names any symbol. If not, it means the same everywhere."""
+    """Notes the symbols that a statement names. It means the same wherever they have the same values."""
 
     def __init__(self, scope: Scope) -> None:
-        self.scope, self.used = scope, False
+        self.scope = scope
+        self.used: dict[str, int | Deferred] = {}
 
     def lookup(self, name: str) -> int | Deferred:
         if name in VERSIONS or name in VERSION_BITS:
             return (VERSIONS | VERSION_BITS)[name]
-        self.used = True
-        return self.scope.lookup(name)
+        value = self.used[name] = self.scope.lookup(name)
+        return value
 
 
 class _Vocabulary:
@@ -88,6 +89,8 @@ class Parser:
         self._forms: dict[str, list[Opcode]] = {}
         self._tokens: dict[str, Token | None] = {}
         self.parsed: dict[str, Instruction] = {}  # statements that name no symbol
+        self.symbols_of: dict[str, list[str]] = {}  # the other statements, where each symbol was a number
+        self._by_values: dict[tuple[object, ...], Instruction] = {}  # by the statement, and then those numbers
 
     @property
     def _keywords(self) -> set[str]:
@@ -102,11 +105,19 @@ class Parser:
         """One instruction, with no label and no comment."""
         if instruction := self.parsed.get(statement):
             return instruction, None
-        if (instruction := self.parse_plain(statement)) is None:
+        if (names := self.symbols_of.get(statement)) is not None:
+            key: list[object] = [statement]
+            key += [scope.lookup(name) for name in names]
+            if instruction := self._by_values.get(tuple(key)):
+                return instruction, None
+        if names is not None or (instruction := self.parse_plain(statement)) is None:
             watch = _Watch(scope)
             instruction, fixup = self._carefully(statement, watch)
             if watch.used:
+                if fixup is None:
+                    self._remember_values(statement, watch.used, instruction)
                 return instruction, fixup
+        assert instruction
         self.remember(statement, instruction)
         return instruction, None
 
@@ -114,6 +125,18 @@ class Parser:
         if len(self.parsed) > _MEMORY:
             self.parsed.clear()
         self.parsed[statement] = instruction
+
+    def _remember_values(self, statement: str, used: dict[str, int | Deferred], instruction: Instruction) -> None:
+        if len(self._by_values) > _MEMORY:
+            self._by_values.clear()
+            self.symbols_of.clear()
+        # To look up one of the assembler's own symbols has effects, so it must happen once for each use.
+        if all(isinstance(value, int) and not name.startswith(".") for name, value in used.items()):
+            names = list(used)
+            if self.symbols_of.setdefault(statement, names) == names:
+                key: list[object] = [statement]
+                key.extend(used.values())
+                self._by_values[tuple(key)] = instruction
 
     def forms(self, mnemonic: str) -> list[Opcode]:
         """The encodings that a mnemonic can stand for, the preferred one first."""

@@ -236,6 +236,8 @@ class _Reader:
         macros = self._expander.macros
         if self._codec is None or text[0] == "." or (macros and text.split(None, 1)[0] in macros):
             return None
+        if text in self._codec.parser.symbols_of:
+            return None
         instruction = self._codec.parser.parsed.get(text) or self._codec.parser.parse_plain(text)
         if instruction is None or instruction.mode:
             return None
