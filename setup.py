@@ -22,7 +22,7 @@ HOT = """
     objfile/elf_file objfile/image objfile/programs objfile/reader objfile/writer
     source/assembler source/cursor source/descriptors source/expander source/metadata source/output source/symbols
     analysis/banks analysis/calls analysis/dataflow analysis/dominators analysis/graph analysis/memo analysis/modes
-    analysis/timing analysis/paths/cases analysis/paths/trail analysis/paths/walk
+    analysis/index analysis/timing analysis/paths/cases analysis/paths/trail analysis/paths/walk
     analysis/values/contents analysis/values/writes
     rules/encodings rules/hazards/clauses rules/hazards/matrix rules/hazards/profiles rules/hazards/row
     rules/hazards/scalar rules/hazards/scan rules/hazards/vector rules/hazards/violations

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from itertools import compress, count, pairwise
+from itertools import pairwise
 from operator import attrgetter
 from typing import Any, Final, NamedTuple, TypeVar
 
+from wavesmith.analysis.index import Index, Usage
 from wavesmith.analysis.traces import Traces
 from wavesmith.codec import Instruction
+from wavesmith.codec.opcode import Opcode
 from wavesmith.isa import registers, traits
 from wavesmith.program import Program
 
@@ -59,10 +61,10 @@ class Graph:
         self.jumps: Final = jumps
         self.traces: Final = traces
         self.distinct: Final = frozenset(program.instructions)
-        kinds = 0
-        for instruction in self.distinct:
-            kinds |= instruction.traits
-        self.traits: Final = kinds  # of all the instructions together
+        self._index = Index(program.instructions)
+        self.opcodes: Final[Collection[Opcode]] = self._index.by_opcode
+        self.traits: Final = self._index.traits  # of all the instructions together
+        self._usage: dict[Block, Usage] = {}
         self._derived: dict[object, Any] = {}
         self._predecessors: dict[Block, list[Block]] = {}
         self._section_starts = {0, *program.starts}
@@ -94,11 +96,23 @@ class Graph:
 
     def positions_with(self, wanted: int) -> list[int]:
         """Of the instructions that have one of the traits."""
-        instructions = self.program.instructions if self.traits & wanted else []
-        return [position for position, one in enumerate(instructions) if one.traits & wanted]
+        return self._index.with_traits(wanted).copy()
+
+    def positions_where(self, test: Callable[[Opcode], object]) -> list[int]:
+        return self._index.with_opcodes([opcode for opcode in self.opcodes if test(opcode)])
 
     def positions_of(self, chosen: Collection[Instruction]) -> list[int]:
-        return list(compress(count(), map(chosen.__contains__, self.program.instructions))) if chosen else []
+        instructions = self.program.instructions
+        return [at for at in self._index.with_opcodes({one.opcode for one in chosen}) if instructions[at] in chosen]
+
+    def distinct_with(self, wanted: int) -> set[Instruction]:
+        instructions = self.program.instructions
+        return {instructions[position] for position in self._index.with_traits(wanted)}
+
+    def usage(self, block: Block) -> Usage:
+        if block not in self._usage:
+            self._usage[block] = Usage(self.program.instructions[block.start : block.end])
+        return self._usage[block]
 
     def onward(self, position: int) -> Iterator[tuple[int, Instruction]]:
         """The instructions that follow in the text, as far as control falls through, and not very far."""
@@ -142,13 +156,9 @@ class Graph:
 
     def registers_in(self, blocks: Collection[Block]) -> int:
         """All that they read or write."""
-        distinct = self.distinct
-        if sum([block.end - block.start for block in blocks]) < len(self.program.instructions):
-            code = self.program.instructions
-            distinct = frozenset([one for block in blocks for one in code[block.start : block.end]])
         mask = 0
-        for instruction in distinct:
-            mask |= instruction.touches
+        for block in blocks:
+            mask |= self.usage(block).touches
         return mask
 
     def _cut(self) -> tuple[int, ...]:
@@ -260,6 +270,11 @@ class Graph:
 
 def is_data(instruction: Instruction) -> bool:
     return bool(instruction.fault or instruction.traits & traits.UNKNOWN or not instruction.bits)
+
+
+def within(block: Block, positions: list[int]) -> list[int]:
+    """Those of the ascending positions that lie in the block."""
+    return positions[bisect_left(positions, block.start) : bisect_left(positions, block.end)]
 
 
 def reverse_postorder(

@@ -53,7 +53,7 @@ class Holders:
 
     def _through(self, block: Block, held: Offsets, uses: dict[int, Offsets]) -> Offsets:
         instructions, mask = self._graph.program.instructions, sum([1 << bit for bit in held])
-        for position in range(block.start, block.end):
+        for position in range(block.start, block.end) if mask & self._graph.usage(block).touches else ():
             if not mask:
                 break
             instruction = instructions[position]

@@ -23,7 +23,7 @@ RULES = (AFTER_DEALLOC,)
 def check(graph: Graph) -> Iterator[Violation]:
     if not graph.program.target.has(Feature.VGPR_DEALLOCATION) or not graph.traits & traits.MESSAGE:
         return
-    messages = graph.positions_of({one for one in graph.distinct if deallocates(one)})
+    messages = graph.positions_of({one for one in graph.distinct_with(traits.MESSAGE) if deallocates(one)})
     firsts = {graph.block_of(position): position for position in reversed(messages) if can_run(graph, position)}
     found = [one for block, message in firsts.items() for one in _uses(graph, message, message + 1, block.end, ())]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from wavesmith.analysis.graph import Graph
+from wavesmith.analysis.graph import Graph, within
 from wavesmith.analysis.paths import can_run
 from wavesmith.analysis.pointers import Holders
 from wavesmith.codec import Instruction
@@ -47,7 +47,7 @@ _DYNAMIC_LDS = ("dynamic_shared_pointer", "hidden_dynamic_lds_size")
 
 def check(graph: Graph) -> Iterator[Violation]:
     program = graph.program
-    offsets = {one: _lds_offset(one) for one in graph.distinct if one.traits & traits.DS}
+    offsets = {one: _lds_offset(one) for one in graph.distinct_with(traits.DS)}
     furthest = max(offsets.values(), default=0)
     for entry in program.entries:
         if (descriptor := entry.descriptor) is None:
@@ -63,8 +63,8 @@ def check(graph: Graph) -> Iterator[Violation]:
 
 
 def _positions(graph: Graph, entry: Entry, kind: int) -> list[int]:
-    instructions, blocks = graph.program.instructions, graph.reachable([entry.position]) if graph.traits & kind else []
-    return [at for block in blocks for at in range(block.start, block.end) if instructions[at].traits & kind]
+    positions = graph.positions_with(kind)
+    return [at for block in graph.reachable([entry.position]) for at in within(block, positions)] if positions else []
 
 
 def _lds_offset(access: Instruction) -> int:

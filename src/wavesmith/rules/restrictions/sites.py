@@ -13,7 +13,7 @@ Verdict = TypeVar("Verdict")
 
 def judged(graph: Graph, wanted: int, judge: Callable[[Instruction], Verdict | None]) -> Iterator[tuple[int, Verdict]]:
     """The positions in the code, and not in its padding, of the instructions with a wanted trait and a verdict."""
-    verdicts = {one: verdict for one in graph.distinct if one.traits & wanted and (verdict := judge(one))}
+    verdicts = {one: verdict for one in graph.distinct_with(wanted) if (verdict := judge(one))}
     blocks = set(graph.blocks) if verdicts else ()
     for position in graph.positions_of(verdicts):
         if graph.block_of(position) in blocks:

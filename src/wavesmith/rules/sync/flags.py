@@ -107,7 +107,7 @@ class _Stores:
 
 def check(graph: Graph) -> Iterator[Violation]:
     program = graph.program
-    writes = {one for one in graph.distinct if _writes_memory(one)}
+    writes = {one for one in graph.distinct_with(traits.STORE | traits.ATOMIC) if _writes_memory(one)}
     narrow = {one for one in writes if one.registers("vdata", "sdata").bit_count() <= 2}
     if not (flags := {position for position in graph.positions_of(narrow) if _is_flag(graph, position)}):
         return

@@ -22,7 +22,7 @@ class _Signals:
 
     def __init__(self, graph: Graph) -> None:
         self.uses: dict[tuple[Block, int], list[int]] = {}
-        split = [one for one in graph.distinct if one.traits & (traits.BARRIER | traits.BARRIER_WAIT) and one.operands]
+        split = [one for one in graph.distinct_with(traits.BARRIER | traits.BARRIER_WAIT) if one.operands]
         for position in graph.positions_of({one for one in split if barrier_of(one) in _NAMES}):
             barrier = barrier_of(graph.program.instructions[position]) or 0
             self.uses.setdefault((graph.block_of(position), barrier), []).append(position)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from wavesmith.analysis.calls import CallView
 from wavesmith.analysis.divergence import Divergence
-from wavesmith.analysis.graph import Block, Graph
+from wavesmith.analysis.graph import Block, Graph, within
 from wavesmith.analysis.paths import can_run
 from wavesmith.isa import registers, traits
 from wavesmith.rules.rule import Violation
@@ -46,16 +46,11 @@ class _Arms:
     def __init__(self, graph: Graph) -> None:
         self._view = view = graph.derived(CallView)
         self._barriers: dict[Block, list[int]] = {}
-        for position in graph.positions_of({one for one in graph.distinct if is_arrival(one)}):
+        for position in graph.positions_of({one for one in graph.distinct_with(traits.BARRIER) if is_arrival(one)}):
             self._barriers.setdefault(graph.block_of(position), []).append(position)
         self.leads_to_barrier = self._leading_to(list(self._barriers))
-        users = [
-            block
-            for block in view.blocks
-            if block not in self.leads_to_barrier
-            for one in graph.program.instructions[block.start : block.end]
-            if one.traits & traits.DS and not one.traits & traits.NO_LDS
-        ]
+        accesses = graph.positions_where(lambda opcode: opcode.traits & (traits.DS | traits.NO_LDS) == traits.DS)
+        users = [block for block in view.blocks if block not in self.leads_to_barrier and within(block, accesses)]
         self._goes_on = self.leads_to_barrier | self._leading_to(users)
 
     def _leading_to(self, pending: list[Block]) -> set[Block]:

@@ -27,8 +27,7 @@ _NEARBY = 256  # instructions. Further off, a user is no longer evident
 
 def check(graph: Graph) -> Iterator[Violation]:
     code = graph.program.instructions
-    users = {one for one in graph.distinct if one.traits & traits.SALU and one.opcode.reads & SCC}
-    for position in graph.positions_of(users):
+    for position in graph.positions_where(lambda opcode: opcode.traits & traits.SALU and opcode.reads & SCC):
         user = code[position]
         is_carry = bool(user.traits & traits.CARRY_IN)
         if (pair := _lost_before(graph, position, is_carry)) is not None:
