@@ -30,8 +30,10 @@ class Codec:
         if instruction.fault or instruction.traits & traits.UNKNOWN:
             return None
         has_odd_bits = opcode.ignored != 0 and (instruction.bits ^ opcode.fixed) & opcode.ignored != 0
-        is_plain = len(opcode.slots) > 0 and not (opcode.modifiers.lossy or opcode.is_second_choice or has_odd_bits)
-        if is_plain and not any(operand.lossy for operand in instruction.operands):
+        is_doubtful = not opcode.slots or opcode.modifiers.lossy or opcode.is_second_choice or has_odd_bits
+        for operand in instruction.operands:
+            is_doubtful = is_doubtful or operand.lossy
+        if not is_doubtful:
             return 0
         try:
             again = self.parse(str(instruction))[0]

@@ -2,31 +2,34 @@
 
 from __future__ import annotations
 
-import struct
-from typing import Final
+import sys
+from array import array
+from collections.abc import Sequence
+from typing import Any, Final
 
 from wavesmith.codec.catalogue import Opcodes
 from wavesmith.codec.instruction import Instruction
 from wavesmith.codec.opcode import DATA_BYTE, DATA_WORD, Opcode
 from wavesmith.codec.operands import UndecodableError
 
-_MEMORY: Final = 150_000  # instructions
+_MEMORY: Final = 150_000  # instructions, or as much in tables and runs of them
 _TOP: Final = 23  # the bits from here up narrow the formats down to a few
 _TOPS: Final = 1 << 32 - _TOP
-_BELOW_TOP: Final = (1 << _TOP) - 1
 _WORD: Final = 0xFFFFFFFF
+_RUN_END: Final = 0xBF  # the top byte of waits, branches and the like, on every target
+_LONGEST_RUN: Final = 256  # words
 
 
 class Decoder:
     def __init__(self, opcodes: Opcodes) -> None:
         self._opcodes = opcodes
-        # Real code repeats itself, so most instructions are found here by their bits: one word, two, or more.
-        # The first two have a small table for each value of the top bits.
-        self._short: list[dict[int, Instruction] | None] = []
-        self._long: list[dict[int, Instruction] | None] = []
+        # Real code repeats itself, so most instructions are found here by their words: one, two, or more.
+        self._short: dict[int, Instruction] = {}
+        self._long: dict[int, dict[int, Instruction]] = {}
         self._longer: dict[int, Instruction] = {}
-        self._room = 0
-        self._forget()
+        # Whole runs repeat too. They are cut by what they hold, so the cuts fall alike wherever a run stands.
+        self._runs: dict[bytes, list[Instruction]] = {}
+        self._room = _MEMORY
         # By the top bits: the bits of the first word that decide the opcode. By those: the rows that it may be,
         # each with the mask and the bits of its format.
         self._deciding: list[int] = [0] * _TOPS
@@ -36,25 +39,46 @@ class Decoder:
 
     def decode(self, code: bytes) -> list[Instruction]:
         """What is no instruction comes out as data, a word at a time."""
-        count = len(code) // 4
-        words: tuple[int, ...] = struct.unpack_from(f"<{count}I", code)
+        count, tops = len(code) // 4, code[3::4]
+        words = array("I", code[: 4 * count])
+        if sys.byteorder == "big":
+            words.byteswap()
         instructions: list[Instruction] = []
         at = 0
         while at < count:
-            word = words[at]
-            known = self._short[word >> _TOP]
-            found = None if known is None else known.get(word)
-            if found is None and at + 1 < count and (known := self._long[word >> _TOP]) is not None:
-                found = known.get(_key_of(word, words[at + 1]))
-            if found is None:
-                found = self._decode_new(words, at)
-            instructions.append(found)
-            at += found.size >> 2
+            end = tops.find(_RUN_END, at, at + _LONGEST_RUN) + 1 or min(at + _LONGEST_RUN, count)
+            key = code[4 * at : 4 * end]
+            if (run := self._runs.get(key)) is None:
+                at = self._decode_run(key, words, at, instructions)
+            else:
+                instructions += run
+                at = end
         instructions.extend([Instruction(DATA_BYTE, byte, 1) for byte in code[4 * count :]])
         return instructions
 
-    def _decode_new(self, words: tuple[int, ...], at: int) -> Instruction:
+    def _decode_run(self, key: bytes, words: Any, at: int, instructions: list[Instruction]) -> int:
+        """Add them, and say where the last one ends. As `Any`, a word is looked up as it is by compiled code."""
+        short, long, count = self._short, self._long, len(words)
+        first, end = len(instructions), at + len(key) // 4
+        stands_alone = True  # what follows it could not change it
+        while at < end:
+            word = words[at]
+            by_second = long.get(word)
+            found = short.get(word) if by_second is None or at + 1 == count else by_second.get(words[at + 1])
+            if found is None:
+                found = self._decode_new(words, at)
+                if found.opcode is DATA_WORD or (found.size == 8 and word >> 16 in self._prefixes):
+                    stands_alone = False
+            instructions.append(found)
+            at += found.size >> 2
+        if stands_alone and at == end:
+            self._spend(1 + len(key) // 128)
+            self._runs[key] = instructions[first:]
+        return at
+
+    def _decode_new(self, words: Sequence[int], at: int) -> Instruction:
         word, left = words[at], len(words) - at
+        second = words[at + 1] if left > 1 else 0
         key = word & (self._deciding[word >> _TOP] or self._learn_deciding(word >> _TOP))
         candidates = self._candidates.get(key)
         for mask, match, row in self._learn_candidates(key) if candidates is None else candidates:
@@ -64,7 +88,7 @@ class Decoder:
             size = opcode.size
             if size > 4 * left:
                 continue
-            bits = word if size == 4 else word | words[at + 1] << 32 if size == 8 else _joined(words, at, size)
+            bits = word if size == 4 else word | second << 32 if size == 8 else _joined(words, at, size)
             if bits & opcode.fixed_mask != opcode.fixed_bits:
                 continue
             if opcode.literal_tests and (size := opcode.size_of(bits)) != opcode.size:
@@ -72,27 +96,34 @@ class Decoder:
                     continue
                 bits = _joined(words, at, size)
             try:
-                return self._intern(opcode, bits, size, word, words[at + 1] if size > 4 else 0)
+                return self._intern(opcode, bits, size, word, second)
             except UndecodableError:
                 continue
         return Instruction(DATA_WORD, word, 4)
 
     def _intern(self, opcode: Opcode, bits: int, size: int, word: int, second: int) -> Instruction:
-        if not self._room:
-            self._forget()
-        if size > 8 or (size == 8 and word >> 16 in self._prefixes):
+        if size == 4:
+            known, key = self._short, word
+        elif size > 8 or word >> 16 in self._prefixes:
             known, key = self._longer, bits
         else:
-            tables, key = (self._short, word) if size == 4 else (self._long, _key_of(word, second))
-            known = tables[word >> _TOP] = tables[word >> _TOP] or {}
+            if word not in self._long:
+                self._spend(1)
+                self._long[word] = {}
+            known, key = self._long[word], second
         if (found := known.get(key)) is None:
             found = known[key] = Instruction(opcode, bits, size)
-            self._room -= 1
+            self._spend(1)
         return found
 
-    def _forget(self) -> None:
-        self._short, self._long, self._longer = [None] * _TOPS, [None] * _TOPS, {}
-        self._room = _MEMORY
+    def _spend(self, room: int) -> None:
+        self._room -= room
+        if self._room < 0:
+            self._short.clear()
+            self._long.clear()
+            self._longer.clear()
+            self._runs.clear()
+            self._room = _MEMORY
 
     def _learn_deciding(self, top: int) -> int:
         mask = -1 << _TOP
@@ -114,12 +145,7 @@ class Decoder:
         return found
 
 
-def _key_of(word: int, second: int) -> int:
-    """Two words without the top bits. A dict looks at a key's low bits first, so both words are mixed into those."""
-    return (word ^ second ^ second >> 15) & _BELOW_TOP | second << _TOP
-
-
-def _joined(words: tuple[int, ...], at: int, size: int) -> int:
+def _joined(words: Sequence[int], at: int, size: int) -> int:
     bits = 0
     for index in range(size >> 2):
         bits |= words[at + index] << 32 * index

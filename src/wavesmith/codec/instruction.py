@@ -51,7 +51,7 @@ class Instruction:
         fault: str | None = None
         operands: list[Operand] = []
         for slot in opcode.slots:
-            operand = slot.known.get(bits & slot.mask)
+            operand = slot.known.get(bits >> slot.shift & slot.key_mask)
             if operand is None:
                 operand = slot.decode(bits)
             operands.append(operand)

@@ -31,20 +31,21 @@ class Opcode:
         self.slots = tuple(slots)
         self.modifiers = modifiers
         self.traits = traits.parse(row.traits)
-        self.operation = operations.parse(row.operation)
+        self._operation_text = row.operation
+        self._operation: operations.Operation | operations.Gap | None = None
         self.reads, self.writes = _implicit(row.reads), _implicit(row.writes)
         self.implicit_scalars = int(bool(self.reads & ON_BUS))
         self.passes = [int(count) for count in row.passes.split()]
         self.size = format.size
         self.positions: dict[str, int] = {}  # of the operands, by name
         self.literal_tests: list[tuple[int, int, int]] = []
-        # Of a dual instruction: where the operands of the second half begin. Its `name` joins both with `::`.
-        self.second = next((at for at, slot in enumerate(self.slots) if slot.name == "vdst_y"), 0)
         variable = modifiers.mask & ~modifiers.selectors
         for position, slot in enumerate(self.slots):
             self.positions[slot.name] = position
             variable |= slot.own_mask | slot.half_mask
             self.literal_tests += slot.literal_tests
+        # Of a dual instruction: where the operands of the second half begin. Its `name` joins both with `::`.
+        self.second = self.positions.get("vdst_y", 0)
         if "literal" in self.positions:
             self.size += self.slots[self.positions["literal"]].mask.bit_count() // 8
             self.literal_tests = []
@@ -57,6 +58,12 @@ class Opcode:
         self.constraints: tuple[Constraint, ...] = ()
         self.bus_limit = 0  # of scalar sources, where it could have more
         self.is_second_choice = False  # its text may assemble to a shorter encoding
+
+    @property
+    def operation(self) -> operations.Operation | operations.Gap:
+        if self._operation is None:
+            self._operation = operations.parse(self._operation_text)
+        return self._operation
 
     def size_of(self, bits: int) -> int:
         for mask, wanted, size in self.literal_tests:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Final, NamedTuple
 
 from wavesmith.codec.constants import INLINE_CODES, TYPES, WIDE_TYPES
@@ -17,15 +18,18 @@ from wavesmith.isa.operand_kinds import VECTOR_KINDS, Half, OperandKind
 from wavesmith.isa.registers import FILE_BASES
 from wavesmith.isa.targets import Target
 
-CACHE_LIMIT = 4096
+CACHE_LIMIT: Final = 4096
 # Operands can share bits: one literal, one choice between VGPRs and AGPRs. So an encoded operand also names the
 # bits that it needs clear, this far up. Once all are joined with `|`, a conflict is a bit that is in both halves.
-CLEAR_SHIFT = 192
-NAMES_HALVES = 1 << MODE_SHIFT + 8  # no part of the instruction: its 16-bit operands all have .l or .h, or none has
-_OFF_BUS = VECTOR_KINDS | {OperandKind.NONE, OperandKind.INLINE, OperandKind.NULL, OperandKind.LDS_DIRECT}
+CLEAR_SHIFT: Final = 192
+NAMES_HALVES: Final = 1 << MODE_SHIFT + 8  # in no instruction: its 16-bit operands all have .l or .h, or none has
+_OFF_BUS: Final = VECTOR_KINDS | {OperandKind.NONE, OperandKind.INLINE, OperandKind.NULL, OperandKind.LDS_DIRECT}
 _NEVER_SCALAR = VECTOR_KINDS | {OperandKind.INLINE, OperandKind.NULL}
 _USUAL_KINDS = (OperandKind.VGPR, OperandKind.AGPR, OperandKind.SGPR, OperandKind.INLINE)
-_LITERAL: Final = OperandKind.LITERAL  # a member is slow to look up, and literals are decoded anew each time
+# A member is slow to look up.
+_LITERAL: Final = OperandKind.LITERAL
+_AGPR: Final = OperandKind.AGPR
+_SGPR: Final = OperandKind.SGPR
 _LITERAL_KINDS = {LITERAL: OperandKind.LITERAL, WIDE_LITERAL: OperandKind.WIDE_LITERAL}  # by operand code
 
 
@@ -108,10 +112,13 @@ class Slot:
     def __init__(self, key: str, mask: int, use: SlotUse, optional: bool) -> None:
         self.name = key.partition(".")[0]
         self.mask = mask  # all the bits that `decode` looks at
+        # Moved down, they are a small integer, and one that a dict tells from others at once.
+        self.shift = max((mask & -mask).bit_length() - 1, 0)
+        self.key_mask = mask >> self.shift
         self.own_mask = mask  # those that this operand sets
         self.is_read, self.is_written, self.is_last = use.is_read, use.is_written, use.is_last
         self.optional = optional
-        self.known: dict[int, Operand] = {}  # by the bits under `mask`
+        self.known: dict[int, Operand] = {}  # by the bits under `mask`, moved down
         self.by_word: dict[str, int] = {}  # the parser's memory of `encode`
 
     def decode(self, bits: int) -> Operand:
@@ -133,7 +140,7 @@ class Slot:
     def remember(self, bits: int, operand: Operand) -> Operand:
         if len(self.known) > CACHE_LIMIT:
             self.known.clear()
-        self.known[bits & self.mask] = operand
+        self.known[bits >> self.shift & self.key_mask] = operand
         return operand
 
 
@@ -224,8 +231,31 @@ class ValueSlot(Slot):
         self.literal_tests = tuple(
             (place.field.mask, place.field.put(code), 4 if code == LITERAL else 8) for code in self._literal_codes
         )
+        # Most operands are bare vector registers, which come out the same in many formats and on many targets.
+        self._decorations = self._modifier_mask | place.scalar | self.mode_mask << MODE_SHIFT
+        is_usual = not (self._rule or self._half or place.shift or place.present) and place.absent_code is None
+        role = (
+            self.name,
+            use.is_read,
+            use.is_written,
+            self._widths[0],
+            self._aligns,
+            self._aligns_singles,
+            self._vgprs,
+        )
+        self._bare_vectors = _shared_by(role) if is_usual and self._vector_file in kinds else None
 
     def decode(self, bits: int) -> Operand:
+        code = self._place.base + self._place.field.get(bits)
+        if code < VECTOR_BASE or self._bare_vectors is None or bits & self._decorations:
+            return self._decode_anew(bits)
+        is_agpr = self._vector_file is _AGPR or bits & self._accumulator != 0
+        key = -code if is_agpr else code
+        if (operand := self._bare_vectors.get(key)) is None:
+            operand = self._bare_vectors[key] = self._decode_vector(code - VECTOR_BASE, self._widths[0], bits)
+        return self.remember(bits, operand)
+
+    def _decode_anew(self, bits: int) -> Operand:
         place = self._place
         field = place.field.get(bits)
         width = self._rule.count(bits, self._widths[0]) if self._rule else self._widths[0]
@@ -269,7 +299,7 @@ class ValueSlot(Slot):
         return bool(bits & (self._accumulator | self._half & ~self._place.field.mask))
 
     def _decode_vector(self, number: int, width: int, bits: int) -> Operand:
-        file, place = OperandKind.AGPR if bits & self._accumulator else self._vector_file, self._place
+        file, place = _AGPR if bits & self._accumulator else self._vector_file, self._place
         number &= 127 if self._half & place.field.mask else 255
         number |= bool(place.shift and self._parity & ~bits)
         bank = bits >> MODE_SHIFT + 2 * self.port & 3 if self.mode_mask else 0
@@ -315,7 +345,7 @@ class ValueSlot(Slot):
                 return "register index is out of range"
             if found.code & 1 and (self._aligns_singles or (self._aligns and found.width > 1)):
                 return f"invalid register alignment: {found.text} must start at an even register"
-        elif found.kind is OperandKind.SGPR and found.code % found.alignment:
+        elif found.kind is _SGPR and found.code % found.alignment:
             return f"invalid register alignment: {found.text} must start at a multiple of {found.alignment}"
         return None
 
@@ -401,6 +431,11 @@ class ValueSlot(Slot):
                         raise StatementError(f"this operand takes no {name}")
                     bits |= one
         return bits
+
+
+@cache
+def _shared_by(role: object) -> dict[int, Operand]:
+    return {}
 
 
 def wrong_width(wanted: int, found: int) -> str:

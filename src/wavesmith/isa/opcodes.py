@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import mmap
 import os
 from functools import cache
 from typing import NamedTuple
@@ -63,11 +64,21 @@ class Table:
         return self._by_name
 
 
-def sections_of(family: str) -> list[tuple[list[str], str]]:
-    """A family's rows, in sections. Each begins with the processors that have its rows, in brackets."""
-    with open(os.path.join(TABLES, f"{family}.tsv"), encoding="ascii") as file:
-        sections = (section.partition("]\n") for section in file.read().split("\n[")[1:])
-        return [(names.split(), rows) for names, _, rows in sections]
+def sections_of(family: str, only: str = "") -> list[tuple[list[str], str]]:
+    """A family's rows, in sections. Each begins with the processors that have its rows, in brackets.
+
+    With `only`, the sections that lack this processor are passed over, and not even copied.
+    """
+    sections = []
+    path = os.path.join(TABLES, f"{family}.tsv")
+    with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        start = data.find(b"[", 0)
+        while start >= 0:
+            rows = data.find(b"\n", start) + 1
+            names, start = data[start:rows].decode().strip("[]\r\n").split(), data.find(b"[", rows)
+            if not only or only in names:
+                sections.append((names, data[rows : len(data) if start < 0 else start].decode()))
+    return sections
 
 
 def table_of(processor: Processor) -> Table:
@@ -76,4 +87,4 @@ def table_of(processor: Processor) -> Table:
 
 @cache
 def _table(family: str, name: str) -> Table:
-    return Table([line for names, rows in sections_of(family) if name in names for line in rows.splitlines()])
+    return Table([line for _, rows in sections_of(family, name) for line in rows.splitlines()])

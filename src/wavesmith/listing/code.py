@@ -25,7 +25,7 @@ def _line(codec: Codec, instruction: Instruction) -> str:
     hidden = codec.hidden_bits(instruction)
     if hidden is None:
         return _as_data(instruction) + ("" if instruction.traits & traits.UNKNOWN else f" ; {instruction}")
-    return "\t" + instruction.text() + bits_comment(hidden)
+    return f"\t{instruction.text()}{bits_comment(hidden)}" if hidden else "\t" + instruction.text()
 
 
 @cache

@@ -6,15 +6,16 @@ A layout says where things can be. Which of them an opcode has is in its row of 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from typing import Final
 
 from wavesmith.isa.operand_kinds import OperandKind
 
 # Operand codes are the same wherever an operand sits: scalars and constants lie below VECTOR_BASE.
-VECTOR_BASE = 256
+VECTOR_BASE: Final = 256
 LITERAL, WIDE_LITERAL = 255, 254
 # The fields of the mode that s_set_vgpr_msb sets, of two bits each. They hold the high bits of VGPR numbers.
 SRC0, SRC1, SRC2, DST = range(4)
-MODE_SHIFT = 160  # the mode is kept with an instruction's bits, above the longest instruction
+MODE_SHIFT: Final = 160  # the mode is kept with an instruction's bits, above the longest instruction
 
 
 def bit(position: int) -> int:
@@ -24,14 +25,17 @@ def bit(position: int) -> int:
 class Field:
     """Ranges of bits (lowest, highest) that hold one number, its low part first. A word is 32 bits further on."""
 
-    __slots__ = ("mask", "pieces", "width")
+    __slots__ = ("_is_whole", "_low", "_ones", "mask", "pieces", "width")
 
     def __init__(self, *ends: int) -> None:
         self.pieces = [(low, high - low + 1) for low, high in zip(ends[::2], ends[1::2], strict=True)]
         self.width = sum(width for _, width in self.pieces)
+        self._is_whole, self._low, self._ones = len(ends) == 2, min(ends, default=0), (1 << self.width) - 1
         self.mask = self.put(-1)
 
     def get(self, bits: int) -> int:
+        if self._is_whole:
+            return bits >> self._low & self._ones
         value = done = 0
         for low, width in self.pieces:
             value |= (bits >> low & (1 << width) - 1) << done
@@ -39,6 +43,8 @@ class Field:
         return value
 
     def put(self, value: int) -> int:
+        if self._is_whole:
+            return (value & self._ones) << self._low
         bits = 0
         for low, width in self.pieces:
             bits |= (value & (1 << width) - 1) << low
