@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from wavesmith.analysis.dataflow import solve
 from wavesmith.analysis.graph import Block, Graph
+from wavesmith.analysis.slices import Slice
 from wavesmith.codec import Instruction
 from wavesmith.isa import registers, traits
 from wavesmith.isa.entry import Meaning, presets
@@ -29,15 +30,23 @@ _BITWISE = {
 }
 
 
-class Divergence:
-    """`branches` has their positions. Code with no symbols is taken to start with the work-item id in v0."""
+def _sources_of(instruction: Instruction) -> int:
+    if instruction.traits & (_MEMORY | traits.LANE_WRITE):
+        return 0
+    takes_lanes = instruction.traits & (traits.SALU | traits.DUAL) or instruction.writes & registers.EXEC
+    return instruction.reads if takes_lanes else instruction.reads & ~registers.EXEC
 
-    def __init__(self, graph: Graph) -> None:
+
+class Divergence:
+    """`branches` has those among the `suspects`. Code with no symbols is taken to start with the work-item id in v0."""
+
+    def __init__(self, graph: Graph, suspects: list[int]) -> None:
         program = graph.program
         self._instructions, self._wave = program.instructions, program.target.wave
         self._seeds = {entry.position: self._at_entry(entry) for entry in program.entries if entry.is_kernel}
         if not program.entries:
             self._seeds[0] = {registers.FILE_BASES["v"]: LARGEST_WORKGROUP - self._wave}
+        self._slice = Slice(graph, {at: program.instructions[at].reads for at in suspects}, _sources_of, {})
         self.branches: set[int] = set()
         solve(graph, self)
 
@@ -69,9 +78,10 @@ class Divergence:
     def run(self, block: Block, state: Differing) -> Differing:
         state = state | self._seeds.get(block.start, {}) if block.start < block.end else dict(state)
         whole = state.pop(_WHOLLY, 0)
-        state = {register: bits for register, bits in state.items() if not whole >> register & 1}
+        whole &= (needed := self._slice.needed[block])
+        state = {register: bits for register, bits in state.items() if (needed ^ whole) >> register & 1}
         mask = whole | sum([1 << register for register in state])
-        for position in range(block.start, block.end):
+        for position in sorted(self._slice.steps[block]):
             instruction = self._instructions[position]
             if instruction.touches & mask:
                 if instruction.traits & traits.BRANCH and instruction.reads & mask:

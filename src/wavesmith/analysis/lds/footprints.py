@@ -5,8 +5,9 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import Final, NamedTuple
 
-from wavesmith.analysis.lds.workgroup import Items, Value, range_of, words_of
+from wavesmith.analysis.lds.workgroup import WORKGROUP, Items, Value, items, lowered, range_of, waves_of, words_of
 from wavesmith.analysis.values.ranges import WORD, Range
+from wavesmith.semantics.lds import Access
 
 WORD_BYTES: Final = 4
 _LISTED: Final = 1024  # a range with no more addresses than this has its gaps kept
@@ -24,47 +25,88 @@ class Shape(NamedTuple):
         return -(-self.items // self.wave)
 
 
+@lru_cache(64)
+def lane_numbers(shape: Shape) -> Value:
+    return items([item % shape.wave for item in range(shape.items)])
+
+
+class _Pattern:
+    """The words around a base. Instructions mostly differ in their offsets alone, and those move the whole set."""
+
+    __slots__ = ("by_wave", "is_exact", "whole")
+
+    def __init__(self, shape: Shape, base: Value, stride: int, offset: int, size: int) -> None:
+        if stride:
+            base = WORKGROUP.add(base, WORKGROUP.multiply(lane_numbers(shape), stride))
+        if isinstance(base, Items):
+            self.by_wave = [_of_wave(one, offset, size, shape.lds) for one in waves_of(base, shape.wave)]
+        else:
+            bounded = range_of(base)
+            listed = bounded.listed(_LISTED)
+            spans = list(bounded.spans) if listed is None else [(one, one) for one in listed]
+            self.by_wave = [_covering(spans, offset, size, shape.lds)] * shape.waves
+        self.is_exact, self.whole = not isinstance(base, Range), 0
+        for words in self.by_wave:
+            self.whole |= words
+
+
+_pattern = lru_cache(1024)(_Pattern)
+
+
 class Footprint:
-    """Equal ones are mostly one object, so they are compared by identity."""
+    """Equal ones are mostly one object, so they are compared by identity. Few are ever asked about their waves."""
 
-    __slots__ = ("by_others", "by_wave", "is_exact", "whole")
+    __slots__ = ("_by_others", "_by_wave", "_parts", "_shape", "is_exact", "whole")
 
-    def __init__(self, by_wave: list[int], is_exact: bool) -> None:
-        once = twice = 0
-        for words in by_wave:
-            once, twice = once | words, twice | once & words
-        self.by_wave, self.whole, self.is_exact = by_wave, once, is_exact
-        self.by_others = [once & ~words | twice for words in by_wave]
+    def __init__(self, shape: Shape, base: Value, access: Access, is_exact: bool) -> None:
+        self._shape, self.whole = shape, 0
+        self._parts: list[tuple[_Pattern, int]] = []
+        for offset in access.offsets:
+            pattern = _pattern(shape, base, access.stride, offset % WORD_BYTES, access.size)
+            self._parts.append((pattern, offset // WORD_BYTES))
+            self.whole |= _moved(pattern.whole, offset // WORD_BYTES, shape)
+        self.is_exact = is_exact and self._parts[0][0].is_exact
+        self._by_wave: list[int] = []
+        self._by_others: list[int] = []
 
     def shared_between_waves(self, other: Footprint) -> int:
+        if not self._by_others:
+            once = twice = 0
+            for words in self._waves():
+                once, twice = once | words, twice | once & words
+            self._by_others = [once ^ words | twice for words in self._waves()]
         shared = 0
-        for others, own in zip(self.by_others, other.by_wave, strict=False):
+        for others, own in zip(self._by_others, other._waves(), strict=False):
             shared |= others & own
         return shared
 
-
-@lru_cache(4096)
-def footprint(shape: Shape, base: Value, offsets: tuple[int, ...], size: int, is_exact: bool) -> Footprint:
-    """Each work-item uses `size` bytes at each of the offsets from its base."""
-    by_wave, everything = [0] * shape.waves, (1 << shape.lds // WORD_BYTES) - 1
-    for offset in offsets:
-        # Instructions mostly differ in their offsets alone, so those are applied to the whole set.
-        whole_words, rest = divmod(offset, WORD_BYTES)
-        for wave, words in enumerate(_around(shape, base, rest, size)):
-            by_wave[wave] |= (words << whole_words if offset >= 0 else words >> -whole_words) & everything
-    return Footprint(by_wave, is_exact and not isinstance(base, Range))
+    def _waves(self) -> list[int]:
+        if not self._by_wave:
+            self._by_wave = [0] * self._shape.waves
+            for pattern, distance in self._parts:
+                for wave, words in enumerate(pattern.by_wave):
+                    self._by_wave[wave] |= _moved(words, distance, self._shape)
+        return self._by_wave
 
 
-@lru_cache(256)
-def _around(shape: Shape, base: Value, offset: int, size: int) -> list[int]:
-    if isinstance(base, Items):
-        addresses = words_of(base)
-        waves = [addresses[first : first + shape.wave] for first in range(0, shape.items, shape.wave)]
-        return [_covering([(one, one) for one in set(wave)], offset, size, shape.lds) for wave in waves]
-    bounded = range_of(base)
-    listed = bounded.listed(_LISTED)
-    spans = list(bounded.spans) if listed is None else [(one, one) for one in listed]
-    return [_covering(spans, offset, size, shape.lds)] * shape.waves
+footprint = lru_cache(4096)(Footprint)
+
+
+def _moved(words: int, distance: int, shape: Shape) -> int:
+    words, most = words << distance if distance >= 0 else words >> -distance, shape.lds // WORD_BYTES
+    return words if words >= 0 and words.bit_length() <= most else words & (1 << most) - 1
+
+
+def _of_wave(addresses: Items, offset: int, size: int, limit: int) -> int:
+    """Waves and buffers mostly differ only in where they start."""
+    words = words_of(addresses)
+    first = min(words) // WORD_BYTES if max(words) < limit else 0
+    return _of_lanes(lowered(addresses, first * WORD_BYTES), offset, size, limit) << first
+
+
+@lru_cache(1024)
+def _of_lanes(addresses: Items, offset: int, size: int, limit: int) -> int:
+    return _covering([(one, one) for one in set(words_of(addresses))], offset, size, limit)
 
 
 def _covering(spans: list[tuple[int, int]], offset: int, size: int, limit: int) -> int:

@@ -2,70 +2,61 @@
 
 from __future__ import annotations
 
-from typing import Final, NamedTuple
+from functools import lru_cache
 
-from wavesmith.analysis.dataflow import Union, solve
 from wavesmith.analysis.graph import Block, Graph
-from wavesmith.analysis.memo import Memo
+from wavesmith.analysis.slices import Slice
 from wavesmith.codec import Instruction
 from wavesmith.isa import registers, traits
-from wavesmith.semantics.lds import Access, access_of
+from wavesmith.semantics.lds import Access, access_of, uses_lds
 from wavesmith.semantics.operations import definition_of
 from wavesmith.semantics.writes import overwritten_by
 
 
-class Part(NamedTuple):
-    """That an instruction plays."""
+class Part:
+    """That an instruction plays. Sets of registers are masks, and `inputs` has the bit numbers of the `sources`."""
 
-    access: Access | None
-    addresses: int  # the registers that say where the access goes
-    writes: int
-    sources: int  # none, where its result cannot be computed
+    __slots__ = ("access", "addresses", "inputs", "instruction", "is_computed", "sources", "writes")
 
-
-def _part_of(instruction: Instruction) -> Part:
-    access, kind = access_of(instruction), instruction.traits
-    addresses = 0 if access is None or access.base is None else 1 << access.base
-    if kind & traits.TENSOR:
-        addresses |= instruction.registers("group1")
-    if kind & traits.INDEXED:
-        return Part(
-            access, addresses, instruction.writes | (registers.VECTOR if kind & traits.VALU else registers.SGPRS), 0
-        )
-    if definition_of(instruction.opcode.operation) is None and not kind & traits.LANE_READ:
-        return Part(access, addresses, instruction.writes, 0)
-    kept = instruction.writes & registers.VECTOR & ~overwritten_by(instruction)
-    return Part(access, addresses, instruction.writes, instruction.reads & ~registers.EXEC | kept)
+    def __init__(self, instruction: Instruction) -> None:
+        kind = instruction.traits
+        self.instruction = instruction
+        self.access: Access | None = access_of(instruction)
+        self.addresses = 0 if self.access is None or self.access.base is None else 1 << self.access.base
+        if kind & traits.TENSOR:
+            self.addresses |= instruction.registers("group1")
+        self.writes, self.sources, self.is_computed = instruction.writes, 0, False
+        if kind & traits.INDEXED:
+            self.writes |= registers.VECTOR if kind & traits.VALU else registers.SGPRS
+        elif kind & traits.LANE_READ or (self.access is None and definition_of(instruction.opcode.operation)):
+            kept = self.writes & registers.VECTOR
+            self.sources = instruction.reads & ~registers.EXEC | (kept and kept & ~overwritten_by(instruction))
+            self.is_computed = True
+        self.inputs = tuple(registers.members(self.sources))
 
 
-PARTS: Final = Memo(_part_of)
+part_of = lru_cache(32_768)(Part)
 
 
-class Relevance(Union):
+class Relevance:
     """For each block: the registers that matter at its start, and the positions that compute or use addresses."""
 
     def __init__(self, graph: Graph) -> None:
-        self._instructions = graph.program.instructions
-        self.parts = PARTS.of(self._instructions)
-        self.needed: dict[Block, int] = {}
-        self.steps: dict[Block, list[int]] = {}
-        solve(graph, self, backward=True)
+        self._graph, code = graph, graph.program.instructions
+        accesses = graph.positions_where(lambda opcode: uses_lds(opcode.traits))
+        uses = {at: addresses for at in accesses if (addresses := part_of(code[at]).addresses)}
+        hidden = {at: part_of(code[at]).writes for at in graph.positions_with(traits.INDEXED)}
+        found = Slice(graph, uses, lambda instruction: part_of(instruction).sources, hidden)
+        self.needed = found.needed
+        self.steps: dict[Block, list[tuple[int, Part]]] = {}
+        for block, positions in found.steps.items():
+            self.steps[block] = [(at, part_of(code[at])) for at in sorted(positions | self._test_of(block))]
 
-    def run(self, block: Block, state: list[int]) -> list[int]:
-        needed, steps, parts = state[0], [], self.parts
-        # A branch is followed where the values at hand decide it, as when the index of a ring wraps around.
-        is_undecided = block.start < block.end and bool(self._instructions[block.end - 1].traits & traits.BRANCH)
-        for position in range(block.end - 1, block.start - 1, -1):
-            part = parts[position]
-            if part.writes & needed:
-                needed = needed & ~part.writes | part.sources | part.addresses
-                steps.append(position)
-            elif part.addresses:
-                needed |= part.addresses
-                steps.append(position)
-            elif is_undecided and part.writes & registers.SCC:
-                steps.append(position)
-            if is_undecided and part.writes & registers.SCC:
-                is_undecided = False
-        self.needed[block], self.steps[block] = needed, steps[::-1]
-        return [needed]
+    def _test_of(self, block: Block) -> set[int]:
+        """A branch is followed where the values at hand decide it, as when the index of a ring wraps around."""
+        code = self._graph.program.instructions
+        if block.start < block.end and code[block.end - 1].traits & traits.BRANCH:
+            for position in range(block.end - 1, block.start - 1, -1):
+                if code[position].writes & registers.SCC:
+                    return {position}
+        return set()

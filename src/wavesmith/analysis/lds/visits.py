@@ -14,9 +14,9 @@ from typing import Final
 from wavesmith.analysis.calls import CallView
 from wavesmith.analysis.dataflow import Worklist
 from wavesmith.analysis.graph import Block, Graph
-from wavesmith.analysis.lds.footprints import Footprint, Shape, footprint
-from wavesmith.analysis.lds.relevance import Relevance
-from wavesmith.analysis.lds.workgroup import WORKGROUP, Value, first_lanes, items, range_of
+from wavesmith.analysis.lds.footprints import Footprint, Shape, footprint, lane_numbers
+from wavesmith.analysis.lds.relevance import Part, Relevance
+from wavesmith.analysis.lds.workgroup import WORKGROUP, Items, Value, first_lanes, items, range_of
 from wavesmith.analysis.values import ranges
 from wavesmith.analysis.values.ranges import ANY, BOOLEAN, Range
 from wavesmith.codec import Instruction
@@ -24,7 +24,7 @@ from wavesmith.isa import registers, traits
 from wavesmith.isa.features import Feature
 from wavesmith.program import Entry
 from wavesmith.semantics import scalar, vector
-from wavesmith.semantics.lds import TILE_FIELDS, Access, tile_bytes
+from wavesmith.semantics.lds import TILE_FIELDS, tile_bytes
 from wavesmith.semantics.sources import LANE
 
 Values = dict[int, Value]  # by the bit numbers of registers. Those left out may hold anything
@@ -85,18 +85,14 @@ class Visits:
             isinstance(sizes, list) and all(isinstance(one, int) for one in sizes) and 0 < prod(sizes) <= _MOST_ITEMS
         ):
             sizes = [_MOST_ITEMS]
-        count, values = prod(sizes), Values()
+        shape, values = Shape(prod(sizes), wave, lds), Values()
         if len(sizes) > 1 or not entry.descriptor["system_vgpr_workitem_id"]:
-            width, height = sizes[0], prod(sizes[1:2])
-            ids = [(item % width, item // width % height, item // width // height) for item in range(count)]
-            if target.has(Feature.PACKED_WORKITEM_IDS):
-                values[_V0] = items([x | y << _ID_BITS | z << 2 * _ID_BITS for x, y, z in ids])
-            else:
-                given = range(min(entry.descriptor["system_vgpr_workitem_id"], 2) + 1)
-                values |= {_V0 + axis: items([one[axis] for one in ids]) for axis in given}
+            axes = min(entry.descriptor["system_vgpr_workitem_id"], 2) + 1
+            ids = _ids(shape.items, sizes[0], prod(sizes[1:2]), axes, target.has(Feature.PACKED_WORKITEM_IDS))
+            values.update(enumerate(ids, _V0))
         if target.has(Feature.SPLIT_COUNTERS):
-            values[_WAVE_NUMBER[0]] = items([item // wave << _WAVE_NUMBER[1] for item in range(count)])
-        return Shape(count, wave, lds), values
+            values[_WAVE_NUMBER[0]] = items([item // wave << _WAVE_NUMBER[1] for item in range(shape.items)])
+        return shape, values
 
     def _settle(self) -> None:
         while (block := self._work.take()) is not None:
@@ -118,8 +114,8 @@ class Visits:
         return successors
 
     def _arrive(self, block: Block, shape: Shape, incoming: Values) -> Visit:
-        needed = self._relevance.needed[block]
-        values = {bit: value for bit, value in incoming.items() if needed >> bit & 1}
+        needed = _bits_of(self._relevance.needed[block])
+        values = {bit: value for bit, value in incoming.items() if bit in needed}
         visitors = self._visitors[block, shape]
         known: Values = {bit: value for bit, value in values.items() if not isinstance(value, Range)}
         exact, periodic, merged = visitors.tiers
@@ -146,46 +142,57 @@ class Visits:
 
     def _run(self, visit: Visit) -> Values:
         values, shape = visit.values.copy(), visit.shape
-        lanes = _lanes(shape)
-
-        def read(bit: int) -> Value:
-            return lanes if bit == LANE else values.get(bit, BOOLEAN if bit == _SCC else ANY)
-
-        for position in self._relevance.steps[visit.block]:
-            part, instruction = self._relevance.parts[position], self._instructions[position]
-            if part.access is not None:
-                visit.footprints[position] = _footprint(instruction, part.access, shape, values)
-                visit.bases[position] = values.get(part.access.base or 0, ANY)
-            if not part.writes:
-                continue
-            if instruction.traits & traits.LANE_READ:
-                source = read(instruction.registers("src0").bit_length() - 1)
-                is_first = instruction.operand("src1") is None
-                value = first_lanes(source, shape.wave) if is_first else WORKGROUP.or_(range_of(source), 0)
-                results = [(bit, value) for bit in registers.members(part.writes)]
-            elif instruction.traits & traits.VALU:
-                results = vector.execute_lane(instruction, WORKGROUP, read) or []
-            else:
-                results = scalar.execute(instruction, WORKGROUP, read, 0) or []
-            for bit in registers.members(part.writes):
-                values.pop(bit, None)
-            values.update([(bit, value) for bit, value in results if value != ANY])
+        for position, part in self._relevance.steps[visit.block]:
+            if (access := part.access) is not None:
+                base = visit.bases[position] = values.get(access.base or 0, ANY)
+                if part.instruction.traits & traits.TENSOR:
+                    tile = _tile_bytes(part.instruction, values)
+                    used = footprint(shape, base, access._replace(size=tile or shape.lds), tile is not None)
+                else:
+                    used = footprint(shape, base, access, True)
+                visit.footprints[position] = used
+            if part.writes:
+                results = _results(part, shape, *map(values.get, part.inputs)) if part.is_computed else ()
+                for bit in _bits_of(part.writes):
+                    if bit in values:
+                        del values[bit]
+                values.update(results)
         return values
 
 
+@lru_cache(4096)
+def _bits_of(mask: int) -> frozenset[int]:
+    return frozenset(registers.members(mask))
+
+
 @lru_cache(64)
-def _lanes(shape: Shape) -> Value:
-    return items([item % shape.wave for item in range(shape.items)])
+def _ids(count: int, width: int, height: int, axes: int, is_packed: bool) -> list[Value]:
+    ids = [(item % width, item // width % height, item // width // height) for item in range(count)]
+    if is_packed:
+        return [items([x | y << _ID_BITS | z << 2 * _ID_BITS for x, y, z in ids])]
+    return [items([one[axis] for one in ids]) for axis in range(axes)]
 
 
-def _footprint(instruction: Instruction, access: Access, shape: Shape, values: Values) -> Footprint:
-    base, size, is_exact = values.get(access.base or 0, ANY), access.size, True
-    if instruction.traits & traits.TENSOR:
-        tile = _tile_bytes(instruction, values)
-        size, is_exact = tile or shape.lds, tile is not None
-    elif access.stride:
-        base = WORKGROUP.add(base, WORKGROUP.multiply(_lanes(shape), access.stride))
-    return footprint(shape, base, access.offsets, size, is_exact)
+@lru_cache(4096)
+def _results(part: Part, shape: Shape, *inputs: Value | None) -> list[tuple[int, Value]]:
+    """The same address code runs on the same values in many rounds and many kernels."""
+    instruction, known = part.instruction, dict(zip(part.inputs, inputs, strict=True))
+
+    def read(bit: int) -> Value:
+        if (value := known.get(bit)) is not None:
+            return value
+        return lane_numbers(shape) if bit == LANE else BOOLEAN if bit == _SCC else ANY
+
+    if instruction.traits & traits.LANE_READ:
+        source = read(instruction.registers("src0").bit_length() - 1)
+        is_first = instruction.operand("src1") is None
+        value = first_lanes(source, shape.wave) if is_first else WORKGROUP.or_(range_of(source), 0)
+        results = [(bit, value) for bit in registers.members(part.writes)]
+    elif instruction.traits & traits.VALU:
+        results = vector.execute_lane(instruction, WORKGROUP, read) or []
+    else:
+        results = scalar.execute(instruction, WORKGROUP, read, 0) or []
+    return [(bit, value) for bit, value in results if isinstance(value, (int, Items)) or value != ANY]
 
 
 def _tile_bytes(instruction: Instruction, values: Values) -> int | None:

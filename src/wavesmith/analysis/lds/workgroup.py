@@ -4,23 +4,35 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Callable, Iterable
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import repeat
-from typing import Final, NamedTuple
+from operator import and_, or_
+from typing import Final
 
 from wavesmith.analysis.values import bounds, ranges
 from wavesmith.analysis.values.ranges import ANY, BOOLEAN, WORD, ZERO, Range
-from wavesmith.semantics.arithmetic import INTEGERS
+from wavesmith.semantics.arithmetic import INTEGERS, SIGN
 
 _SLOT: Final = 64  # bits, which leaves each word room for a carry or a product
 _REMEMBERED: Final = 2048
 
 
-class Items(NamedTuple):
+class Items:
     """A word for each work-item, side by side in one integer, so that one operation on it serves them all."""
 
-    packed: int
-    size: int
+    __slots__ = ("_hash", "packed", "size")
+
+    def __init__(self, packed: int, size: int) -> None:
+        self.packed, self.size = packed, size
+        self._hash = 0  # until it is asked for: an integer works its own out anew each time
+
+    def __hash__(self) -> int:
+        if not self._hash:
+            self._hash = hash(self.packed)
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Items) and self.packed == other.packed and self.size == other.size
 
 
 Value = int | Items | Range  # known and the same everywhere, known, or only bounded
@@ -41,9 +53,8 @@ def range_of(value: Value) -> Range:
         return value
     if isinstance(value, int):
         return ranges.exactly(value)
-    words, anywhere, everywhere = set(words_of(value)), 0, WORD
-    for word in words:
-        anywhere, everywhere = anywhere | word, everywhere & word
+    words = set(words_of(value))
+    anywhere, everywhere = reduce(or_, words), reduce(and_, words)
     return ranges.make([(min(words), max(words))], anywhere ^ WORD, everywhere)
 
 
@@ -52,18 +63,33 @@ def first_lanes(value: Value, wave: int) -> Value:
     """What each wave's first lane holds, in all of its lanes."""
     if not isinstance(value, Items):
         return value
-    words = words_of(value)
-    return items([words[item - item % wave] for item in range(value.size)])
+    firsts = value.packed & _packed(WORD, -(-value.size // wave), _SLOT * wave)
+    return _simplest(firsts * _packed(1, wave) & _packed(WORD, value.size), value.size)
 
 
-@lru_cache(64)
-def _units(size: int) -> int:
-    return ((1 << _SLOT * size) - 1) // ((1 << _SLOT) - 1)
+@lru_cache(256)
+def _packed(word: int, count: int, slot: int = _SLOT) -> int:
+    return int.from_bytes(word.to_bytes(slot // 8, "little") * count, "little")
+
+
+def _spread(value: int | Items, size: int) -> int:
+    return value.packed if isinstance(value, Items) else _packed(value, size)
+
+
+def waves_of(value: Items, wave: int) -> list[Items]:
+    sizes = [(first, min(wave, value.size - first)) for first in range(0, value.size, wave)]
+    return [Items(value.packed >> _SLOT * first & _packed(WORD, size), size) for first, size in sizes]
+
+
+def lowered(value: Items, word: int) -> Items:
+    """None of its words is less than that one."""
+    return Items(value.packed - word * _packed(1, value.size), value.size)
 
 
 def _simplest(packed: int, size: int) -> Value:
     first = packed & WORD
-    return first if packed == first * _units(size) else Items(packed, size)
+    is_even = packed.bit_length() in (0, _SLOT * (size - 1) + first.bit_length())  # the last is as long as the first
+    return first if is_even and packed == _packed(first, size) else Items(packed, size)
 
 
 def _bounded(found: Range) -> Value:
@@ -80,25 +106,44 @@ def _equal(one: Range, other: Range) -> Range:
     return BOOLEAN if ranges.meet(one, other).spans else ZERO
 
 
+# These take two packed values, or one and a word, and then their size. They may leave anything above each word.
+def _subtract(a: int, b: int, size: int) -> int:
+    return (a | _packed(WORD + 1, size)) - b
+
+
+def _less(a: int, b: int, size: int) -> int:
+    return _subtract(a, b, size) >> 32 & _packed(1, size) ^ _packed(1, size)
+
+
+def _less_signed(a: int, b: int, size: int) -> int:
+    return _less(a ^ _packed(SIGN, size), b ^ _packed(SIGN, size), size)
+
+
+def _shift_right_signed(a: int, count: int, size: int) -> int:
+    return _subtract((a ^ _packed(SIGN, size)) >> count & _packed(WORD, size), _packed(SIGN >> count, size), size)
+
+
 def _primitive(
     on_words: Callable[[int, int], int],
     on_ranges: Callable[[Range, Range], Range],
     on_packed: Callable[[int, int, int], int] | None = None,
-    by_word: Callable[[int, int], int] | None = None,
+    by_word: Callable[[int, int, int], int] | None = None,
 ) -> Callable[[object, Value, Value], Value]:
-    """`on_packed` takes two packed values and a packed 1, and `by_word` a packed value and one word."""
+    bounded = lru_cache(_REMEMBERED)(lambda a, b: _bounded(on_ranges(range_of(a), range_of(b))))
 
     def apply(_: object, a: Value, b: Value) -> Value:
         if isinstance(a, int) and isinstance(b, int):
             return on_words(a, b)
         if isinstance(a, Range) or isinstance(b, Range):
-            return _bounded(on_ranges(range_of(a), range_of(b)))
+            return bounded(a, b)
         size = a.size if isinstance(a, Items) else b.size if isinstance(b, Items) else 1
-        units = _units(size)
-        left, right = (one.packed if isinstance(one, Items) else one * units for one in (a, b))
-        if by_word and isinstance(b, int):
-            return _simplest(by_word(left, b) & WORD * units, size)
-        return _simplest(on_packed(left, right, units) & WORD * units, size) if on_packed else _each(on_words, a, b)
+        if on_packed:
+            packed = on_packed(_spread(a, size), _spread(b, size), size)
+        elif by_word and isinstance(b, int):
+            packed = by_word(_spread(a, size), b, size)
+        else:
+            return _each(on_words, a, b)
+        return _simplest(packed & _packed(WORD, size), size)
 
     return apply
 
@@ -107,17 +152,20 @@ class Workgroup:
     """The arithmetic of `semantics` on such values."""
 
     add = _primitive(INTEGERS.add, bounds.add, lambda a, b, _: a + b)
-    subtract = _primitive(INTEGERS.subtract, bounds.subtract, lambda a, b, units: (a | units << 32) - b)
-    multiply = _primitive(INTEGERS.multiply, bounds.multiply, by_word=lambda a, word: a * word)
+    subtract = _primitive(INTEGERS.subtract, bounds.subtract, _subtract)
+    _multiply = _primitive(INTEGERS.multiply, bounds.multiply, by_word=lambda a, word, _: a * word)
     and_ = _primitive(INTEGERS.and_, bounds.and_, lambda a, b, _: a & b)
     or_ = _primitive(INTEGERS.or_, bounds.or_, lambda a, b, _: a | b)
     xor = _primitive(INTEGERS.xor, bounds.xor, lambda a, b, _: a ^ b)
-    shift_left = _primitive(INTEGERS.shift_left, bounds.shift_left, by_word=lambda a, count: a << count)
-    shift_right = _primitive(INTEGERS.shift_right, bounds.shift_right, by_word=lambda a, count: a >> count)
-    shift_right_signed = _primitive(INTEGERS.shift_right_signed, bounds.shift_right_signed)
-    equal = _primitive(INTEGERS.equal, _equal)
-    less = _primitive(INTEGERS.less, bounds.less)
-    less_signed = _primitive(INTEGERS.less_signed, bounds.less_signed)
+    shift_left = _primitive(INTEGERS.shift_left, bounds.shift_left, by_word=lambda a, count, _: a << count)
+    shift_right = _primitive(INTEGERS.shift_right, bounds.shift_right, by_word=lambda a, count, _: a >> count)
+    shift_right_signed = _primitive(INTEGERS.shift_right_signed, bounds.shift_right_signed, by_word=_shift_right_signed)
+    equal = _primitive(INTEGERS.equal, _equal, lambda a, b, size: _less(a ^ b, _packed(1, size), size))
+    less = _primitive(INTEGERS.less, bounds.less, _less)
+    less_signed = _primitive(INTEGERS.less_signed, bounds.less_signed, _less_signed)
+
+    def multiply(self, a: Value, b: Value) -> Value:
+        return self._multiply(b, a) if isinstance(a, int) else self._multiply(a, b)
 
     def constant(self, number: int) -> Value:
         return number
@@ -130,7 +178,8 @@ class Workgroup:
             return if_one if condition else if_zero
         if isinstance(condition, Range) or isinstance(if_one, Range) or isinstance(if_zero, Range):
             return ranges.join(range_of(if_one), range_of(if_zero))
-        return _each(INTEGERS.select, condition, if_one, if_zero)
+        one, zero = _spread(if_one, condition.size), _spread(if_zero, condition.size)
+        return _simplest(zero ^ (zero ^ one) & condition.packed * WORD, condition.size)
 
     def apply(self, function: Callable[..., int], *words: Value) -> Value:
         if all(isinstance(word, int) for word in words):

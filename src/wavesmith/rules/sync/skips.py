@@ -7,7 +7,6 @@ from heapq import heappop, heappush
 from typing import NamedTuple
 
 from wavesmith.analysis.calls import CallView
-from wavesmith.analysis.divergence import Divergence
 from wavesmith.analysis.graph import Block, Graph, within
 from wavesmith.analysis.paths import can_run
 from wavesmith.isa import registers, traits
@@ -97,7 +96,10 @@ def check(graph: Graph) -> Iterator[Violation]:
     forks = [block for block in graph.blocks if block in arms.leads_to_barrier and len(set(block.successors)) == 2]
     skips = [skip for one in forks if instructions[one.end - 1].traits & traits.BRANCH and (skip := arms.skip_at(one))]
     if skips:
-        skips = [one for one in skips if one.branch in graph.derived(Divergence).branches and _both_run(graph, one)]
+        from wavesmith.analysis.divergence import Divergence
+
+        divergent = Divergence(graph, [one.branch for one in skips]).branches
+        skips = [one for one in skips if one.branch in divergent and _both_run(graph, one)]
     for skip in {one.barrier: one for one in _not_paid_back(graph, skips)}.values():
         message = "some waves may branch around this barrier, and go on without waiting for the others"
         cause = "depends on the work-item id or the wave's number"

@@ -75,6 +75,14 @@ def _flows_of(instruction: Instruction) -> list[Flow]:
 FLOWS: Final = Memo(_flows_of)
 
 
+def unset_among(flows: list[Flow], unset: int) -> int:
+    found = 0
+    for flow in flows:
+        if not flow.is_tolerant and not (flow.may_have_spare_words and flow.sources & ~unset):
+            found |= flow.sources & unset
+    return found
+
+
 def _implicit(instruction: Instruction) -> int:
     reads, kind, target = instruction.opcode.reads & ~registers.EXEC, instruction.traits, instruction.opcode.target
     if target is not None and target.wave == 32:

@@ -11,8 +11,6 @@ from wavesmith.isa.descriptor import Descriptor
 from wavesmith.isa.entry import preset_registers, supplies
 from wavesmith.isa.features import Feature
 from wavesmith.rules.rule import Doubt, Rule, Violation
-from wavesmith.rules.values.demand import Demand
-from wavesmith.rules.values.flows import FLOWS, Flow
 from wavesmith.rules.values.written import Body
 
 _SOURCE = 'AMDGPUUsage, "Initial Kernel Execution State"; the ISA manuals, on a wave\'s initial state.'
@@ -40,6 +38,7 @@ UNSET_ON_A_PATH = Rule(
     Doubt.UNSTATED,
 )
 RULES = (UNSET, UNSET_ON_A_PATH)
+_Arrival = tuple[int, tuple[int, ...]]  # registers that are still unset at a block, and the branches on the way there
 
 
 def check(graph: Graph) -> Iterator[Violation]:
@@ -69,29 +68,43 @@ def _all_registers(graph: Graph) -> int:
 
 
 def _in_kernel(graph: Graph, first: Block, descriptor: Descriptor) -> Iterator[Violation]:
-    code = graph.program.instructions
     body = Body(graph, first, _unset_at_entry(graph, descriptor))
-    suspects = [one for one in body.suspects() if _unset_among(FLOWS.of([code[one[0]]])[0], one[2])]
-    if not suspects:
-        return
-    harmful = Demand(graph, body, {position for position, _, _ in suspects}).harmful
+    if suspects := list(body.suspects()):
+        yield from _judged(graph, body, suspects, descriptor)
+
+
+def _judged(
+    graph: Graph, body: Body, suspects: list[tuple[int, int, int]], descriptor: Descriptor
+) -> Iterator[Violation]:
+    """Most suspects lie on no path that can be taken, which is quicker to show than where their values go."""
+    from wavesmith.rules.values.demand import Demand
+    from wavesmith.rules.values.flows import FLOWS, unset_among
+
+    flows = FLOWS.of([graph.program.instructions[position] for position, _, _ in suspects])
+    reads = {one[0]: unset for one, own in zip(suspects, flows, strict=True) if (unset := unset_among(own, one[2]))}
+    possible = {at: reads[at] for at, never, _ in suspects if at in reads and not never & reads[at]}
+    arrivals = _arrivals(graph, body, possible) if possible else {}
+    suspects = [
+        (at, never, maybe)
+        for at, never, maybe in suspects
+        if at in reads and (at not in possible or _paths_to(graph, arrivals, at, possible[at]))
+    ]
+    harmful = Demand(graph, body, {position for position, _, _ in suspects}).harmful if suspects else {}
     doubtful: dict[int, int] = {}
     for position, never, maybe in suspects:
-        if certain := _unset_among(harmful[position], never):
+        if certain := unset_among(harmful[position], never):
             if can_run(graph, position):
                 yield _never_written(position, certain, descriptor)
-        elif possible := _unset_among(harmful[position], maybe):
-            doubtful[position] = possible
-    if doubtful:
-        yield from _on_some_path(graph, body, doubtful)
-
-
-def _unset_among(flows: list[Flow], unset: int) -> int:
-    found = 0
-    for flow in flows:
-        if not flow.is_tolerant and not (flow.may_have_spare_words and flow.sources & ~unset):
-            found |= flow.sources & unset
-    return found
+        elif unset := unset_among(harmful[position], maybe):
+            doubtful[position] = unset
+    if not doubtful.keys() <= possible.keys():
+        arrivals = _arrivals(graph, body, doubtful)
+    for position, mask in doubtful.items():
+        if paths := _paths_to(graph, arrivals, position, mask):
+            unset = sum({group & mask for group, _ in paths}) if graph.block_of(position) is not body.first else mask
+            names = registers.describe(unset)
+            message = f"{names} is read, and on some path nothing has written it"
+            yield Violation(UNSET_ON_A_PATH, position, message, f"reads {names}", registers=unset, branches=paths[0][1])
 
 
 def _never_written(position: int, unset: int, descriptor: Descriptor) -> Violation:
@@ -123,7 +136,11 @@ class _StillUnset:
         return thing
 
 
-def _on_some_path(graph: Graph, body: Body, reads: dict[int, int]) -> Iterator[Violation]:
+def _paths_to(graph: Graph, arrivals: dict[Block, list[_Arrival]], position: int, unset: int) -> list[_Arrival]:
+    return [one for one in arrivals.get(graph.block_of(position), ()) if one[0] & unset]
+
+
+def _arrivals(graph: Graph, body: Body, reads: dict[int, int]) -> dict[Block, list[_Arrival]]:
     wanted: dict[Block, int] = {}
     everywhere = 0
     for position, mask in reads.items():
@@ -137,14 +154,9 @@ def _on_some_path(graph: Graph, body: Body, reads: dict[int, int]) -> Iterator[V
     opened: list[Opened] = [(first, group, (), first.start) for group in groups if not group & body.writes[first]]
     search = Search(graph, _StillUnset(body), opened, body.skips)
     suspects = [trail for trail in search.on_any_path if trail.thing & wanted.get(trail.block, 0)]
-    arrivals: dict[Block, list[tuple[int, tuple[int, ...]]]] = {first: [(everywhere, ())]}
+    arrivals: dict[Block, list[_Arrival]] = {first: [(everywhere, ())]}
     # The quick search rules out most, and then the thorough one is never set up.
     left = {one.thing for one in search.on_taken_paths(suspects, False) if one.thing & wanted.get(one.block, 0)}
     for trail in search.on_taken_paths([one for one in suspects if one.thing in left], is_thorough=True):
         arrivals.setdefault(trail.block, []).append((trail.thing, route_of(trail)))
-    for position, mask in reads.items():
-        if paths := [one for one in arrivals.get(graph.block_of(position), ()) if one[0] & mask]:
-            unset = sum({group & mask for group, _ in paths}) if graph.block_of(position) is not first else mask
-            names = registers.describe(unset)
-            message = f"{names} is read, and on some path nothing has written it"
-            yield Violation(UNSET_ON_A_PATH, position, message, f"reads {names}", registers=unset, branches=paths[0][1])
+    return arrivals

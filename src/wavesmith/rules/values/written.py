@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Final
 
 from wavesmith.analysis.dataflow import Worklist
-from wavesmith.analysis.graph import Block, Graph, reverse_postorder
+from wavesmith.analysis.graph import Block, Graph, reverse_postorder, within
 from wavesmith.codec import Instruction
 from wavesmith.isa import registers, traits
 
@@ -24,22 +24,18 @@ def may_write(instruction: Instruction) -> int:
 
 
 class Summaries:
-    """What each block writes, and what it reads before that. A call writes all that its functions may."""
+    """What each block writes. A call writes all that its functions may."""
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self._by_callees: dict[tuple[int, ...], int] = {}
         self.writes: dict[Block, int] = {}
-        self.exposed: dict[Block, int] = {}
-        code = graph.program.instructions
+        code, hiders = graph.program.instructions, graph.positions_with(HIDES_WRITES)
         for block in graph.blocks:
-            exposed = writes = 0
-            # A repeat of an instruction shows nothing new.
-            for one in reversed(dict.fromkeys(code[block.start : block.end])):
-                written = may_write(one)
-                exposed = (exposed | written) ^ written | one.reads
-                writes |= written
-            self.writes[block], self.exposed[block] = writes, exposed
+            writes = graph.usage(block).writes
+            for position in within(block, hiders) if hiders else ():
+                writes |= may_write(code[position])
+            self.writes[block] = writes
 
     def by_call(self, block: Block) -> int:
         graph, last = self._graph, block.end - 1
@@ -77,16 +73,19 @@ class Body:
 
     def suspects(self) -> Iterator[tuple[int, int, int]]:
         """The position of each read of what may be unset, with `never` and `maybe` there."""
-        code = self._graph.program.instructions
+        graph, hiders = self._graph, self._graph.positions_with(HIDES_WRITES)
+        code = graph.program.instructions
         for block in self.blocks:
-            never, maybe = self.never[block], self.maybe[block] | self.never[block]
-            left = maybe & self._summaries.exposed[block]
-            for position in range(block.start, block.end):
-                if not left:
-                    break
-                if code[position].reads & left:
-                    yield position, never & left, left
-                left &= ~may_write(code[position])
+            never = self.never[block]
+            if left := (self.maybe[block] | never) & graph.usage(block).touches:
+                hides_writes = bool(hiders and within(block, hiders))
+                for position in range(block.start, block.end):
+                    instruction = code[position]
+                    if hides_writes or instruction.touches & left:
+                        if instruction.reads & left:
+                            yield position, never & left, left
+                        if not (left := left & ~may_write(instruction)):
+                            break
 
     def _with_no_lanes(self, block: Block) -> Block | None:
         """The join to which the block goes only if EXEC is empty."""
