@@ -16,6 +16,16 @@ class Memo(Generic[Fact]):
     def __init__(self, compute: Callable[[Instruction], Fact]) -> None:
         self._compute = compute
 
+    def one(self, instruction: Instruction) -> Fact:
+        note = instruction.notes
+        while note is not None and note.author is not self:
+            note = note.earlier
+        if note is None:
+            fact = self._compute(instruction)
+            note = instruction.notes = Note(self, fact, instruction.notes)
+        known: Fact = note.fact
+        return known
+
     def of(self, instructions: list[Instruction]) -> list[Fact]:
         facts: list[Fact] = []
         for instruction in instructions:

@@ -8,10 +8,10 @@ from wavesmith.analysis.memo import Memo
 from wavesmith.codec import Instruction
 from wavesmith.isa import registers
 from wavesmith.isa.processors import Processor
-from wavesmith.rules.hazards.row import Always, Clock, Hazard, Producer, Select, Side
+from wavesmith.rules.hazards.row import WAIT_STATES, Always, Clock, Hazard, Producer, Select, Side
 
 _MOST_OPENINGS: Final = 4096
-# A side may take a use of any other register, such as VCCZ, for a use of one that the instruction does not name.
+# A side may take a use of any other register, such as VCCZ, for a use of a scalar one that it does not name.
 _SPECIAL: Final = ~(registers.VECTOR | registers.SGPRS | registers.EXEC | registers.SCC) & (1 << 256) - 1
 
 
@@ -28,6 +28,37 @@ class Opening:
         self.reach = max(distances)
 
 
+class Source:
+    """A producer on one processor."""
+
+    def __init__(self, producer: Producer, number: int, rows: list[Hazard], processor: Processor) -> None:
+        self.producer, self.number, self.rows = producer, number, rows
+        self.select, self.within, self.is_frequent = producer.side.select, producer.side.within, producer.frequent
+        self._figures = [row.figures_on(processor) for row in rows]
+        self._reaches: dict[int, int] = {}
+        # Instructions that write the same registers share an opening: by passes, then by registers.
+        self._openings: dict[int, dict[int, Opening]] = {}
+
+    def _distances(self, passes: int) -> list[int]:
+        return [one if isinstance(one, int) else one[passes] for one in self._figures]
+
+    def reach_after(self, passes: int) -> int:
+        if passes not in self._reaches:
+            self._reaches[passes] = max(self._distances(passes))
+        return self._reaches[passes]
+
+    def opening(self, mask: int, passes: int) -> Opening:
+        known = self._openings.get(passes)
+        if known is None:
+            known = self._openings[passes] = {}
+        opening = known.get(mask)
+        if opening is None:
+            if len(known) > _MOST_OPENINGS:
+                known.clear()
+            opening = known[mask] = Opening(self.producer, self.number, mask, self._distances(passes))
+        return opening
+
+
 class Meeting:
     """A side that a part plays after some producer: the consumer of a row or, with no row, the marker."""
 
@@ -38,34 +69,46 @@ class Meeting:
 class Part:
     """The rows that concern instructions with one set of traits. Producers go by their number."""
 
-    def __init__(self, kind: int, producers: list[Producer], rows: list[list[Hazard]]) -> None:
-        self.opens = [number for number, producer in enumerate(producers) if producer.side.admits(kind)]
+    def __init__(self, kind: int, sources: list[Source]) -> None:
+        self.sources = [source for source in sources if source.producer.side.admits(kind)]
         self.selects: list[Select] = []
         self.meetings: list[list[Meeting]] = []
         self.follows_frequent = self.marks = False
         # Of the registers of the other producers: those that it can meet, and those that it meets without naming them.
         self.within = self.implied = 0
-        for producer, own in zip(producers, rows, strict=True):
+        self.implied_after_frequent = 0
+        for source in sources:
+            producer = source.producer
             meetings = [
                 self._meeting(producer, row.consumer, row, at)
-                for at, row in enumerate(own)
+                for at, row in enumerate(source.rows)
                 if row.consumer.admits(kind)
             ]
             if producer.marker and producer.marker.admits(kind):
                 meetings.append(self._meeting(producer, producer.marker, None, 0))
                 self.marks = True
             self.meetings.append(meetings)
+        self._after_special = self.implied | self.within & ~registers.VECTOR
 
     def _meeting(self, producer: Producer, side: Side, row: Hazard | None, row_number: int) -> Meeting:
         within = side.within & producer.side.within
         if side.select not in self.selects:
             self.selects.append(side.select)
+        implied = side.select.mask & within if isinstance(side.select, Always) else 0
         if producer.frequent:
             self.follows_frequent = True
+            self.implied_after_frequent |= implied
         else:
             self.within |= within
-            self.implied |= side.select.mask & within if isinstance(side.select, Always) else 0
+            self.implied |= implied
         return Meeting(row, row_number, self.selects.index(side.select), within)
+
+    def probe_of(self, instruction: Instruction) -> int:
+        if not self.within:
+            return 0
+        touched = instruction.touches
+        implied = self._after_special if touched & _SPECIAL else self.implied
+        return touched | implied if implied else touched
 
 
 class Profile:
@@ -78,11 +121,7 @@ class Profile:
         self.part = part
         self.wait_states = wait_states  # that it adds to the distance
         self.openings = openings
-        touched = instruction.touches
-        if touched & _SPECIAL or not part.within:
-            self.probe = part.within
-        else:
-            self.probe = touched | part.implied if part.implied else touched
+        self.probe = part.probe_of(instruction)
         self._selected: list[int] | None = None
 
     def selected(self, instruction: Instruction) -> list[int]:
@@ -96,39 +135,31 @@ class Profiles:
     def __init__(self, clock: Clock, hazards: list[Hazard], processor: Processor) -> None:
         self.processor = processor
         self._advance = clock.advance
-        self._producers = list(dict.fromkeys([row.producer for row in hazards]))
-        self._rows = [[row for row in hazards if row.producer is producer] for producer in self._producers]
-        self._figures = [[row.figures_on(processor) for row in own] for own in self._rows]
+        self._sources = [
+            Source(producer, number, [row for row in hazards if row.producer is producer], processor)
+            for number, producer in enumerate(dict.fromkeys([row.producer for row in hazards]))
+        ]
         self._parts: dict[int, Part] = {}  # by traits
-        # Instructions that write the same registers share an opening: by producer, then by passes and registers.
-        self._openings: list[dict[int, dict[int, Opening]]] = [{} for _ in self._producers]
+        self.counts_wait_states = clock is WAIT_STATES
         self.consumers = 0  # traits, without which a program needs no scan
-        self.reach = 0
+        self.reach = self.frequent_reach = 0
         for row in hazards:
             self.consumers |= row.consumer.traits
             self.reach = max(self.reach, row.reach_on(processor))
+            self.frequent_reach = max(self.frequent_reach, row.reach_on(processor) * row.producer.frequent)
         self.memo = Memo(self._compute)
 
-    def _compute(self, instruction: Instruction) -> Profile:
+    def part_of(self, instruction: Instruction) -> Part:
         part = self._parts.get(instruction.traits)
         if part is None:
-            part = self._parts[instruction.traits] = Part(instruction.traits, self._producers, self._rows)
-        openings: list[Opening] = []
-        for number in part.opens:
-            side = self._producers[number].side
-            mask = side.select(instruction)
-            if mask and (side.within == -1 or (mask := mask & side.within)):
-                openings.append(self._opening(number, mask, instruction))
-        return Profile(instruction, part, self._advance(instruction), openings)
+            part = self._parts[instruction.traits] = Part(instruction.traits, self._sources)
+        return part
 
-    def _opening(self, number: int, mask: int, instruction: Instruction) -> Opening:
-        known = self._openings[number].get(instruction.passes)
-        if known is None:
-            known = self._openings[number][instruction.passes] = {}
-        opening = known.get(mask)
-        if opening is None:
-            if len(known) > _MOST_OPENINGS:
-                known.clear()
-            distances = [one if isinstance(one, int) else one[instruction.passes] for one in self._figures[number]]
-            opening = known[mask] = Opening(self._producers[number], number, mask, distances)
-        return opening
+    def _compute(self, instruction: Instruction) -> Profile:
+        part = self.part_of(instruction)
+        openings: list[Opening] = []
+        for source in part.sources:
+            mask = source.select(instruction)
+            if mask and (source.within == -1 or (mask := mask & source.within)):
+                openings.append(source.opening(mask, instruction.passes))
+        return Profile(instruction, part, self._advance(instruction), openings)

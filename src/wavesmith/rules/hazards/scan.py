@@ -12,6 +12,7 @@ from wavesmith.codec.opcode import Opcode
 from wavesmith.isa.processors import Processor
 from wavesmith.rules.hazards.profiles import Opening, Profile, Profiles
 from wavesmith.rules.hazards.row import Hazard
+from wavesmith.rules.hazards.sieve import Sieve, sketches_for
 
 # A producer between blocks: its opening, its opcode for the pairings, and its registers without and with a mark.
 # Its distance is what the rows' clock has counted, 1 if any instruction has come since, and the `Moment`.
@@ -74,26 +75,30 @@ class _Scan:
 
     def __init__(self, graph: Graph, profiles: Profiles) -> None:
         self._graph, self._instructions = graph, _as_run_by(profiles.processor, graph)
-        self._profiles, self._reach = profiles.memo.of(self._instructions), profiles.reach
+        self._profiles, self._memo, self._reach = profiles, profiles.memo, profiles.reach
         self._found: list[Conflict] = []
         self._opened: list[Opened] = []
 
     def within_blocks(self) -> list[Conflict]:
-        instructions = self._instructions
+        instructions, profiles = self._instructions, self._profiles
+        sieve = Sieve(instructions, sketches_for(profiles)) if profiles.counts_wait_states else None
         for block in self._graph.blocks:
-            live, clock = self._walk(block.start, block.end)
-            for one in live:
-                if one.expiry > clock and block.successors:
-                    position, first = one.position, instructions[one.position]
-                    time = later(just_after(first), instructions, position + 1, block.end, self._reach)
-                    distance = clock - one.expiry + one.opening.reach, int(position + 1 < block.end), *time
-                    self._opened.append(
-                        (block, (one.opening, first.opcode, one.unmarked, one.marked), distance, position)
-                    )
+            for start, end in [(block.start, block.end)] if sieve is None else sieve.stretches_of(block):
+                live, clock = self._walk(start, end)
+                if end == block.end and block.successors:
+                    self._leave(block, live, clock)
         found, self._found = self._found, []
         for conflict in found:
             self._time(conflict, just_after(instructions[conflict.producer]), conflict.producer + 1)
         return found
+
+    def _leave(self, block: Block, live: list[_Live], clock: int) -> None:
+        for one in live:
+            if one.expiry > clock:
+                position, first = one.position, self._instructions[one.position]
+                time = later(just_after(first), self._instructions, position + 1, block.end, self._reach)
+                distance = clock - one.expiry + one.opening.reach, int(position + 1 < block.end), *time
+                self._opened.append((block, (one.opening, first.opcode, one.unmarked, one.marked), distance, position))
 
     def across_blocks(self, severed: Container[Edge]) -> list[Conflict]:
         return Search(self._graph, self, self._opened, severed).faults(self._conflicts_on, lambda one: one.is_error)
@@ -124,7 +129,7 @@ class _Scan:
         opening, clock = thing[0], 0
         live = _Live(opening.reach - distance[0], -1 if origin is None else origin, opening, thing[2], thing[3])
         for position in range(block.start, block.end):
-            profile = self._profiles[position]
+            profile = self._memo.one(self._instructions[position])
             if profile.part.meetings[opening.number] and (opening.is_frequent or opening.registers & profile.probe):
                 remaining = self._meet(live, profile, position, clock)
                 if remaining is None:
@@ -145,9 +150,9 @@ class _Scan:
         """The hot loop. `pending` covers all live producers but the frequent, and is only trimmed when it is hit."""
         clock = horizon = frequent_horizon = pending = 0  # from a horizon on, no producer of that kind is live
         live: list[_Live] = []
-        profiles = self._profiles
+        profiles = self._memo.of(self._instructions[start:end])
         for position in range(start, end):
-            profile = profiles[position]
+            profile = profiles[position - start]
             part = profile.part
             if (part.follows_frequent and clock < frequent_horizon) or (clock < horizon and profile.probe & pending):
                 earlier, live, pending, probe = live, [], 0, profile.probe
@@ -203,18 +208,18 @@ class Probe(_Scan):
 
     def __init__(self, graph: Graph, profiles: Profiles) -> None:
         super().__init__(graph, profiles)
-        self._instructions, self._memo = list(self._instructions), profiles.memo
+        self._instructions = list(self._instructions)
 
     def put(self, position: int, instruction: Instruction) -> None:
-        self._instructions[position], self._profiles[position] = instruction, self._memo.of([instruction])[0]
+        self._instructions[position] = instruction
 
     def profile(self, position: int) -> Profile:
-        return self._profiles[position]
+        return self._memo.one(self._instructions[position])
 
     def meet(self, flight: Flight, position: int, distance: int) -> tuple[Flight | None, int]:
         """What is left of the producer, and the distance that the instruction lacks."""
         origin, opening, unmarked, marked = flight
-        profile = self._profiles[position]
+        profile = self.profile(position)
         if not (profile.part.meetings[opening.number] and (opening.is_frequent or opening.registers & profile.probe)):
             return flight, 0
         left = self._meet(_Live(opening.reach, origin, opening, unmarked, marked), profile, position, distance)
