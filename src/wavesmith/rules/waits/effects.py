@@ -52,6 +52,7 @@ class _Habits:
         self.joined = [index for index, queue in enumerate(queues) if queue.counts(kind)]
         self.drains = [(index, 0) for index, queue in enumerate(queues) if kind & (queue.drained_by | traits.FULL_WAIT)]
         self.waits = bool(kind & (traits.WAIT | traits.LDS_DIRECT)) or "wait_exp" in opcode.modifiers.masks
+        self.is_event = bool(self.joined or self.drains or self.waits)
 
 
 class Effects:
@@ -64,11 +65,23 @@ class Effects:
         self._habits: dict[Opcode, _Habits] = {}
         self.memo = Memo(self._compute)
 
-    def _compute(self, instruction: Instruction) -> Effect:
-        kind, touches = instruction.traits, instruction.touches
-        habits = self._habits.get(instruction.opcode)
+    def _habits_of(self, opcode: Opcode) -> _Habits:
+        habits = self._habits.get(opcode)
         if habits is None:
-            habits = self._habits[instruction.opcode] = _Habits(instruction.opcode, self.queues)
+            habits = self._habits[opcode] = _Habits(opcode, self.queues)
+        return habits
+
+    def may_be_event(self, opcode: Opcode) -> bool:
+        return self._habits_of(opcode).is_event
+
+    def touches_of(self, instructions: list[Instruction]) -> list[int]:
+        """As in their effects, which most instructions need for nothing else."""
+        if self._guards_sources:
+            return [one.touches for one in self.memo.of(instructions)]
+        return [one.touches for one in instructions]
+
+    def _compute(self, instruction: Instruction) -> Effect:
+        kind, touches, habits = instruction.traits, instruction.touches, self._habits_of(instruction.opcode)
         issues = [(at, self._guarded(instruction, self.queues[at])) for at in habits.joined] if habits.joined else _NONE
         if self._guards_sources:
             touches |= instruction.writes << WRITTEN

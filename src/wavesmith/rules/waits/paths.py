@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Final, NamedTuple
+from heapq import heappop, heappush
+from typing import NamedTuple
 
 from wavesmith.analysis.graph import Block, Graph
 from wavesmith.analysis.paths import Distance, Opened, Search, Trail, route_of
@@ -11,8 +12,6 @@ from wavesmith.rules.waits.effects import Effects, in_every_range
 from wavesmith.rules.waits.flights import Early, conflict, supersedes, takes_its_turn
 from wavesmith.rules.waits.pages import horizon_of
 from wavesmith.rules.waits.scan import Leftover, Scan
-
-_NO_TIME: Final = (0, 0)
 
 
 class _Flight:
@@ -28,21 +27,6 @@ class _Flight:
         self.whole: _Flight = whole or self  # as it was issued, before VALUs took over some of its registers
 
 
-class _Stage(NamedTuple):
-    """An operation that enters the block with at least `younger` others behind it has finished at `end`."""
-
-    younger: int
-    end: int
-    touched: int  # by the instructions before that
-
-
-class _Drain(NamedTuple):
-    """How a block empties one queue."""
-
-    stages: list[_Stage]  # the last is for the operations that outlast the block, and lies beyond it
-    issued: int
-
-
 class _Passage(NamedTuple):
     conflicts: list[tuple[int, int, int]]  # a position, what is shared, and the younger operations by then
     flight: _Flight | None  # what is left
@@ -53,24 +37,56 @@ class Crossings:
     ends_at_unknown_calls = True
 
     def __init__(self, graph: Graph, effects: Effects, scan: Scan) -> None:
-        self._graph, self._scan, self._effects = graph, scan, scan.effects
+        self._graph, self._scan, self._passings = graph, scan, scan.passings
         self._instructions = graph.program.instructions
         self._queues, self._limits = effects.queues, effects.limits
         self._flights: dict[tuple[int, int, tuple[int, ...], _Flight | None], _Flight] = {}
-        self._drains: dict[tuple[Block, int], _Drain] = {}
         self._passages: dict[tuple[Block, _Flight, tuple[int, ...]], _Passage] = {}
-        self._keeps_time = False
+        self._ranks = {block: rank for rank, block in enumerate(graph.blocks)}
 
     def search(self) -> Search:
         leftovers = [(one, self._issued_as(one)) for one in self._scan.leftovers]
-        # Most operations are awaited on every path. The clock is only wound for the others.
-        unsafe = {
-            trail.thing.whole
-            for trail in self._search(leftovers).on_any_path
-            if self._passage(trail.block, trail.thing, trail.distance[:-2]).conflicts
-        }
-        self._keeps_time = True
-        return self._search([pair for pair in leftovers if pair[1] in unsafe])
+        by_flight: dict[_Flight, list[Leftover]] = {}
+        for one, flight in leftovers:
+            by_flight.setdefault(flight, []).append(one)
+        # Most operations are awaited on every path. Routes and times are only kept for the others.
+        unsafe = {flight for flight, own in by_flight.items() if self._may_conflict(flight, own)}
+        opened: list[Opened] = []
+        for one, flight in leftovers:
+            if flight in unsafe:
+                start = just_after(self._instructions[one.position])
+                time = self._later(start, flight, one.position + 1, one.block.end)
+                opened.append((one.block, flight, one.younger + time, one.position))
+        return Search(self._graph, self, opened)
+
+    def _may_conflict(self, flight: _Flight, leftovers: list[Leftover]) -> bool:
+        """Visits each block once, with the fewest younger operations that any path brings. A return goes anywhere."""
+        blocks, ranks, queue, guarded = self._graph.blocks, self._ranks, flight.queues[0], flight.guarded
+        completions = (0,) * (len(flight.queues) - 1)
+        best: dict[Block, int] = {}
+        pending: list[int] = []  # a heap, of the younger operations and the block's rank in one number
+        leaving = [(one.block, one.younger[0]) for one in leftovers]
+        while leaving:
+            block, younger = leaving.pop()
+            for successor in block.successors:
+                if younger < best.get(successor, younger + 1):
+                    best[successor] = younger
+                    heappush(pending, younger * len(blocks) + ranks[successor])
+            while pending and not leaving:
+                entry = heappop(pending)
+                block, younger = blocks[entry % len(blocks)], entry // len(blocks)
+                if younger > best[block]:
+                    continue
+                drain = self._passings[block].drain(queue)
+                outlasts = younger < drain.least
+                if completions or drain.touched(younger) & guarded:
+                    passage = self._passage(block, flight, (younger, *completions))
+                    if passage.conflicts:
+                        return True
+                    outlasts = passage.flight is not None
+                if outlasts:
+                    leaving.append((block, younger + drain.issued))
+        return False
 
     def _issued_as(self, leftover: Leftover) -> _Flight:
         return self._flight(leftover.guarded, self._instructions[leftover.position].traits, leftover.queues, None)
@@ -80,13 +96,6 @@ class Crossings:
         if (flight := self._flights.get(key)) is None:
             flight = self._flights[key] = _Flight(guarded, kind, queues, whole)
         return flight
-
-    def _search(self, leftovers: list[tuple[Leftover, _Flight]]) -> Search:
-        opened: list[Opened] = []
-        for one, flight in leftovers:
-            time = self._later(just_after(self._instructions[one.position]), flight, one.position + 1, one.block.end)
-            opened.append((one.block, flight, one.younger + time, one.position))
-        return Search(self._graph, self, opened)
 
     def early_on(self, trail: Trail) -> list[Early]:
         block, flight, found = trail.block, trail.thing, []
@@ -100,28 +109,26 @@ class Crossings:
         return thing.whole
 
     def _later(self, moment: Moment, flight: _Flight, start: int, end: int) -> tuple[int, int]:
-        if not self._keeps_time:
-            return _NO_TIME
         return later(moment, self._instructions, start, end, horizon_of(self._queues[flight.queues[0]]))
 
     def through(self, block: Block, thing: _Flight, distance: Distance) -> list[tuple[_Flight, Distance]]:
         passage = self._passage(block, thing, distance[:-2])
         if passage.flight is None:
             return []
-        time = self._later(Moment(*distance[-2:]), thing, block.start, block.end) if self._keeps_time else _NO_TIME
+        time = self._later(Moment(*distance[-2:]), thing, block.start, block.end)
         return [(passage.flight, passage.younger + time)]
 
     def _passage(self, block: Block, flight: _Flight, younger: tuple[int, ...]) -> _Passage:
         if (known := self._passages.get((block, flight, younger))) is not None:
             return known
-        stages, after = [], []
+        passing, ends, after = self._passings[block], [], []
         for queue, count in zip(flight.queues, younger, strict=True):
-            drain = self._drain(block, queue)
-            stages.append(next(stage for stage in drain.stages if count >= stage.younger))
-            after.append(count + drain.issued if stages[-1].end > block.end else self._limits[queue])
-        end = min(stages[0].end, max([stage.end for stage in stages[1:]], default=stages[0].end))
+            drain = passing.drain(queue)
+            ends.append(drain.end(count))
+            after.append(count + drain.issued if count < drain.least else self._limits[queue])
+        end = ends[0] if len(ends) == 1 else min(ends[0], max(ends[1:]))
         passage = _Passage([], flight if end > block.end else None, tuple(after))
-        if stages[0].touched & flight.guarded:
+        if passing.touched_before(end) & flight.guarded:
             passage = self._meetings(block.start, min(end, block.end), flight, younger[0], passage)
         self._passages[block, flight, younger] = passage
         return passage
@@ -130,48 +137,20 @@ class Crossings:
         index, guarded = flight.queues[0], flight.guarded
         conflicts: list[tuple[int, int, int]] = []
         queue, target = self._queues[index], self._graph.program.target
+        touches, events = self._scan.touches, self._scan.events
         for position in range(start, end):
-            effect = self._effects[position]
-            if effect.touches & guarded:
+            if touches[position] & guarded:
                 instruction = self._instructions[position]
                 if supersedes(queue, instruction):
                     guarded &= ~in_every_range(instruction.writes)
-                elif shared := conflict(target, queue, guarded, flight.kind, instruction, effect.touches):
+                elif shared := conflict(target, queue, guarded, flight.kind, instruction, touches[position]):
                     if takes_its_turn(queue, instruction):
                         return _Passage(conflicts, None, ())
                     conflicts.append((position, shared, younger))
-            for joined, _ in effect.issues:
-                younger += joined == index and queue.ordered
+            if (effect := events[position]) is not None and queue.ordered:
+                for joined, _ in effect.issues:
+                    younger += joined == index
         if untouched.flight is None or not guarded:
             return _Passage(conflicts, None, ())
         left = flight if guarded == flight.guarded else self._flight(guarded, flight.kind, flight.queues, flight.whole)
         return _Passage(conflicts, left, untouched.younger)
-
-    def _drain(self, block: Block, queue: int) -> _Drain:
-        if (drain := self._drains.get((block, queue))) is None:
-            drain = self._drains[block, queue] = self._work_out_drain(block, queue)
-        return drain
-
-    def _work_out_drain(self, block: Block, queue: int) -> _Drain:
-        limit, is_ordered = self._limits[queue], self._queues[queue].ordered
-        stages, least, issued, touched = [_Stage(limit, block.start, 0)], limit, 0, 0
-        for position in range(block.start, block.end):
-            effect = self._effects[position]
-            if not effect.is_event:
-                touched |= effect.touches
-                continue
-            counts = [count - issued for awaited, count in effect.waits if awaited == queue]
-            if self._scan.implied_waits.get(position, 0) >> queue & 1:
-                counts.append(0)
-            if counts and min(counts) < least:
-                least = min(counts)
-                stages.append(_Stage(least, position, touched))
-            touched |= effect.touches
-            for joined, _ in effect.issues:
-                issued += joined == queue and is_ordered
-            if limit - issued < least:
-                least = limit - issued
-                stages.append(_Stage(least, position + 1, touched))
-            if least <= 0:
-                break
-        return _Drain([*stages, _Stage(0, block.end + 1, touched)], issued)

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from wavesmith.analysis.graph import Block, Graph
 from wavesmith.analysis.timing import just_after, later
 from wavesmith.isa.counters import Guards
-from wavesmith.rules.waits.effects import Effects, in_every_range
+from wavesmith.rules.waits.drains import Passing
+from wavesmith.rules.waits.effects import Effect, Effects, in_every_range
 from wavesmith.rules.waits.flights import ENDED_BY_COMPLETION, Early, conflict, supersedes, takes_its_turn
 from wavesmith.rules.waits.pages import horizon_of
 
@@ -29,14 +30,22 @@ class Leftover(NamedTuple):
 class Scan:
     def __init__(self, graph: Graph, effects: Effects) -> None:
         self._instructions, self._target = graph.program.instructions, graph.program.target
-        self.effects = effects.memo.of(self._instructions)
+        self.touches = effects.touches_of(self._instructions)
+        self.events: list[Effect | None] = [None] * len(self._instructions)  # of those that issue or wait
+        positions = graph.positions_where(effects.may_be_event)
+        for position, effect in zip(
+            positions, effects.memo.of([self._instructions[at] for at in positions]), strict=True
+        ):
+            self.events[position] = effect
         self._queues, self._limits = effects.queues, effects.limits
+        self._is_ordered = [queue.ordered for queue in self._queues]
         self._completions = [at for at, queue in enumerate(self._queues) if queue.guards is Guards.COMPLETION]
         self._guarding = range(len(self._queues) - len(self._completions))
         self.early: list[Early] = []
         self.leftovers: list[Leftover] = []
-        self.implied_waits: dict[int, int] = {}  # by position: the queues, a bit each, that earlier blocks have left
+        self.passings: dict[Block, Passing] = {}
         # Within the block that is being run:
+        self._passing = Passing(Block(0, 0), self.touches, self._limits)
         self._state: list[_Flights] = []
         self._issued: list[int] = []
         self._awaited: list[int] = []  # the number up to which all have finished
@@ -48,14 +57,16 @@ class Scan:
         state = self._state = [{} for _ in self._queues]
         issued = self._issued = [0] * len(state)
         awaited = self._awaited = [0] * len(state)
-        pending, effects = 0, self.effects
+        passing = self._passing = self.passings[block] = Passing(block, self.touches, self._limits)
+        pending, touches, events, is_ordered = 0, self.touches, self.events, self._is_ordered
         for position in range(block.start, block.end):
-            effect = effects[position]
-            if not effect.is_event:
-                if pending and effect.touches & pending:
+            effect = events[position]
+            if effect is None:
+                if pending and touches[position] & pending:
                     pending = self._meet(position)
                 continue
             for queue, count in effect.waits:
+                passing.note_wait(queue, position, count - issued[queue] if is_ordered[queue] else 0)
                 if not count:
                     state[queue].clear()
                 elif issued[queue] - count > awaited[queue]:
@@ -63,9 +74,14 @@ class Scan:
             if effect.touches & pending:
                 pending = self._meet(position)
             for queue, mask in effect.issues:
-                issued[queue] += 1
+                number = issued[queue] = issued[queue] + 1
+                if is_ordered[queue]:
+                    if number == 1:
+                        passing.issues[queue] = [position]
+                    else:
+                        passing.issues[queue].append(position)
                 if mask:
-                    state[queue][mask] = issued[queue], position
+                    state[queue][mask] = number, position
                     pending |= mask
         if pending and block.successors:
             self._leave(block)
@@ -96,7 +112,7 @@ class Scan:
 
     def _meet(self, position: int) -> int:
         """Drop what has finished, note what the instruction is too early for, and give all that is still guarded."""
-        touches, pending = self.effects[position].touches, 0
+        touches, pending = self.touches[position], 0
         for queue in self._guarding:
             if flights := self._state[queue]:
                 done, guarded, finished = self._finished(queue), 0, []
@@ -114,7 +130,7 @@ class Scan:
 
     def _report(self, position: int, index: int) -> None:
         queue, instruction, flights = self._queues[index], self._instructions[position], self._state[index]
-        touches = self.effects[position].touches
+        touches = self.touches[position]
         for mask in [mask for mask in flights if mask & touches]:
             number, producer = flights[mask]
             first = self._instructions[producer]
@@ -128,7 +144,7 @@ class Scan:
                 continue
             if takes_its_turn(queue, instruction):
                 self._awaited[index] = max(self._awaited[index], number)
-                self.implied_waits[position] = self.implied_waits.get(position, 0) | 1 << index
+                self._passing.note_wait(index, position, 0)
             else:
                 time = later(just_after(first), self._instructions, producer + 1, position, horizon_of(queue))
                 most = self._younger(index, number)
