@@ -10,6 +10,7 @@ taken is the thing followed again, with its facts. After a launch, it is followe
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Container, Hashable, Iterable
 
 from wavesmith.analysis.calls import CallView
@@ -40,12 +41,10 @@ class Reach:
     """For each block that can run, the cases in which it does."""
 
     def __init__(self, graph: Graph, is_thorough: bool) -> None:
-        self.conditions = conditions = Conditions(graph, is_thorough)
+        self.conditions = conditions = Conditions(graph, True) if is_thorough else graph.derived(_quick_conditions)
         view, instructions = graph.derived(CallView), graph.program.instructions
-        kernels = {entry.position for entry in graph.program.entries if entry.is_kernel}
         walk = Walk(graph, Endless(), conditions, {})
-        for root in view.roots:
-            facts = conditions.at_kernel_entry(root) if root.start in kernels else conditions.nothing
+        for root, facts in _at_roots(graph, conditions).items():
             walk.arrive(Trail(root, None, (), root.start, (), facts))
         self.cases: dict[Block, list[Facts]] = {}
         for trail in walk.follow(()):
@@ -75,6 +74,38 @@ class Reach:
         return [facts for facts in after if facts is not None]
 
 
+def _quick_conditions(graph: Graph) -> Conditions:
+    return Conditions(graph, is_thorough=False)
+
+
+def _at_roots(graph: Graph, conditions: Conditions) -> dict[Block, Facts]:
+    kernels = {entry.position for entry in graph.program.entries if entry.is_kernel}
+    return {
+        root: conditions.at_kernel_entry(root) if root.start in kernels else conditions.nothing
+        for root in graph.derived(CallView).roots
+    }
+
+
+class _FirstPaths:
+    """One short path that can be taken to each block, as far as anyone asks. It spares most code the whole `Reach`."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._conditions = graph.derived(_quick_conditions)
+        self._facts = _at_roots(graph, self._conditions)
+        self._pending = deque(self._facts)
+
+    def reaches(self, goal: Block) -> bool:
+        while goal not in self._facts and self._pending:
+            block = self._pending.popleft()
+            for successor in block.successors:
+                if successor not in self._facts:
+                    facts = self._conditions.across(self._facts[block], block, successor, successor)
+                    if facts is not None:
+                        self._facts[successor] = facts
+                        self._pending.append(successor)
+        return goal in self._facts
+
+
 def quick_reach(graph: Graph) -> Reach:
     return Reach(graph, is_thorough=False)
 
@@ -90,7 +121,10 @@ def _has_choices(graph: Graph) -> bool:
 def can_run(graph: Graph, position: int) -> bool:
     if graph.traces is not None or not _has_choices(graph):
         return True
-    return graph.block_of(position) in graph.derived(quick_reach).cases
+    block = graph.block_of(position)
+    if not graph.traits & (traits.CALL | traits.INDIRECT) and graph.derived(_FirstPaths).reaches(block):
+        return True
+    return block in graph.derived(quick_reach).cases
 
 
 class Search:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import Final
 
 from wavesmith.analysis.graph import Block, Graph
@@ -21,7 +21,7 @@ _EXEC: Final = tuple(registers.members(registers.EXEC))
 Labels = frozenset[tuple[Term, int]]
 
 
-class Merge(Enum):
+class Merge(IntEnum):
     JOIN = auto()
     WIDEN_COUNTERS = auto()
     WIDEN = auto()

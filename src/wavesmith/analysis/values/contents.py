@@ -11,7 +11,7 @@ from wavesmith.analysis.dominators import Dominators
 from wavesmith.analysis.graph import Block, Graph
 from wavesmith.analysis.values.ranges import ANY, BOOLEAN, Range
 from wavesmith.analysis.values.terms import Term, Terms
-from wavesmith.analysis.values.writes import Write, Writes, inputs_of
+from wavesmith.analysis.values.writes import Change, Write, Writes
 from wavesmith.isa import registers, traits
 from wavesmith.semantics import scalar
 
@@ -36,14 +36,14 @@ class Contents:
         self._steps = {block: list(writes.in_block[block]) for block in view.blocks}
         written = dict(writes.by_block)
         for comeback, mask in writes.by_calls(view, trusts_callees).items():
-            self._steps[comeback], written[comeback] = [Write(-1, mask, 0)] if mask else [], mask
+            self._steps[comeback], written[comeback] = [(-1, mask)] if mask else [], mask
         for position in graph.unknown_jumps if not trusts_callees else ():
             if self._instructions[position].traits & traits.CALL:
-                self._steps[graph.block_of(position)].append(Write(position + 1, -1, 0))
+                self._steps[graph.block_of(position)].append((position + 1, -1))
                 written[graph.block_of(position)] = -1
         for position in readers:
             if (steps := self._steps.get(graph.block_of(position))) is not None:
-                steps.append(Write(position, 0, inputs_of(self._instructions[position])))
+                steps.append((position, 0))
         for steps in self._steps.values():
             steps.sort()
 
@@ -52,7 +52,7 @@ class Contents:
         self.merged: dict[Block, Held] = {}
         self.entering: dict[Block, Held] = {}
         self.leaving: dict[Block, Held] = {}
-        needs = _Needs(self._steps)
+        needs = _Needs(writes, self._steps)
         solve(view, needs, backward=True)
         dominators = graph.derived(_dominators)
         merges = dominators.merges(written)
@@ -98,16 +98,17 @@ def _dominators(graph: Graph) -> Dominators:
 class _Needs(Union):
     """The registers whose values go into what a reader reads, and the writes that they come from."""
 
-    def __init__(self, steps: dict[Block, list[Write]]) -> None:
-        self._all = steps
+    def __init__(self, writes: Writes, changes: dict[Block, list[Change]]) -> None:
+        self._writes, self._changes = writes, changes
         self.entering: dict[Block, int] = {}
         self.steps: dict[Block, list[tuple[Write, int]]] = {}  # with those of its registers that are needed
 
     def run(self, block: Block, state: list[int]) -> list[int]:
         needed, steps = state[0], []
-        for write in reversed(self._all[block]):
-            if needed & write.registers or not write.registers:
-                steps.append((write, needed & write.registers))
-                needed = needed & ~write.registers | write.inputs
+        for position, mask in reversed(self._changes[block]):
+            if needed & mask or not mask:
+                write = self._writes.at(position, mask)
+                steps.append((write, needed & mask))
+                needed = needed & ~mask | write.inputs
         self.entering[block], self.steps[block] = needed, steps[::-1]
         return [needed]

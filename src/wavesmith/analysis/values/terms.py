@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import lru_cache
 from itertools import product
 from typing import Final
@@ -32,7 +32,7 @@ from wavesmith.semantics.arithmetic import INTEGERS
 FEW: Final = 8  # an input with no more values than this has each of them tried
 
 
-class Kind(Enum):
+class Kind(IntEnum):  # which is quicker to hash than an Enum
     CONSTANT = auto()
     UNKNOWN = auto()
     OFFSET = auto()  # its input, plus a constant

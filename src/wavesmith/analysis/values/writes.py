@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from typing import Final, NamedTuple
 
 from wavesmith.analysis.calls import CallView
@@ -15,6 +14,9 @@ from wavesmith.isa import registers, traits
 _FIRST_LANE: Final = registers.FILE_BASES["a"]
 SCALARS: Final = registers.SCALAR | registers.SCC
 _WRITES_ANY: Final = traits.UNKNOWN | traits.TRAP
+
+
+Change = tuple[int, int]  # a position, and the registers that are written there
 
 
 class Write(NamedTuple):
@@ -34,17 +36,32 @@ class Writes:
             for position in graph.positions_with(traits.LANE_WRITE):
                 self._note_lane(graph.program.instructions[position])
         self._holders = sum(self._lanes_in)
-        effects = {one: effect for one in graph.distinct if (effect := self._effect(one)) is not None}
-        instructions, positions = graph.program.instructions, graph.positions_of(effects)
-        self.in_block: dict[Block, list[Write]] = {}
+        # Any other instruction just writes its registers.
+        self._special = set(graph.positions_with(_WRITES_ANY | traits.INDEXED | traits.LANE_WRITE))
+        self.in_block: dict[Block, list[Change]] = {}
         self.by_block: dict[Block, int] = {}
         for block in graph.blocks:
-            own = positions[bisect_left(positions, block.start) : bisect_left(positions, block.end)]
-            self.in_block[block] = [Write(position, *effects[instructions[position]]) for position in own]
-            written = 0
-            for write in self.in_block[block]:
-                written |= write.registers
-            self.by_block[block] = written
+            self._note_block(block)
+
+    def _note_block(self, block: Block) -> None:
+        instructions, special, holders = self._graph.program.instructions, self._special, self._holders
+        changes: list[Change] = []
+        watched, written = SCALARS | holders, 0
+        for position in range(block.start, block.end):
+            mask = instructions[position].writes & watched
+            if special and (position in special or mask & holders):
+                mask = self._effect(instructions[position])[0]
+            if mask:
+                changes.append((position, mask))
+                written |= mask
+        self.in_block[block], self.by_block[block] = changes, written
+
+    def at(self, position: int, mask: int) -> Write:
+        """What goes into a change. One of no registers is a reader, and one at no position is a call's."""
+        if position < 0 or mask < 0:
+            return Write(position, mask, 0)
+        instruction = self._graph.program.instructions[position]
+        return Write(position, *self._effect(instruction)) if mask else Write(position, 0, inputs_of(instruction))
 
     def _note_lane(self, instruction: Instruction) -> None:
         holder, lane = instruction.writes, _lane_of(instruction)
@@ -52,7 +69,7 @@ class Writes:
             bit = self._lanes.setdefault((holder, lane), 1 << _FIRST_LANE + len(self._lanes))
             self._lanes_in[holder] = self._lanes_in.get(holder, 0) | bit
 
-    def _effect(self, instruction: Instruction) -> tuple[int, int, bool] | None:
+    def _effect(self, instruction: Instruction) -> tuple[int, int, bool]:
         kind, writes = instruction.traits, instruction.writes
         if kind & _WRITES_ANY or (kind & traits.INDEXED and writes & registers.SGPRS):
             return -1, 0, False
@@ -65,7 +82,7 @@ class Writes:
         written = writes & SCALARS
         if writes & self._holders:
             written |= sum([lanes for holder, lanes in self._lanes_in.items() if holder & writes])
-        return (written, inputs_of(instruction) if kind & traits.SALU else 0, False) if written else None
+        return written, inputs_of(instruction) if kind & traits.SALU else 0, False
 
     def by_calls(self, view: CallView, trusts_callees: bool) -> dict[Block, int]:
         """What each call may have changed, by the block at which it comes back.
@@ -92,7 +109,8 @@ class Writes:
     def _restored(self, block: Block) -> int:
         """The SGPRs that are fetched from lanes just before a return, and the lanes that are loaded from memory."""
         mask = lanes = 0
-        for write in self.in_block[block] if any(one.gathers_returns for one in block.successors) else ():
+        for change in self.in_block[block] if any(one.gathers_returns for one in block.successors) else ():
+            write = self.at(*change)
             mask = mask | write.registers if write.is_copy else mask & ~write.registers
             is_load = write.registers > 0 and not self._graph.program.instructions[write.position].traits & traits.VALU
             lanes = lanes | write.registers if is_load else lanes & ~write.registers

@@ -32,11 +32,8 @@ class Scan:
         self._instructions, self._target = graph.program.instructions, graph.program.target
         self.touches = effects.touches_of(self._instructions)
         self.events: list[Effect | None] = [None] * len(self._instructions)  # of those that issue or wait
-        positions = graph.positions_where(effects.may_be_event)
-        for position, effect in zip(
-            positions, effects.memo.of([self._instructions[at] for at in positions]), strict=True
-        ):
-            self.events[position] = effect
+        for position in graph.positions_where(effects.may_be_event):
+            self.events[position] = effects.memo.one(self._instructions[position])
         self._queues, self._limits = effects.queues, effects.limits
         self._is_ordered = [queue.ordered for queue in self._queues]
         self._completions = [at for at, queue in enumerate(self._queues) if queue.guards is Guards.COMPLETION]
