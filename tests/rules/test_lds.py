@@ -7,7 +7,7 @@ from support import lines
 
 import wavesmith
 from tools.isa_tables.operations.memory import operation_of
-from wavesmith.analysis.lds.workgroup import WORKGROUP, Items, items, words_of
+from wavesmith.analysis.lds.workgroup import WORKGROUP, Items, first_lanes, items, words_of
 from wavesmith.isa.operations import parse
 from wavesmith.isa.transfers import bytes_moved
 from wavesmith.semantics.arithmetic import INTEGERS, ONES
@@ -153,12 +153,23 @@ def test_sizes_come_from_the_operation():
 WORDS = st.lists(st.integers(0, ONES), min_size=3, max_size=3)
 
 
-@given(
-    st.sampled_from(["add", "subtract", "multiply", "and_", "or_", "xor", "shift_left", "shift_right"]), WORDS, WORDS
-)
-def test_work_items_side_by_side_do_not_disturb_each_other(name, first, second):
-    second = [word % 32 for word in second] if "shift" in name else second
-    for other in (second, second[:1] * 3):
-        result = getattr(WORKGROUP, name)(items(first), items(other))
-        words = list(words_of(result)) if isinstance(result, Items) else [result] * 3
-        assert words == list(map(getattr(INTEGERS, name), first, other))
+STEPS = "add subtract multiply and_ or_ xor shift_left shift_right shift_right_signed equal less less_signed"
+
+
+def three_words(value):
+    return list(words_of(value)) if isinstance(value, Items) else [value] * 3
+
+
+@given(WORDS, WORDS)
+def test_work_items_side_by_side_do_not_disturb_each_other(first, second):
+    for name in STEPS.split():
+        words = [word % 32 for word in second] if "shift" in name else second
+        for one, other in [(first, words), (first, words[:1] * 3), (first[:1] * 3, words)]:
+            result = getattr(WORKGROUP, name)(items(one), items(other))
+            assert three_words(result) == list(map(getattr(INTEGERS, name), one, other))
+    assert three_words(WORKGROUP.select(items([1, 0, 1]), items(first), items(second))) == [
+        first[0],
+        second[1],
+        first[2],
+    ]
+    assert three_words(first_lanes(items(first), 2)) == [first[0], first[0], first[2]]

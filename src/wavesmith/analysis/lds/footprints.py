@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import and_, or_
 from typing import Final, NamedTuple
 
 from wavesmith.analysis.lds.workgroup import WORKGROUP, Items, Value, items, lowered, range_of, waves_of, words_of
@@ -33,7 +34,7 @@ def lane_numbers(shape: Shape) -> Value:
 class _Pattern:
     """The words around a base. Instructions mostly differ in their offsets alone, and those move the whole set."""
 
-    __slots__ = ("by_wave", "is_exact", "whole")
+    __slots__ = ("by_wave", "is_even", "is_exact", "whole")
 
     def __init__(self, shape: Shape, base: Value, stride: int, offset: int, size: int) -> None:
         if stride:
@@ -45,9 +46,8 @@ class _Pattern:
             listed = bounded.listed(_LISTED)
             spans = list(bounded.spans) if listed is None else [(one, one) for one in listed]
             self.by_wave = [_covering(spans, offset, size, shape.lds)] * shape.waves
-        self.is_exact, self.whole = not isinstance(base, Range), 0
-        for words in self.by_wave:
-            self.whole |= words
+        self.is_exact, self.is_even = not isinstance(base, Range), not isinstance(base, Items)  # in all waves
+        self.whole: int = self.by_wave[0] if self.is_even else reduce(or_, self.by_wave)
 
 
 _pattern = lru_cache(1024)(_Pattern)
@@ -69,16 +69,24 @@ class Footprint:
         self._by_wave: list[int] = []
         self._by_others: list[int] = []
 
+    def meets_in_another_wave(self, other: Footprint) -> bool:
+        """Given that they share a word."""
+        is_even = self._parts[0][0].is_even or other._parts[0][0].is_even
+        if is_even and self._shape.waves == other._shape.waves > 1:
+            return True
+        return any(map(and_, self._of_other_waves(), other._waves()))
+
     def shared_between_waves(self, other: Footprint) -> int:
+        shared: int = reduce(or_, map(and_, self._of_other_waves(), other._waves()))
+        return shared
+
+    def _of_other_waves(self) -> list[int]:
         if not self._by_others:
             once = twice = 0
             for words in self._waves():
                 once, twice = once | words, twice | once & words
             self._by_others = [once ^ words | twice for words in self._waves()]
-        shared = 0
-        for others, own in zip(self._by_others, other._waves(), strict=False):
-            shared |= others & own
-        return shared
+        return self._by_others
 
     def _waves(self) -> list[int]:
         if not self._by_wave:

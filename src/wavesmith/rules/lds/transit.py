@@ -6,16 +6,14 @@ asked of blocks alone.
 
 from __future__ import annotations
 
-from bisect import bisect_right
-from collections.abc import Hashable
+from bisect import bisect_left
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from wavesmith.analysis.graph import Block, Graph
 from wavesmith.analysis.paths import Distance, Opened, Search, Trail, can_run, route_of
-from wavesmith.rules.lds.events import Events, Kind
-from wavesmith.rules.lds.overlaps import Clash, runs_out
-
-_Place = tuple[int, bool, Kind, int]
+from wavesmith.rules.lds.events import Events
+from wavesmith.rules.lds.overlaps import Clash, Place, runs_out
 
 
 class Stage(NamedTuple):
@@ -29,26 +27,14 @@ class Stage(NamedTuple):
     younger: int
 
 
-def worst_that_can_happen(graph: Graph, events: Events, clashes: list[Clash]) -> list[Clash]:
+def worst_that_can_happen(graph: Graph, events: Events, untried: dict[Place, Iterator[list[Clash]]]) -> list[Clash]:
     """For each place. Its clashes are tried from the worst on, so most are never followed."""
-    untried: dict[_Place, dict[tuple[int, bool], list[Clash]]] = {}
-    for clash in clashes:
-        untried.setdefault(_place(events, clash), {}).setdefault((clash.most, clash.words is None), []).append(clash)
     found: list[Clash] = []
-    while untried:
-        worst = [clash for ranks in untried.values() for clash in ranks.pop(min(ranks))]
+    while worst := [clash for ranks in untried.values() for clash in next(ranks, ())]:
         found += (shown := _Transit(graph, events, worst).shown())
-        settled = {_place(events, clash) for clash in shown}
-        untried = {place: ranks for place, ranks in untried.items() if ranks and place not in settled}
+        settled = {clash.place for clash in shown}
+        untried = {clash.place: untried[clash.place] for clash in worst if clash.place not in settled}
     return found
-
-
-def _place(events: Events, clash: Clash) -> _Place:
-    return clash.position, clash.position == clash.user, clash.kind, events.producers[clash.producer]
-
-
-def _stage(clash: Clash) -> Stage:
-    return Stage(clash.producer, None if clash.position == clash.user else clash.position, clash.most)
 
 
 class _Transit:
@@ -58,30 +44,33 @@ class _Transit:
 
     def __init__(self, graph: Graph, events: Events, clashes: list[Clash]) -> None:
         self._graph, self._events = graph, events
-        self._wanted: dict[Stage, dict[int | None, Clash]] = {}  # by the user
+        # By the producer and the barrier of a stage, and then by the block of the user.
+        self._wanted: dict[tuple[int, int | None], dict[Block | None, list[Clash]]] = {}
+        self._passing: set[Stage] = set()
         self._oldest: dict[int, int] = {}  # the most younger operations with which each producer clashes
-        for clash in clashes:
-            self._wanted.setdefault(_stage(clash), {})[clash.user] = clash
+        for clash in sorted(clashes, key=lambda one: one.user or 0):
+            barrier = None if clash.place.is_at_use else clash.place.position
+            block = None if clash.user is None else graph.block_of(clash.user)
+            self._wanted.setdefault((clash.producer, barrier), {}).setdefault(block, []).append(clash)
+            if barrier is not None:
+                self._passing.add(Stage(clash.producer, barrier, clash.most))
             self._oldest[clash.producer] = max(clash.most, self._oldest.get(clash.producer, 0))
+        self._clashes, self._settled = clashes, set[Place]()
         self._passages: dict[tuple[Block, Stage], tuple[list[Stage], list[Clash]]] = {}
 
     def shown(self) -> list[Clash]:
-        graph, events, found = self._graph, self._events, list[Clash]()
+        graph, found = self._graph, list[Clash]()
         opened: list[Opened] = []
         for producer in self._oldest:
             block = graph.block_of(producer)
-            first = bisect_right(events.of[block], producer, key=lambda event: event.position)
-            left, clashes = self._run(block, Stage(producer, None, 0), first)
+            left, clashes = self._run(block, Stage(producer, None, 0), producer + 1)
             found += clashes if clashes and can_run(graph, producer) else []
             opened += [(block, stage, (), producer) for stage in left]
         # A clash within one block needs no search, and neither do the others at its place.
-        settled = {_place(events, clash) for clash in found}
-        self._wanted = {
-            stage: users
-            for stage, users in self._wanted.items()
-            if any(_place(events, clash) not in settled for clash in users.values())
-        }
-        producers = {stage.producer for stage in self._wanted}
+        self._settled = {clash.place for clash in found}
+        unsettled = [clash for clash in self._clashes if clash.place not in self._settled]
+        self._passing &= {Stage(clash.producer, clash.place.position, clash.most) for clash in unsettled}
+        producers = {clash.producer for clash in unsettled}
         opened = [one for one in opened if one[3] in producers]
         return found + Search(graph, self, opened).faults(self._on, lambda _: False)
 
@@ -96,27 +85,44 @@ class _Transit:
 
     def _passage(self, block: Block, stage: Stage) -> tuple[list[Stage], list[Clash]]:
         if (block, stage) not in self._passages:
-            self._passages[block, stage] = self._run(block, stage)
+            self._passages[block, stage] = self._run(block, stage, block.start)
         return self._passages[block, stage]
 
-    def _run(self, block: Block, stage: Stage, first: int = 0) -> tuple[list[Stage], list[Clash]]:
-        producer, wanted, clashes = stage.producer, self._wanted, list[Clash]()
-        queue, oldest = self._events.producers[producer], self._oldest[producer]
-        flying, passed = (stage, None) if stage.barrier is None else (None, stage)
-        for position, waits, joins, is_barrier, kind, _ in self._events.of[block][first:]:
-            if flying and waits and flying.younger >= self._events.left_by(waits)[queue]:
-                flying = None
-            if is_barrier:
-                passed = flying and flying._replace(barrier=position)
-                passed = passed if passed in wanted else None
-            if not flying and not passed:
+    def _run(self, block: Block, stage: Stage, start: int) -> tuple[list[Stage], list[Clash]]:
+        producer, events = stage.producer, self._events
+        queue = events.producers[producer].queue
+        stops = events.stops(queue)
+        stops = stops[bisect_left(stops, start) : bisect_left(stops, block.end)]
+        clashes: list[Clash] = []
+        # Its younger ones at any position are this and all that are issued before there.
+        younger, end = stage.younger - events.issued(queue, start), start
+        is_flying, passed, since = stage.barrier is None, stage if stage.barrier is not None else None, start
+        for position in stops:
+            event, count = events.at[position], younger + events.issued(queue, position) if is_flying else 0
+            if is_flying and (count > self._oldest[producer] or count >= event.waits.get(queue, count + 1)):
+                is_flying, end = False, position
+            if event.is_barrier:
+                clashes += self._after(passed, block, since, position) if passed else []
+                passed, since = Stage(producer, position, count), position
+                passed = passed if is_flying and passed in self._passing else None
+            if not is_flying and not passed:
                 break
-            if kind is not None:
-                clashes += [
-                    wanted[one][position] for one in (flying, passed) if one and position in wanted.get(one, ())
-                ]
-            if flying and queue in joins:
-                flying = Stage(producer, None, flying.younger + 1) if flying.younger < oldest else None
-        if passed and runs_out(self._graph, block) and None in wanted.get(passed, ()):
-            clashes.append(wanted[passed][None])
-        return [one for one in (flying, passed) if one], clashes
+        left = []
+        if is_flying:
+            end = block.end
+            if (count := younger + events.issued(queue, end)) <= self._oldest[producer]:
+                left.append(Stage(producer, None, count))
+        for clash in self._wanted.get((producer, None), {}).get(block, ()):
+            user = clash.place.position
+            if start <= user < end and clash.most == younger + events.issued(queue, user):
+                clashes += [clash] if clash.place not in self._settled else []
+        if passed:
+            left.append(passed)
+            clashes += self._after(passed, block, since, block.end)
+            if runs_out(self._graph, block):
+                clashes += self._after(passed, None, 0, 1)
+        return left, clashes
+
+    def _after(self, passed: Stage, block: Block | None, start: int, end: int) -> list[Clash]:
+        wanted = self._wanted[passed.producer, passed.barrier].get(block, ())
+        return [one for one in wanted if one.most == passed.younger and start <= (one.user or 0) < end]

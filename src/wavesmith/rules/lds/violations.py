@@ -32,21 +32,29 @@ _WORDS = {
 def violations(graph: Graph, selected: Container[str]) -> Iterator[Violation]:
     rules = [*_AT_USE.items(), *(_AT_BARRIER.items() if graph.traits & traits.BARRIER else ())]
     events = Events(graph, {kind for kind, rule in rules if rule.name in selected})
-    clashes = worst_that_can_happen(graph, events, Overlaps(graph, events).clashes()) if events.producers else []
-    worst: dict[tuple[Rule, int, int], Clash] = {}
-    for clash in sorted(clashes, key=lambda one: (one.most, one.words is None, len(one.branches), -one.producer)):
-        rule = (_AT_USE if clash.position == clash.user else _AT_BARRIER)[clash.kind]
-        worst.setdefault((rule, clash.position, events.producers[clash.producer]), clash)
-    for (rule, _, queue), clash in worst.items():
-        yield _violation(graph, rule, clash, events.queues[queue].counter)
+    if not events.producers:
+        return
+    clashes = worst_that_can_happen(graph, events, Overlaps(graph, events).clashes())
+    reported: set[tuple[str, int, int]] = set()
+    for clash in sorted(clashes, key=lambda one: (one.most, one.footprints is None, len(one.branches), -one.producer)):
+        position, is_at_use, kind, queue = clash.place
+        rule = (_AT_USE if is_at_use else _AT_BARRIER)[kind]
+        if (rule.name, position, queue) not in reported:
+            reported.add((rule.name, position, queue))
+            yield _violation(graph, rule, clash, events.queues[queue].counter)
 
 
 def _violation(graph: Graph, rule: Rule, clash: Clash, counter: str) -> Violation:
-    program, (name, action, verb) = graph.program, _WORDS[clash.kind]
-    does = f"{verb}s {describe(clash.words)}" if clash.words else f"may {verb} those bytes (an address is not known)"
+    program, (name, action, verb) = graph.program, _WORDS[clash.place.kind]
+    does = f"may {verb} those bytes (an address is not known)"
+    if clash.footprints:
+        own, used = clash.footprints
+        does = (
+            f"{verb}s {describe(own.whole & used.whole if clash.place.is_at_use else own.shared_between_waves(used))}"
+        )
     if clash.user is None:
         note = "the code that follows is not in this file"
-    elif clash.user == clash.position:
+    elif clash.place.is_at_use:
         note = does
     else:
         origin = program.origin(clash.user)
@@ -54,7 +62,7 @@ def _violation(graph: Graph, rule: Rule, clash: Clash, counter: str) -> Violatio
         note = f"after it, at {where}, another wave {does}"
     return Violation(
         rule,
-        clash.position,
+        clash.place.position,
         f"{name} may still be in flight here; it needs {counter}({clash.most})",
         note,
         clash.producer,
