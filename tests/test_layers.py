@@ -14,6 +14,7 @@ LAYERS = [
     {"errors", "options"},
     {"isa"},
     {"expressions"},
+    {"formulas"},
     {"codec"},
     {"semantics"},
     {"program"},

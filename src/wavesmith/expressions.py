@@ -133,7 +133,7 @@ def extra_sgprs(target: Target, vcc: int, flat_scratch: int, xnack: int) -> int:
 _LOOSEST_FIRST = ("||", "&&", "== != <> < <= > >=", "+ -", "| ! ^ &", "* / % << >>")
 _PRECEDENCE = {sign: rank for rank, signs in enumerate(_LOOSEST_FIRST, 1) for sign in signs.split()}
 _RELATIVE = ("-", "==", "!=", "<>", "<", "<=", ">", ">=")  # of two places in one section, wherever that is loaded
-_OPERATIONS: dict[str, Callable[..., int]] = {
+OPERATIONS: dict[str, Callable[..., int]] = {
     "||": lambda left, right: int(bool(left or right)),
     "&&": lambda left, right: int(bool(left and right)),
     "==": lambda left, right: -(left == right),
@@ -262,7 +262,7 @@ def _number(token: str, at: int, scope: Scope) -> int | Deferred:
         raise StatementError(f"invalid {kind} number {quoted(token)}", at)
     if value > _MASK:
         raise StatementError("the number does not fit in 64 bits", at)
-    return _signed(value)
+    return wrapped(value)
 
 
 def _call(name: str, text: str, start: int, scope: Scope, depth: int) -> tuple[int | Deferred, int]:
@@ -301,7 +301,8 @@ def expect(sign: str, text: str, at: int) -> int:
     return at + len(sign)
 
 
-def _signed(value: int) -> int:
+def wrapped(value: int) -> int:
+    """To 64 bits, with a sign."""
     return value if -(1 << 60) < value < 1 << 60 else (value + (1 << 63) & _MASK) - (1 << 63)
 
 
@@ -310,7 +311,7 @@ def _apply(name: str, arguments: tuple[int | Deferred, ...], position: int) -> i
         if isinstance(argument, Deferred):
             return Operation(name, arguments)
     try:
-        return _signed(_OPERATIONS[name](*arguments))
+        return wrapped(OPERATIONS[name](*arguments))
     except ZeroDivisionError:
         raise StatementError("division by zero", position) from None
 

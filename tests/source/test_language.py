@@ -27,6 +27,25 @@ SAME = [
     (".ifc a,a | .long 1 | .endif | .ifb | .long 2 | .endif | .iflt -1 | .long 3 | .endif", ".long 1, 2, 3"),
     ("1: s_branch 1f | 1: s_branch 1b", "s_branch 0 | s_branch -1"),
     (".set base, 4 | ds_read_b64 v[base+2:base+3], v[base] offset:base*2", "ds_read_b64 v[6:7], v4 offset:8"),
+    # From its third time on, a statement is not parsed again.
+    (
+        "i = 2 | .rept 4 | v_add_f32 v[ i + 1 ],-v[i + 1], 1-i | s_setreg_b32 hwreg(1, i+1, 2), s0 | i = i-1 | .endr",
+        " | ".join(f"v_add_f32 v{n}, -v{n}, {2 - n} | s_setreg_b32 hwreg(1, {n}, 2), s0" for n in (3, 2, 1, 0)),
+    ),
+    (
+        ".set i, 0 | .rept 6 | .if i % 3 | .long i | .elseif i | .long 9 | .endif | .set i, i + 1 | .endr",
+        ".long 1, 2, 9, 4, 5",
+    ),
+    (
+        r".irp n, 1, 2 | .macro m | .long \n | .endm | m | m | m | .purgem m | .endr",
+        ".long 1, 1, 1, 2, 2, 2",
+    ),
+    (r".macro m a | .long \a, \+ | .endm | m 7 | m 7 | m 7 | m 7", ".long 7, 0, 7, 1, 7, 2, 7, 3"),
+    ("i = 1 | .rept 4 | i = i * 0x7fffffff * 8 + 3 | .endr | .quad i >> 1", ".quad 0x7ffff42600000555"),
+    (
+        "i = 9 | .rept 3 | v_mov_b32 v[i], 0 | .long .amdgcn.next_free_vgpr | .amdgcn.next_free_vgpr = 0 | .endr",
+        " | ".join(["v_mov_b32 v9, 0 | .long 10"] * 3),
+    ),
     ("v_add_f32 v0 v1 v2", "v_add_f32 v0, v1, v2"),
     (
         's_nop 1 | .p2align 4 | .fill 2, 2, 7 | .ascii "ab\\0\\n"',

@@ -122,6 +122,14 @@ def test_a_repetition_counts_only_its_own_lines(monkeypatch):
     assert "more than 100 lines" in refusal(".rept 101 | s_nop 0 | .endr").cause
 
 
+def test_nested_repetitions_are_refused_before_they_begin(monkeypatch):
+    source = ".rept 10 | .rept 2 * 4 | s_nop 0 | .endr | .if 0 | .rept 999 | s_nop 1 | .endr | .endif | .endr"
+    monkeypatch.setattr(limits, "MAX_EXPANDED_LINES", 160)
+    assert len(wavesmith.assemble(lines(source), "gfx942")) == 320
+    monkeypatch.setattr(limits, "MAX_EXPANDED_LINES", 159)
+    assert refusal(source).line == 1
+
+
 def test_code_after_a_long_fill_keeps_its_place_and_the_fill_is_counted():
     source = ".fill 1000000, 4, 0xbf800000 | v_exp_f32 v1, v0 | v_add_f32 v2, v1, v1 | s_endpgm"
     (finding,) = wavesmith.check(lines(source), "gfx942")

@@ -8,12 +8,12 @@ from wavesmith.codec.constraints import bus_limit, constraints_for
 from wavesmith.codec.image_addresses import ImageAddressSlot
 from wavesmith.codec.modifiers import Modifiers, syntax_for
 from wavesmith.codec.opcode import Opcode
-from wavesmith.codec.operands import FixedSlot, ImmediateSlot, Slot, SlotUse, ValueSlot
+from wavesmith.codec.operands import CACHE_LIMIT, FixedSlot, ImmediateSlot, Slot, SlotUse, ValueSlot
 from wavesmith.codec.register_names import RegisterNames
 from wavesmith.isa import registers, traits
 from wavesmith.isa.layouts import layout_of
 from wavesmith.isa.layouts.schema import Format
-from wavesmith.isa.opcodes import Row, Table, table_of
+from wavesmith.isa.opcodes import Row, Table, table_of, without_suffix
 from wavesmith.isa.targets import Target
 
 _HIGH_HALVES = registers.named("vcc_hi") | registers.named("exec_hi")
@@ -28,6 +28,7 @@ class Opcodes:
         self.register_names = RegisterNames(self.layout)
         # Opcodes that have a part in common get the same object for it.
         self._built: dict[int, Opcode] = {}
+        self._forms: dict[str, list[Opcode]] = {}
         self._slots = cache(self._make_slots)
         self.slot = cache(self._make_slot)
         self._modifiers = cache(self._make_modifiers)
@@ -44,6 +45,17 @@ class Opcodes:
             opcode.is_second_choice = has_namesake and bool(opcode.traits & traits.VALU)
         return opcode
 
+    def forms(self, mnemonic: str) -> list[Opcode]:
+        """The encodings that a mnemonic can stand for, the preferred one first."""
+        if (known := self._forms.get(mnemonic)) is None:
+            name, table = mnemonic.lower(), self.table
+            base = without_suffix(name)
+            rows, suffix = table.by_name.get(base, []), name[len(base) :]
+            known = [self.at(row) for row in rows if not suffix or suffix == _suffix_of(table.format(row))]
+            if known and len(self._forms) < 4 * CACHE_LIMIT:
+                self._forms[mnemonic] = known
+        return known
+
     def build(self, row: Row) -> Opcode:
         format = self.layout.formats[row.format]
         slots = self._slots(format, row.operands, row.reads, row.writes)
@@ -53,6 +65,7 @@ class Opcodes:
             opcode.writes &= ~_HIGH_HALVES
         opcode.constraints = constraints_for(opcode, self.target)
         opcode.bus_limit = bus_limit(opcode, self.target)
+        opcode.is_entangled = opcode.is_entangled or bool(opcode.constraints)
         return opcode
 
     def _make_slots(self, format: Format, operands: str, reads: str, writes: str) -> list[Slot]:
@@ -79,6 +92,14 @@ class Opcodes:
         own = filter(None, (spec.split("~")[-(self.target.wave == 64)] for spec in specs.split()))
         settings = [(self._syntax(self.layout, format, spec.rstrip("!")), spec.endswith("!")) for spec in own]
         return Modifiers(settings, int(defaults or "0", 16))
+
+
+@cache
+def _suffix_of(format: str) -> str:
+    is_long, extension = format.startswith("VOP3"), "_" + format.rpartition("_")[2].lower().rstrip("8")
+    if extension in ("_dpp", "_sdwa"):
+        return "_e64" * is_long + extension
+    return "_e64" if is_long else "_e32"
 
 
 def _modifiers_of(row: Row) -> str:

@@ -6,6 +6,7 @@ from functools import cache
 
 from wavesmith.codec.catalogue import Opcodes
 from wavesmith.codec.decoder import Decoder
+from wavesmith.codec.folding import Folder
 from wavesmith.codec.instruction import Instruction
 from wavesmith.codec.parser import Parser
 from wavesmith.errors import StatementError
@@ -21,6 +22,7 @@ class Codec:
         self.decode = Decoder(self.opcodes).decode
         self.parser = Parser(self.opcodes)
         self.parse = self.parser.parse
+        self.folder = Folder(self.opcodes)
 
     def hidden_bits(self, instruction: Instruction) -> int | None:
         """The bits in which it differs from what its text assembles to. None if no text gives it."""

@@ -137,6 +137,12 @@ class Modifiers:
         self.texts[bits & self.mask] = text
         return text
 
+    def can_show(self, bits: int) -> bool:
+        try:
+            return bits & self.mask in self.texts or self.show(bits) is not None
+        except UndecodableError:
+            return False
+
     def encode(self, word: Keyword) -> tuple[int, int, int]:
         """Its rank in the order of modifiers, its bits, and its mask."""
         if word.name not in self._by_keyword:

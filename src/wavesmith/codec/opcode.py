@@ -39,11 +39,18 @@ class Opcode:
         self.size = format.size
         self.positions: dict[str, int] = {}  # of the operands, by name
         self.literal_tests: list[tuple[int, int, int]] = []
-        variable = modifiers.mask & ~modifiers.selectors
+        self.varying: list[int] = []  # the positions of the operands whose width other fields decide
+        own = halves = 0
         for position, slot in enumerate(self.slots):
             self.positions[slot.name] = position
-            variable |= slot.own_mask | slot.half_mask
+            own |= slot.own_mask
+            halves |= slot.half_mask
             self.literal_tests += slot.literal_tests
+            if slot.width_varies:
+                self.varying.append(position)
+        variable = modifiers.mask & ~modifiers.selectors | own | halves
+        # Its operands and modifiers may each be legal, and not so together.
+        self.is_entangled = bool(self.varying or modifiers.mask & own)
         # Of a dual instruction: where the operands of the second half begin. Its `name` joins both with `::`.
         self.second = self.positions.get("vdst_y", 0)
         if "literal" in self.positions:
@@ -54,7 +61,6 @@ class Opcode:
         self.ignored = int(row.ignored or "0", 16)
         self.fixed_mask = (1 << 8 * format.size) - 1 & ~variable & ~self.ignored | format.mask
         self.fixed_bits = self.fixed & self.fixed_mask | format.match
-        self.varying = [position for position, slot in enumerate(self.slots) if slot.width_varies]
         self.constraints: tuple[Constraint, ...] = ()
         self.bus_limit = 0  # of scalar sources, where it could have more
         self.is_second_choice = False  # its text may assemble to a shorter encoding

@@ -88,6 +88,16 @@ class Operand:
         return f"<Operand {self.name}: {self.text}>"
 
 
+class Word:
+    """What the text of an operand comes to in one slot."""
+
+    __slots__ = ("bits", "is_doubtful", "registers", "takes_bus")
+
+    def __init__(self, bits: int, registers: int = 0, takes_bus: bool = False, is_doubtful: bool = False) -> None:
+        self.bits, self.registers, self.takes_bus = bits, registers, takes_bus
+        self.is_doubtful = is_doubtful  # only the whole instruction tells what it names, and whether that is legal
+
+
 class SlotUse(NamedTuple):
     """What an opcode does with an operand, and whether another follows it."""
 
@@ -119,13 +129,21 @@ class Slot:
         self.is_read, self.is_written, self.is_last = use.is_read, use.is_written, use.is_last
         self.optional = optional
         self.known: dict[int, Operand] = {}  # by the bits under `mask`, moved down
-        self.by_word: dict[str, int] = {}  # the parser's memory of `encode`
+        self.by_word: dict[str, Word] = {}  # the parser's memory of `word_for`
 
     def decode(self, bits: int) -> Operand:
         raise NotImplementedError
 
     def encode(self, tokens: Sequence[Value | Call]) -> int:
         raise NotImplementedError
+
+    def word_for(self, token: Value | Call) -> Word:
+        bits = self.encode([token])
+        try:
+            operand = self.decode(bits & NAMES_HALVES - 1)
+        except UndecodableError:
+            return Word(bits, is_doubtful=True)
+        return Word(bits, operand.reads | operand.writes, operand.takes_bus, operand.fault is not None)
 
     def misfit(self, token: Value, bits: int) -> str | None:
         """Where `width_varies`: why the token does not go with the rest of the instruction."""
@@ -381,6 +399,13 @@ class ValueSlot(Slot):
             return bits
         field = self._literals[WIDE_LITERAL]
         return bits | exactly(field.mask, field.put(literal))
+
+    def word_for(self, token: Value | Call) -> Word:
+        if self._repeats or self._rule is not None:
+            return Word(self.encode([token]), is_doubtful=True)
+        if isinstance(token, Value) and isinstance(found := token.value, Registers) and found.kind in VECTOR_KINDS:
+            return Word(self.encode([token]), found.mask if self.is_read or self.is_written else 0)
+        return super().word_for(token)
 
     def _encode_off(self) -> int:
         place = self._place

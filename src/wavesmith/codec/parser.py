@@ -1,26 +1,23 @@
 """Text to instructions.
 
-There are two ways through. The careful one scans the statement and says what is wrong with it. The quick one
-splits at spaces and looks each word up in what the careful one has already worked out. It succeeds or gives up.
+Most statements go the quick way, in `words`. This is the careful one, which scans a statement and says what is wrong.
 """
 
 from __future__ import annotations
 
 import re
 from enum import Enum, auto
-from functools import cache
 from typing import NamedTuple
 
 from wavesmith.codec.buffer_formats import DEFAULT_DATA_FORMAT, SplitFormat
 from wavesmith.codec.catalogue import Opcodes
 from wavesmith.codec.immediates import in_range
 from wavesmith.codec.instruction import Instruction
-from wavesmith.codec.modifiers import Modifiers
 from wavesmith.codec.opcode import Opcode
-from wavesmith.codec.operands import CACHE_LIMIT, CLEAR_SHIFT, NAMES_HALVES, ImmediateSlot, Slot, UndecodableError
-from wavesmith.codec.scheduling import VERSION_BITS, VERSIONS
-from wavesmith.codec.styles import STYLES
+from wavesmith.codec.operands import CLEAR_SHIFT, NAMES_HALVES, ImmediateSlot, Slot, UndecodableError
 from wavesmith.codec.tokens import Call, Keyword, Scanner, Token, Value
+from wavesmith.codec.vocabulary import Watch, vocabulary_of
+from wavesmith.codec.words import WordEncoder
 from wavesmith.errors import StatementError, quoted, suggestion
 from wavesmith.expressions import NO_SYMBOLS, Deferred, Scope, Symbol
 from wavesmith.isa.layouts.schema import MODE_SHIFT
@@ -30,8 +27,6 @@ _MEMORY = 150_000  # statements
 _MNEMONIC = re.compile(r"[ \t]*([\w.]*)")
 _SECOND_HALF = re.compile(r"::[ \t]*(\w+)")
 _BITS = NAMES_HALVES - 1
-_REFUSED = -1  # joined with `|`, it stays -1
-_REFUSED_MODIFIER = (0, _REFUSED, 0)
 
 
 class FixupKind(Enum):
@@ -48,188 +43,48 @@ class Fixup(NamedTuple):
     position: int  # in the statement
 
 
-class _Watch:
-    """Notes the symbols that a statement names. It means the same wherever they have the same values."""
-
-    def __init__(self, scope: Scope) -> None:
-        self.scope = scope
-        self.used: dict[str, int | Deferred] = {}
-
-    def lookup(self, name: str) -> int | Deferred:
-        if name in VERSIONS or name in VERSION_BITS:
-            return (VERSIONS | VERSION_BITS)[name]
-        value = self.used[name] = self.scope.lookup(name)
-        return value
-
-
-class _Vocabulary:
-    """The words of a layout that are no symbols."""
-
-    def __init__(self, opcodes: Opcodes) -> None:
-        layout = opcodes.layout
-        modifiers = {one for format in layout.formats.values() for one in format.modifiers.values()}
-        words = {
-            word
-            for one in modifiers
-            for word in [one.keyword, *one.names.values(), *one.also, *one.in_context[1].values()]
-        }
-        styles = [style(layout, 16) for style in STYLES.values()]
-        names = {name for style in styles for name in style.names} | {word.partition(":")[2] for word in words}
-        calls = {name for style in styles for name in style.calls}
-        self.keywords = {word.partition(":")[0] for word in words}
-        self.scanner = Scanner(opcodes.target, opcodes.register_names, calls, names)
-
-
-_vocabulary = cache(_Vocabulary)
-
-
 class Parser:
     def __init__(self, opcodes: Opcodes) -> None:
         self._opcodes = opcodes
-        self._forms: dict[str, list[Opcode]] = {}
-        self._tokens: dict[str, Token | None] = {}
+        self.forms = opcodes.forms
+        self.words = WordEncoder(opcodes)
         self.parsed: dict[str, Instruction] = {}  # statements that name no symbol
-        self.symbols_of: dict[str, list[str]] = {}  # the other statements, where each symbol was a number
-        self._by_values: dict[tuple[object, ...], Instruction] = {}  # by the statement, and then those numbers
 
     @property
     def _keywords(self) -> set[str]:
         """Of all modifiers."""
-        return _vocabulary(self._opcodes).keywords
+        return vocabulary_of(self._opcodes).keywords
 
     @property
     def _scanner(self) -> Scanner:
-        return _vocabulary(self._opcodes).scanner
+        return vocabulary_of(self._opcodes).scanner
 
     def parse(self, statement: str, scope: Scope = NO_SYMBOLS) -> tuple[Instruction, Fixup | None]:
         """One instruction, with no label and no comment."""
         if instruction := self.parsed.get(statement):
             return instruction, None
-        if (names := self.symbols_of.get(statement)) is not None:
-            key: list[object] = [statement]
-            key += [scope.lookup(name) for name in names]
-            if instruction := self._by_values.get(tuple(key)):
-                return instruction, None
-        if names is not None or (instruction := self.parse_plain(statement)) is None:
-            watch = _Watch(scope)
+        if encoding := self.words.encode(statement):
+            instruction = encoding.instruction()
+        else:
+            watch = Watch(scope)
             instruction, fixup = self._carefully(statement, watch)
             if watch.used:
-                if fixup is None:
-                    self._remember_values(statement, watch.used, instruction)
                 return instruction, fixup
-        assert instruction
         self.remember(statement, instruction)
         return instruction, None
+
+    def parse_constant(self, statement: str) -> Instruction | None:
+        """None for anything but a legal instruction that names no symbol."""
+        try:
+            self.parse(statement)
+        except StatementError:
+            return None
+        return self.parsed.get(statement)
 
     def remember(self, statement: str, instruction: Instruction) -> None:
         if len(self.parsed) > _MEMORY:
             self.parsed.clear()
         self.parsed[statement] = instruction
-
-    def _remember_values(self, statement: str, used: dict[str, int | Deferred], instruction: Instruction) -> None:
-        if len(self._by_values) > _MEMORY:
-            self._by_values.clear()
-            self.symbols_of.clear()
-        # To look up one of the assembler's own symbols has effects, so it must happen once for each use.
-        if all(isinstance(value, int) and not name.startswith(".") for name, value in used.items()):
-            names = list(used)
-            if self.symbols_of.setdefault(statement, names) == names:
-                key: list[object] = [statement]
-                key.extend(used.values())
-                self._by_values[tuple(key)] = instruction
-
-    def forms(self, mnemonic: str) -> list[Opcode]:
-        """The encodings that a mnemonic can stand for, the preferred one first."""
-        if (known := self._forms.get(mnemonic)) is None:
-            name = mnemonic.lower()
-            base = without_suffix(name)
-            every = map(self._opcodes.at, self._opcodes.table.by_name.get(base, ()))
-            known = [opcode for opcode in every if _has_suffix(opcode, name[len(base) :])]
-            if known and len(self._forms) < 4 * CACHE_LIMIT:
-                self._forms[mnemonic] = known
-        return known
-
-    def parse_plain(self, statement: str) -> Instruction | None:
-        """The quick way. None for anything but a legal instruction that names no symbol."""
-        words = statement.split()
-        mnemonic = words.pop(0) if words else ""
-        if "::" in statement and "::" in words[1:-1]:
-            at = words.index("::")
-            mnemonic, words = f"{mnemonic}::{words[at + 1]}", [*words[: at - 1], words[at - 1] + ",", *words[at + 2 :]]
-            if not any(opcode.second == at for opcode in self.forms(mnemonic)):
-                return None
-        for opcode in self._forms.get(mnemonic) or self.forms(mnemonic):
-            slots, modifiers = opcode.slots, opcode.modifiers
-            if len(words) < len(slots):
-                continue
-            bits = opcode.fixed
-            for at, slot in enumerate(slots):
-                known = slot.by_word.get(words[at])
-                bits |= self._learn_operand(slot, words[at]) if known is None else known
-                if bits < 0:
-                    break
-            if bits < 0:
-                continue
-            seen = last_rank = 0
-            for word in words[len(slots) :]:
-                rank, known, mask = modifiers.by_word.get(word) or self._learn_modifier(modifiers, word)
-                bits |= _REFUSED if rank < last_rank or seen & mask else known
-                seen |= mask
-                last_rank = rank
-            if bits < 0 or modifiers.required_mask & ~seen:
-                continue
-            if bits & bits >> CLEAR_SHIFT:
-                return None
-            bits &= _BITS
-            if modifiers.defaults:
-                bits |= modifiers.defaults & ~seen
-            try:
-                instruction = Instruction(opcode, bits, opcode.size_of(bits))
-            except UndecodableError:
-                return None
-            for position in opcode.varying:
-                if instruction.operands[position].text != words[position].rstrip(","):
-                    return None
-            return None if instruction.fault else instruction
-        return None
-
-    def _token(self, word: str) -> Token | None:
-        """The one token that a word is by itself, if it names no symbol."""
-        if word not in self._tokens:
-            if len(self._tokens) > _MEMORY:
-                self._tokens.clear()
-            watch = _Watch(NO_SYMBOLS)
-            try:
-                tokens = self._scanner.scan(word, 0, self._keywords, watch)
-            except StatementError:
-                tokens = []
-            self._tokens[word] = tokens[0] if len(tokens) == 1 and not watch.used else None
-        return self._tokens[word]
-
-    def _learn_operand(self, slot: Slot, word: str) -> int:
-        token, bits = self._token(word), _REFUSED
-        # With no comma after it, a number may go on in the next word, as in `4 -1`.
-        is_open = isinstance(token, Value) and isinstance(token.value, int) and not (slot.is_last or word.endswith(","))
-        if isinstance(token, Value | Call) and not is_open:
-            try:
-                bits = slot.encode([token])
-            except StatementError:
-                bits = _REFUSED
-        if len(slot.by_word) > CACHE_LIMIT:
-            slot.by_word.clear()
-        slot.by_word[word] = bits
-        return bits
-
-    def _learn_modifier(self, modifiers: Modifiers, word: str) -> tuple[int, int, int]:
-        token = self._token(word)
-        try:
-            known = modifiers.encode(token) if isinstance(token, Keyword) else _REFUSED_MODIFIER
-        except StatementError:
-            known = _REFUSED_MODIFIER
-        if len(modifiers.by_word) > CACHE_LIMIT:
-            modifiers.by_word.clear()
-        modifiers.by_word[word] = known
-        return known
 
     def _carefully(self, statement: str, scope: Scope) -> tuple[Instruction, Fixup | None]:
         mnemonic = _MNEMONIC.match(statement)
@@ -271,14 +126,6 @@ class Parser:
         if absence := why_absent(base, self._opcodes.target):
             return absence
         return f"invalid instruction {quoted(mnemonic)}{suggestion(base, self._opcodes.table.by_name)}"
-
-
-def _has_suffix(opcode: Opcode, suffix: str) -> bool:
-    format = opcode.format.name
-    is_long, extension = format.startswith("VOP3"), "_" + format.rpartition("_")[2].lower().rstrip("8")
-    if extension in ("_dpp", "_sdwa"):
-        return suffix in ("", "_e64" * is_long + extension)
-    return suffix in ("", "_e64" if is_long else "_e32")
 
 
 def _gather_buffer_format(tokens: list[Token]) -> list[Token]:

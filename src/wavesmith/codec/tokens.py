@@ -61,6 +61,28 @@ _SEPARATOR = re.compile(r"[ \t]*,?[ \t]*")
 _CALL_SEPARATOR = re.compile(r"[ \t]*[,&|]?[ \t]*")
 
 
+class Survey:
+    """A scope in which a scan notes where the expressions are. Each symbol must be among the numbers."""
+
+    def __init__(self, numbers: dict[str, int]) -> None:
+        self._numbers = numbers
+        self.names: set[str] = set()
+        self.spans: set[tuple[int, int]] = set()  # a scan may read a register twice
+
+    def lookup(self, name: str) -> int | Deferred:
+        if name not in self._numbers:
+            raise StatementError("expected a number")
+        self.names.add(name)
+        return self._numbers[name]
+
+
+def _expression(text: str, start: int, scope: Scope, is_primary: bool = False) -> tuple[int | Deferred, int]:
+    value, end = parse_primary(text, start, scope) if is_primary else parse_expression(text, start, scope)
+    if isinstance(scope, Survey):
+        scope.spans.add((skip_blanks(text, start), end))
+    return value, end
+
+
 class Scanner:
     def __init__(self, target: Target, registers: RegisterNames, calls: Container[str], names: Container[str]) -> None:
         self._target = target
@@ -137,7 +159,7 @@ class Scanner:
         return self._integer(text, at, scope)
 
     def _integer(self, text: str, at: int, scope: Scope) -> tuple[int, int]:
-        value, end = parse_expression(text, at, scope)
+        value, end = _expression(text, at, scope)
         return value if isinstance(value, int) else self.absolute(value, skip_blanks(text, at)), end
 
     def absolute(self, value: Deferred, position: int) -> int:
@@ -182,7 +204,7 @@ class Scanner:
             raise StatementError("a register's minus goes outside the bars, as in -|v0|", at)
         if real := _REAL.match(text, at):
             return float("".join(real[0].split())), real.end()
-        return (parse_primary if in_bars else parse_expression)(text, at, scope)
+        return _expression(text, at, scope, in_bars)
 
     def _register(self, text: str, at: int, scope: Scope) -> tuple[Registers, int] | None:
         word = _WORD.match(text, at)

@@ -44,6 +44,9 @@ class Table:
     def row(self, index: int) -> Row:
         return Row(*self.lines[index].split("\t"))
 
+    def format(self, index: int) -> str:
+        return self.lines[index].split("\t", 3)[2]
+
     def rows_coded(self, format: str, op: int | None) -> list[int]:
         """With no op, all of the format."""
         if not self._by_code:

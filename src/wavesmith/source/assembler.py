@@ -28,8 +28,18 @@ from wavesmith.source.kernels import Kernels
 from wavesmith.source.output import Output, Patches, TracedSection
 from wavesmith.source.recovery import OLD_FORMAT, CannotGoOnError, is_instruction, recover
 from wavesmith.source.references import References
+from wavesmith.source.shortcuts import Shortcut, Shortcuts
 from wavesmith.source.symbols import Symbols
-from wavesmith.source.text import HIDDEN_BITS, Files, SourceFile, SourceLine, error_at, origin_of, preprocessor_notes
+from wavesmith.source.text import (
+    HIDDEN_BITS,
+    Context,
+    Files,
+    SourceFile,
+    SourceLine,
+    error_at,
+    origin_of,
+    preprocessor_notes,
+)
 
 _NAMED_TARGET = re.compile(r"(?:\.amdgcn_target|amdhsa\.target:)[ \t]*[\"']?([\w.:+-]*gfx[\w:+-]+)")
 _STATED_WAVE = re.compile(r'(?m)^\.amdhsa_kernel[ \t]+"?([^\s"]+)|^\.amdhsa_wavefront_size32[ \t]+([01])\b')
@@ -108,6 +118,7 @@ class _Reader:
         self._output = output = Output(lambda: self._expander.place, patches)
         self._symbols = symbols = Symbols(self._target, output.here, lambda: self._expander.place, self._known.clear)
         self._expander: Expander = Expander(main, files, options.include, symbols)
+        self._shortcuts = Shortcuts(self._expander, symbols)
         self._references = references = References(symbols, options.relocatable)
         self.kernels = Kernels(output, references, symbols, self._expander, self._retarget, options.version)
         self._data = Data(output, references, symbols, self._expander)
@@ -213,39 +224,76 @@ class _Reader:
                 faults.add(error, place)
 
     def _read(self, frame: Frame) -> None:
-        """Instructions, up to the first statement that is anything else."""
+        """Up to the first statement that may change the frame or the section."""
         section, context, statements, known = self._output.section, frame.context, frame.statements, self._known
         data, offsets, places = section.data, section.offsets, section.places
+        shortcuts, frames = self._shortcuts.by_statement, self._expander.frames
         is_plain = self._output.patches is None and section.kind != NOBITS
-        for index in range(frame.position, len(statements)):
+        index, count = frame.position, len(statements)
+        while index < count:
             text = statements[index]
-            code = known.get(text) or self._plain_code(text) if is_plain and text else None
+            code = known.get(text) if is_plain else None
+            if code is None and text:
+                frame.position = index + 1
+                if (shortcut := shortcuts.get(text)) is not None and self._takes(shortcut, text, context, index):
+                    if frames[-1] is not frame:
+                        return
+                    index = frame.position
+                    continue
+                code = self._plain_code(text) if is_plain else None
+                if code is None and not self._located(text, (context, index)):
+                    return
             if code is not None:
                 offsets.append(len(data))
                 places.append((context, index))
                 data += code
-            elif text:
-                frame.position = index + 1
-                if not self._located(text, (context, index)):
-                    return
-        frame.position = len(statements)
+            index += 1
+        frame.position = count
         self._expander.finish_frame()
 
     def _plain_code(self, text: str) -> bytes | None:
-        """Of an instruction that means the same everywhere."""
-        macros = self._expander.macros
-        if self._codec is None or text[0] == "." or (macros and text.split(None, 1)[0] in macros):
+        """Of an instruction whose symbols, if it has any, are plain numbers."""
+        codec, macros, numbers = self._codec, self._expander.macros, self._symbols.numbers
+        if codec is None or text[0] == "." or (macros and text.split(None, 1)[0] in macros):
             return None
-        if text in self._codec.parser.symbols_of:
+        if (template := codec.folder.templates.get(text)) is None:
+            if (code := self._code_of(codec, text, False)) is not None:
+                return code
+            if (template := codec.folder.learn(text, numbers)) is None:
+                return None
+        if self._faults.errors and self._faults.has_failed(self._expander.place):
             return None
-        instruction = self._codec.parser.parsed.get(text) or self._codec.parser.parse_plain(text)
-        if instruction is None or instruction.mode:
+        if (folded := template.filled(numbers)) is None:
             return None
-        if self._options.is_edited:
-            self._codec.parser.remember(text, instruction)
-        self._symbols.used_registers |= instruction.touches
-        code = self._known[text] = instruction.code
+        code = self._known.get(folded) or self._code_of(codec, folded, True)
+        if code is not None and not template.formulas:
+            self._known[text] = code
         return code
+
+    def _code_of(self, codec: Codec, text: str, is_folded: bool) -> bytes | None:
+        """Of an instruction that means the same everywhere."""
+        instruction = codec.parser.parsed.get(text)
+        if instruction is None and (encoding := codec.parser.words.encode(text)) is not None:
+            if self._options.is_edited:
+                codec.parser.remember(text, encoding.instruction())
+            code, registers = encoding.code(), encoding.registers
+        else:
+            if instruction is None and is_folded:
+                instruction = codec.parser.parse_constant(text)
+            if instruction is None or instruction.mode:
+                return None
+            code, registers = instruction.code, instruction.touches
+        if code is not None:
+            self._symbols.used_registers |= registers
+            self._known[text] = code
+        return code
+
+    def _takes(self, shortcut: Shortcut, statement: str, context: Context, index: int) -> bool:
+        try:
+            return not self._faults.errors and shortcut.take()
+        except Error as error:
+            self._fail(error, statement, (context, index))
+            return True
 
     def _located(self, text: str, place: SourceLine) -> bool:
         """Say whether the statement was an instruction, which changes neither the frame nor the section."""
@@ -256,20 +304,23 @@ class _Reader:
             self._recover(statement, place)
             return False
         try:
-            return self._statement(statement, int(bits, 16) if bits else 0)
-        except LimitError as error:
-            raise error_at(place, error.cause) from None
-        except StatementError as error:
-            fault = error_at(place, error.cause, statement[error.position :])
-        except SourceError as error:
-            fault = error
-        except UnsupportedTargetError as error:
-            raise UnsupportedTargetError(str(error_at(place, str(error)))) from None
+            if self._statement(statement, int(bits, 16) if bits else 0):
+                return True
         except Error as error:
-            fault = error_at(place, str(error))
-        faults.add(fault, place, statement)
-        self._recover(statement, place)
+            self._fail(error, statement, place)
+        else:
+            self._shortcuts.note(statement)
         return False
+
+    def _fail(self, error: Error, statement: str, place: SourceLine) -> None:
+        if isinstance(error, LimitError):
+            raise error_at(place, error.cause) from None
+        if isinstance(error, UnsupportedTargetError):
+            raise UnsupportedTargetError(str(error_at(place, str(error)))) from None
+        if isinstance(error, StatementError):
+            error = error_at(place, error.cause, statement[error.position :])
+        self._faults.add(error if isinstance(error, SourceError) else error_at(place, str(error)), place, statement)
+        self._recover(statement, place)
 
     def _recover(self, statement: str, place: SourceLine) -> None:
         if self._assumptions.target is None:
@@ -344,7 +395,8 @@ class _Reader:
             cursor.rest()
         elif name in self._directives:
             if name == ".macro":
-                self._known.clear()  # a macro may take an instruction's name
+                self._known.clear()  # a macro may take the name of an instruction or a directive
+                self._shortcuts.forget()
             elif name == ".amdgcn_target":
                 self.kernels.keep_flags(hidden_bits)
             self._directives[name](cursor)

@@ -9,17 +9,19 @@ from functools import partial
 from itertools import repeat
 
 from wavesmith.errors import INCLUDE, LimitError, StatementError, quoted
+from wavesmith.formulas import formula_of
 from wavesmith.source import limits
 from wavesmith.source.cursor import Cursor
-from wavesmith.source.macros import Body, Parameter, read_argument, read_arguments, read_parameters
+from wavesmith.source.macros import Body, Parameter, Template, read_argument, read_arguments, read_parameters
 from wavesmith.source.symbols import Symbols
 from wavesmith.source.text import Context, Files, SourceFile, SourceLine, error_at
 
 Directive = Callable[[Cursor], None]
 
 _DIRECTIVE = re.compile(r"\.[\w.$]+")
+_MEMORY = 4 << 20  # characters of expansions
 _REPEATS = (".rept", ".rep", ".irp", ".irpc")
-_COMPARISONS = {
+COMPARISONS = {
     ".if": operator.ne, ".ifne": operator.ne, ".ifeq": operator.eq,
     ".ifge": operator.ge, ".ifgt": operator.gt, ".ifle": operator.le, ".iflt": operator.lt,
 }  # fmt: skip
@@ -47,10 +49,13 @@ class Expander:
         self.macros: dict[str, Body] = {}
         self.included: set[str] = set()
         self._conditions: list[SourceLine] = []  # those whose chosen branch is being read
-        self._alternate = False
+        self.is_alternate = False
         self._expansions = self._lines = self._characters = 0
+        # By a template's text and the arguments: the statements, and what they count toward the limit of characters.
+        self._expanded: dict[tuple[str, ...], tuple[list[str], int]] = {}
+        self._remembered = 0
         self._tests: dict[str, Callable[[Cursor], bool]] = {
-            **{name: self._comparison(compare) for name, compare in _COMPARISONS.items()},
+            **{name: self._comparison(compare) for name, compare in COMPARISONS.items()},
             ".ifdef": lambda cursor: symbols.is_defined(cursor.name()),
             ".ifb": lambda cursor: not cursor.rest(),
             ".ifc": _same_text,
@@ -68,14 +73,14 @@ class Expander:
             **{name: self._conditional(test) for name, test in self._tests.items()},
             ".else": self._leave_branch,
             ".elseif": self._leave_branch,
-            ".endif": lambda _: self._close_condition(),
+            ".endif": lambda _: self.close_condition(),
             ".macro": self._define,
             ".purgem": self._purge,
             ".exitm": self._exit,
             ".endm": self._exit,
             ".endmacro": self._exit,
-            ".altmacro": lambda _: setattr(self, "_alternate", True),
-            ".noaltmacro": lambda _: setattr(self, "_alternate", False),
+            ".altmacro": lambda _: setattr(self, "is_alternate", True),
+            ".noaltmacro": lambda _: setattr(self, "is_alternate", False),
             ".rept": self._repeat,
             ".rep": self._repeat,
             ".irp": self._repeat_with_values,
@@ -158,6 +163,11 @@ class Expander:
 
         return run
 
+    def open_condition(self, holds: bool) -> None:
+        self._conditions.append(self.place)
+        if not holds:
+            self._skip_branches(choosing=True)
+
     def _skip_branches(self, choosing: bool) -> None:
         """Go on after the `.endif` or, if still `choosing`, in the first branch that holds."""
         frame, depth = self.frames[-1], 0
@@ -165,6 +175,9 @@ class Expander:
             depth += (name in self._tests) - (name == ".endif")
             if depth < 0 or (choosing and not depth and name in (".else", ".elseif")):
                 frame.position = index + 1
+                if frame.statements[index] == ".endif":
+                    self.close_condition()
+                    return
                 cursor = Cursor(frame.statements[index], len(name), self._symbols)
                 try:
                     holds = name != ".elseif" or cursor.number()
@@ -172,7 +185,7 @@ class Expander:
                 except StatementError as error:
                     raise error_at(self.place, error.cause, cursor.text[error.position :]) from None
                 if depth < 0:
-                    self._close_condition()
+                    self.close_condition()
                 if holds:
                     return
         raise error_at(self._conditions[-1], "this condition has no .endif")
@@ -183,7 +196,7 @@ class Expander:
         cursor.rest()
         self._skip_branches(choosing=False)
 
-    def _close_condition(self) -> None:
+    def close_condition(self) -> None:
         if len(self._conditions) <= self.frames[-1].conditions:
             raise StatementError("no .if comes before this .endif")
         self._conditions.pop()
@@ -206,16 +219,34 @@ class Expander:
 
     def call(self, name: str, cursor: Cursor) -> None:
         body = self.macros[name]
-        statements = self._expand(body, read_arguments(cursor, name, body.parameters, self._alternate))
+        self.enter(name, body, read_arguments(cursor, name, body.parameters, self.is_alternate))
+
+    def enter(self, name: str, body: Body, arguments: list[str]) -> None:
+        statements = self._expand(body, arguments)
         self._expansions += 1
         self._push(body.file, body.first, name, statements)
 
     def _expand(self, body: Body, arguments: list[str], counts_macros: bool = True) -> list[str]:
-        template, fields = body.template(self._alternate, counts_macros)
-        values = [*arguments, str(self._expansions), str(body.uses)]
+        """Equal expansions are one list, which nobody changes."""
+        style = self.is_alternate, counts_macros
+        if (template := body.templates.get(style)) is None:
+            template = body.templates[style] = Template(body, self.is_alternate, counts_macros)
+        values = [*arguments, str(self._expansions), str(body.uses)] if template.has_counter else arguments
         body.uses += 1
-        self._spend(len(body.statements) or 1, len(template) + sum([len(values[field]) for field in fields]))
-        return list(map(str.strip, template.format(*values).split("\n")))
+        key = (template.text, *values)
+        if known := self._expanded.get(key):
+            self._spend(len(body.statements) or 1, known[1])
+            return known[0]
+        characters = len(template.text) + sum([len(values[field]) for field in template.fields])
+        self._spend(len(body.statements) or 1, characters)
+        statements = list(map(str.strip, template.text.format(*values).split("\n")))
+        if not template.has_counter:
+            self._remembered += characters + sum(map(len, values)) + 64 * len(statements)
+            if self._remembered > _MEMORY:
+                self._expanded.clear()
+                self._remembered = 0
+            self._expanded[key] = statements, characters
+        return statements
 
     def _spend(self, lines: int, characters: int) -> None:
         self._lines += lines
@@ -237,7 +268,7 @@ class Expander:
         start = frame.position
         body = self._body(parameters, (".endr",), _REPEATS)
         end, frame.position = frame.position, start  # so that the directive is the place of the use
-        if self._lines + count * (len(body.statements) or 1) > limits.MAX_EXPANDED_LINES:
+        if self._lines + count * _least_lines(body.statements) > limits.MAX_EXPANDED_LINES:
             self._spend(limits.MAX_EXPANDED_LINES + 1, 0)
         expansions = map(partial(self._expand, body, counts_macros=bool(parameters)), rounds)
         self._push(body.file, body.first, name, [], expansions)
@@ -254,7 +285,7 @@ class Expander:
         name, values = cursor.name(), []
         cursor.expect(",")
         while not cursor.is_done:
-            values.append([read_argument(cursor, self._alternate)])
+            values.append([read_argument(cursor, self.is_alternate)])
             cursor.takes(",")
         self._push_rounds(".irp", [Parameter(name)], values, len(values))
 
@@ -290,6 +321,28 @@ class Expander:
         self._spend(len(file.statements), len(file.text))
         self.files_read[file] = None
         self._push(file, 0, INCLUDE, file.statements)
+
+
+def _least_lines(statements: list[str]) -> int:
+    """What a body is sure to expand to, with the repetitions in it whose counts are constant."""
+    own = len(statements) or 1
+    lines, times = own, [1]  # how often each open block is sure to be read
+    for statement in statements:
+        found = _DIRECTIVE.match(statement) if statement.startswith(".") else None
+        name = found[0].lower() if found else ""
+        if name in (".endr", ".endif", ".endm", ".endmacro") and len(times) > 1:
+            times.pop()
+        elif name in (".exitm", ".end", ".endm", ".endmacro"):
+            return own
+        lines += times[-1] if len(times) > 1 else 0
+        if name in (".rept", ".rep"):
+            formula = formula_of(statement[len(name) :])
+            times.append(times[-1] * min(max((formula and formula.value({})) or 0, 0), limits.MAX_EXPANDED_LINES))
+        elif name.startswith((".if", ".irp", ".macro")):
+            times.append(0)
+        if lines > limits.MAX_EXPANDED_LINES or len(times) > limits.MAX_DEPTH:
+            break
+    return lines
 
 
 def _negated(test: Callable[[Cursor], bool]) -> Callable[[Cursor], bool]:

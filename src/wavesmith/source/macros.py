@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from functools import cache
 from typing import NamedTuple
 
 from wavesmith.errors import StatementError, quoted
@@ -33,23 +32,28 @@ class Body:
     def __init__(self, file: SourceFile, first: int, statements: list[str], parameters: list[Parameter]) -> None:
         self.file, self.first, self.statements, self.parameters = file, first, statements, parameters
         self.uses = 0
-        self.template = cache(self._template)
+        self.templates: dict[tuple[bool, bool], Template] = {}  # by the last two arguments of `Template`
 
-    def _template(self, alternate: bool, counts_macros: bool) -> tuple[str, list[int]]:
-        """For `str.format` with the arguments, then `\\@`, then `\\+`. Also which of those each field takes."""
-        numbers = {name: number for number, (name, *_) in enumerate(self.parameters)}
-        numbers |= {"@": len(numbers), "+": len(numbers) + 1} if counts_macros else {"+": len(numbers) + 1}
-        fields = []
+
+class Template:
+    """A body as text for `str.format` with the arguments, then `\\@`, then `\\+`."""
+
+    def __init__(self, body: Body, alternate: bool, counts_macros: bool) -> None:
+        numbers = {name: number for number, (name, *_) in enumerate(body.parameters)}
+        count = len(numbers)
+        numbers |= {"@": count, "+": count + 1} if counts_macros else {"+": count + 1}
+        self.fields: list[int] = []  # which of the values each takes
 
         def field(found: re.Match[str]) -> str:
             name = found[1] or found[3]
             if name not in numbers:
                 return "" if name == "()" else found[0]
-            fields.append(numbers[name])
+            self.fields.append(numbers[name])
             return f"{{{numbers[name]}}}"
 
-        text = "\n".join(self.statements).replace("{", "{{").replace("}", "}}")
-        return (_ALTERNATE_REFERENCE if alternate else _REFERENCE).sub(field, text), fields
+        text = "\n".join(body.statements).replace("{", "{{").replace("}", "}}")
+        self.text = (_ALTERNATE_REFERENCE if alternate else _REFERENCE).sub(field, text)
+        self.has_counter = max(self.fields, default=-1) >= count
 
 
 def read_parameters(cursor: Cursor) -> list[Parameter]:

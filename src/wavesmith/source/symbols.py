@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from wavesmith.errors import StatementError, quoted
-from wavesmith.expressions import Address, Deferred, Symbol
+from wavesmith.expressions import Address, Deferred, Symbol, wrapped
 from wavesmith.isa import registers
 from wavesmith.isa.targets import Target
 from wavesmith.source.text import SourceLine
@@ -28,6 +28,7 @@ class Symbols:
         self._target, self._here, self._place, self._recount = target, here, place, recount
         self.vgpr_counts: list[tuple[SourceLine, int]] = []  # each reading of VGPR_COUNT, with what it gave
         self.named: dict[str, Symbol] = {}
+        self.numbers: dict[str, int] = {}  # those of the named that are plain numbers now
         self.keeps_places = False
         self.places: dict[str, set[tuple[str, int]]] = {}  # the files and lines that define each, if they are kept
         self.used_registers = 0  # since the symbols that count them were last brought up to date
@@ -84,7 +85,12 @@ class Symbols:
                 raise StatementError(f"{name} must be an absolute expression")
             self._register_counts()[name] = value
             self._recount()
-        elif (symbol := self.named.get(name)) and symbol.value is None:
+            return
+        if isinstance(value, int) and value == wrapped(value):
+            self.numbers[name] = value
+        else:
+            self.numbers.pop(name, None)
+        if (symbol := self.named.get(name)) and symbol.value is None:
             symbol.value = value
         else:
             self.named[name] = Symbol(name, value)

@@ -29,7 +29,7 @@ class SourceFile:
         self.path, self.text = path, text
         if "\0" in text:
             raise Error(f"{path}: it has NUL bytes, so it is neither UTF-8 text nor a code object; is it UTF-16?")
-        self._plain = _LINE_END.sub("\n", text.removeprefix("\ufeff")).replace("\xa0", " ")
+        self._plain = (_LINE_END.sub("\n", text) if "\r" in text else text).removeprefix("\ufeff").replace("\xa0", " ")
         # By the identity of a context that includes this file. Holding the context keeps that identity its own.
         self.inclusions: dict[int, tuple[Context, tuple[Use, ...]]] = {}
 
