@@ -23,6 +23,7 @@ STORE, DRAIN, USE_A, USE_B = (
 )
 SGPR, READER = "v_readfirstlane_b32 s4, v0", "global_load_dword v1, v2, s[4:5]"
 LOAD12, DS12 = "global_load_b32 v1, v[8:9], off", "ds_load_b32 v2, v8"
+WIDE_MFMA = "v_mfma_f32_16x16x4f16 v[0:15], v[32:33], v[34:35], v[16:31]"
 END = " | s_endpgm"
 
 
@@ -106,9 +107,10 @@ def test_leaves_alone(text):
         ("gfx1200", "s_wait_storecnt 0 | s_wait_alu 0", "s_wait_storecnt 0"),
         (
             "gfx1100",
-            "s_nop 1 | s_nop 0 | s_sendmsg sendmsg(MSG_DEALLOC_VGPRS)",
+            "s_nop 1 | s_nop 15 | s_sendmsg sendmsg(MSG_DEALLOC_VGPRS)",
             "s_nop 0 | s_sendmsg sendmsg(MSG_DEALLOC_VGPRS)",
         ),
+        ("gfx90a", f"{WIDE_MFMA} | s_nop 15 | v_mov_b32 v16, 0", f"{WIDE_MFMA} | s_nop 6 | v_mov_b32 v16, 0"),
         ("gfx1250", "v_nop | v_nop | global_prefetch_b8 v0, s[4:5]", "v_nop | global_prefetch_b8 v0, s[4:5]"),
         ("gfx1100", f"s_clause 2 | {LOAD12} | s_nop 0 | {LOAD12}", f"s_clause 0x1 | {LOAD12} | {LOAD12}"),
     ],
@@ -153,7 +155,8 @@ def test_the_command_tells_savings_in_loops_first():
 
 
 def findings(source, target):
-    return Counter((one.rule, one.found, one.needed) for one in wavesmith.check(source, target, select="all"))
+    found = wavesmith.check(source, target, select="all", ignore="mfma-manual-margin")
+    return Counter((one.rule, one.found, one.needed) for one in found)
 
 
 def spare_for(target):

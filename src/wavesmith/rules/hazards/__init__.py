@@ -99,9 +99,9 @@ def _scans(processor: Processor, selected: frozenset[str]) -> list[list[Profiles
     ]
 
 
-def all_profiles(processor: Processor) -> list[Profiles]:
-    """Of every row, for each way of counting distance."""
-    return list(chain(*_scans(processor, frozenset(rule.name for rule in RULES))))
+def profiles_for(processor: Processor, selected: frozenset[str]) -> list[Profiles]:
+    """One for each way of counting distance."""
+    return list(chain(*_scans(processor, selected)))
 
 
 def check_rows(graph: Graph, selected: Container[str], severed: Container[Edge] = ()) -> Iterator[Violation]:

@@ -38,6 +38,9 @@ class Bounds:
                 self.open_ends.add(position)
         self.fixed = self._prologues() if program.target.has(Feature.KERNARG_PRELOAD) else set()
         self.fixed |= self._workarounds()
+        # LLVM puts an s_nop before this message. The shortest will do.
+        messages = (at for at in graph.positions_with(traits.MESSAGE) if at and deallocates(self._instructions[at]))
+        self.needed_nops = {at - 1 for at in messages if self._instructions[at - 1].traits & traits.NOP}
 
     def _workarounds(self) -> set[int]:
         """Padding with which LLVM avoids faults that no manual describes, and that `check` has no rule for."""
@@ -46,8 +49,6 @@ class Bounds:
         def nops(kind: int, *positions: int) -> set[int]:
             return {at for at in positions if 0 <= at < len(instructions) and instructions[at].traits & kind}
 
-        for at in graph.positions_with(traits.MESSAGE):
-            found |= nops(traits.NOP, at - 1) if deallocates(instructions[at]) else set()
         if graph.program.target.has(Feature.EXPORT_PRIORITY_FAULT) and graph.traits & traits.EXPORT:
             for at in graph.positions_with(traits.SET_PRIORITY):
                 found |= nops(traits.NOP, at + 1, at + 2, at + 3)

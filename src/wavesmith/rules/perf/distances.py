@@ -8,11 +8,12 @@ from functools import cache, partial
 from wavesmith.analysis.graph import Graph
 from wavesmith.codec import Instruction
 from wavesmith.isa import traits
-from wavesmith.rules.hazards import all_profiles
+from wavesmith.rules.hazards import profiles_for
 from wavesmith.rules.hazards.profiles import Profiles
 from wavesmith.rules.hazards.scan import Flight, Probe
 from wavesmith.rules.perf.bounds import Bounds, before
 from wavesmith.rules.perf.lines import Line
+from wavesmith.rules.perf.trial import NAMES
 
 
 class Distances:
@@ -21,7 +22,7 @@ class Distances:
     def __init__(self, graph: Graph, bounds: Bounds, unreliable: Iterable[int]) -> None:
         self._graph, self.code = graph, list[Instruction | None](graph.program.instructions)
         links = _Links(graph, bounds)
-        self._clocks = [_Clock(graph, links, profiles) for profiles in all_profiles(graph.program.target.processor)]
+        self._clocks = [_Clock(graph, links, one) for one in profiles_for(graph.program.target.processor, NAMES)]
         for position in unreliable:
             for clock in self._clocks:
                 clock.put(position, None)

@@ -75,6 +75,7 @@ class _Planner:
         # A counter that only tells of stores, or that no rule knows, is not among these.
         self._queued = list(dict.fromkeys(one.counter for one in effects.queues if one.guards is not Guards.COMPLETION))
         self.keeps = Keeps(graph)
+        self.keeps.slots |= bounds.needed_nops
         for one in graph.derived(violations_in):
             self.keeps.slots.add(one.position)
             if one.instead_of:  # only the time that passes makes it a warning

@@ -9,11 +9,13 @@ from itertools import accumulate
 from wavesmith.analysis.graph import Graph
 from wavesmith.codec import Instruction, codec_for
 from wavesmith.rules import hazards, lds, sync, waits
+from wavesmith.rules.hazards.matrix import MANUAL_MARGIN
 from wavesmith.rules.hazards.sgpr_reuse import without_covered
 from wavesmith.rules.rule import Violation
 
 _FAMILIES = (waits, lds, sync, hazards)  # the others do not depend on waits or distances
-NAMES = frozenset(rule.name for family in _FAMILIES for rule in family.RULES)
+# All compiled code goes without the manuals' extra margin after an MFMA, so it is not worth keeping.
+NAMES = frozenset(rule.name for family in _FAMILIES for rule in family.RULES) - {MANUAL_MARGIN.name}
 
 
 def violations_in(graph: Graph) -> list[Violation]:
