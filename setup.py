@@ -4,8 +4,10 @@ WAVESMITH_COMPILE=0 turns this off, and WAVESMITH_COMPILE=1 makes a failure to c
 """
 
 import compileall
+import gc
 import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from setuptools import setup
@@ -16,48 +18,64 @@ CHOICE = os.environ.get("WAVESMITH_COMPILE")
 PACKAGE = Path("src/wavesmith")
 # A subclass of a compiled class must be compiled too.
 HOT = """
-    isa/layouts/schema isa/opcodes isa/registers isa/traits expressions
-    codec/codec codec/constraints codec/decoder codec/image_addresses codec/instruction codec/modifiers codec/opcode
-    codec/catalogue codec/operands codec/parser codec/register_names codec/tokens
-    objfile/elf_file objfile/image objfile/programs objfile/reader objfile/writer
-    source/assembler source/cursor source/descriptors source/expander source/metadata source/output source/symbols
-    analysis/banks analysis/calls analysis/dataflow analysis/dominators analysis/graph analysis/memo analysis/modes
-    analysis/index analysis/timing analysis/paths/cases analysis/paths/trail analysis/paths/walk
-    analysis/values/contents analysis/values/writes
-    rules/encodings rules/hazards/clauses rules/hazards/matrix rules/hazards/profiles rules/hazards/row
-    rules/hazards/scalar rules/hazards/scan rules/hazards/vector rules/hazards/violations
-    rules/waits/effects rules/waits/flights rules/waits/paths rules/waits/scan
-    listing/code listing/labels listing/writer report/locate
+    isa/opcodes isa/registers isa/layouts/schema
+    expressions
+    codec/catalogue codec/codec codec/constants codec/constraints codec/decoder codec/image_addresses codec/instruction
+    codec/modifiers codec/opcode codec/operands codec/parser codec/register_names codec/tokens
+    objfile/programs
+    source/assembler source/cursor source/expander source/macros source/metadata source/symbols
+    analysis/dataflow analysis/graph analysis/index analysis/memo analysis/modes analysis/slices analysis/timing
+    analysis/lds/footprints analysis/lds/relevance analysis/lds/visits analysis/paths/cases analysis/paths/trail
+    analysis/paths/walk analysis/values/conditions analysis/values/contents analysis/values/facts analysis/values/ranges
+    analysis/values/terms analysis/values/writes
+    rules/hazards/profiles rules/hazards/row rules/hazards/scan rules/hazards/sgpr_reuse rules/hazards/sieve
+    rules/hazards/violations rules/hazards/wave64 rules/lds/events rules/lds/overlaps rules/lds/transit
+    rules/values/demand rules/values/written rules/waits/drains rules/waits/effects rules/waits/flights
+    rules/waits/paths rules/waits/scan
+    listing/code
+    report/locate
+"""
+# The generated code is mostly calls into the interpreter, so -O2 would take three times as long and gain next to nothing.
+# Nobody reads warnings on it, and a new one must not cost the user the compiled build.
+FLAGS = ["-Og", "-pipe", "-Wno-all", "-Wno-error", "-Werror=implicit-function-declaration"]
+if sys.platform == "linux":
+    FLAGS.append("-fno-plt")
+DECLARATIONS = Path("build/wavesmith/__native_internal__hot.h")
+# What goes before each module's C. Entries for tracebacks would be a sixth of the code. Plain Python has them,
+# and so do the errors that only compiled code raises: values that are not of their declared types.
+PRELUDE = f"""
+#include "{DECLARATIONS.name}"
+#define CPy_AddTraceback(...)
 """
 
 
 def extensions():
+    """The shared library that holds all the code, and then a stub for each module."""
     if "editable_wheel" in sys.argv:
         # A compiled module would hide later edits to its source. Bytecode does not, and halves the start-up.
         compileall.compile_dir(PACKAGE, quiet=1)
         return []
     if CHOICE == "0" or not {"bdist_wheel", "build_ext"} & set(sys.argv):
         return []
+    gc.disable()  # mypyc makes millions of objects, and keeps nearly all
     from mypyc.build import mypycify
 
     # The build's environment lacks our dependencies, and the modules that import them are not compiled.
     arguments = ["--follow-imports=silent", *(str(PACKAGE / f"{name}.py") for name in HOT.split())]
     try:
-        modules = mypycify(arguments, opt_level="2", debug_level="0", group_name="wavesmith._hot")
+        # A C file for each module, since the compiler's time grows faster than a file does.
+        return mypycify(arguments, multi_file=True, opt_level="2", debug_level="0", group_name="wavesmith._hot")
     except SystemExit:  # a later mypy may refuse what this one takes
         if CHOICE == "1":
             raise
         return []
-    for module in modules if sys.platform == "linux" else ():
-        # Without this, no call within a shared library can be inlined.
-        module.extra_compile_args = [*module.extra_compile_args, "-fno-semantic-interposition", "-fno-plt"]
-    return modules
+    finally:
+        gc.freeze()
 
 
-class AllOrNothing(build_ext):
-    """Each compiled module is a stub that loads one shared library, so some of them without the rest are no use."""
-
+class Build(build_ext):
     def run(self):
+        """Each compiled module is a stub that loads one shared library, so some of them without the rest are no use."""
         try:
             super().run()
         except (BaseError, CCompilerError) as error:
@@ -67,5 +85,42 @@ class AllOrNothing(build_ext):
             for path in self.get_outputs():
                 Path(path).unlink(missing_ok=True)
 
+    def build_extensions(self):
+        self.parallel = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        library, *stubs = self.extensions
+        library.include_dirs.append(str(DECLARATIONS.parent))
+        if self.compiler.compiler_type == "unix":
+            self.compile_side_by_side(library, stubs)
+        super().build_extensions()
 
-setup(ext_modules=extensions(), cmdclass={"build_ext": AllOrNothing})
+    def compile_side_by_side(self, library, stubs):
+        """Compiles the library's sources, which setuptools would take one by one, and leaves it the linking."""
+        flags = [*library.extra_compile_args, *FLAGS]
+        module_flags = [*flags, *self.precompiled("modules.h", PRELUDE, library, flags)]
+        stub_flags = [*flags, *self.precompiled("stubs.h", "#include <Python.h>\n", library, flags)]
+        for stub in stubs:
+            stub.extra_compile_args = stub_flags
+
+        def compiled(source):
+            is_generated = Path(source).name.startswith("__native")  # the rest is mypyc's own library
+            own_flags = module_flags if is_generated else [*flags, "-O2"]
+            return self.compiler.compile(
+                [source], self.build_temp, include_dirs=library.include_dirs, extra_postargs=own_flags
+            )[0]
+
+        with ThreadPoolExecutor(self.parallel) as pool:
+            longest_first = sorted(library.sources, key=os.path.getsize, reverse=True)
+            library.extra_objects = list(pool.map(compiled, longest_first))
+        library.sources = []
+
+    def precompiled(self, name, text, library, flags):
+        """The flags that put `text` before a source, with its headers parsed once for all sources."""
+        header = Path(self.build_temp, name)
+        header.parent.mkdir(parents=True, exist_ok=True)
+        header.write_text(text)
+        includes = [f"-I{folder}" for folder in (*library.include_dirs, *self.include_dirs)]
+        self.spawn([*self.compiler.compiler_so, *includes, *flags, "-xc-header", str(header), "-o", f"{header}.gch"])
+        return ["-include", str(header)]
+
+
+setup(ext_modules=extensions(), cmdclass={"build_ext": Build})
