@@ -35,7 +35,7 @@ HOT = """
     listing/code
     report/locate
 """
-# The generated code is mostly calls into the interpreter, so -O2 would take three times as long and gain next to nothing.
+# The generated code is mostly calls into the interpreter: -O2 would take three times as long, and gain little.
 # Nobody reads warnings on it, and a new one must not cost the user the compiled build.
 FLAGS = ["-Og", "-pipe", "-Wno-all", "-Wno-error", "-Werror=implicit-function-declaration"]
 if sys.platform == "linux":
