@@ -41,11 +41,14 @@ class Index:
 class Usage:
     """The registers of a run of instructions. An analysis that follows others can pass over it."""
 
-    __slots__ = ("touches", "writes")
+    __slots__ = ("exposed", "touches", "writes")
 
     def __init__(self, instructions: list[Instruction]) -> None:
-        reads = writes = 0
-        for instruction in set(instructions):
-            reads |= instruction.reads
+        touches = writes = exposed = 0
+        for instruction in instructions:
             writes |= instruction.writes
-        self.touches, self.writes = reads | writes, writes
+            if (more := touches | instruction.touches) != touches:
+                exposed |= instruction.reads & (more ^ touches)
+                touches = more
+        self.touches, self.writes = touches, writes
+        self.exposed = exposed  # what it reads before it has written it

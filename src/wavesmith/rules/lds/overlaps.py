@@ -6,6 +6,8 @@ All operations are followed at once, over the visits of the blocks. A set of the
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 from wavesmith.analysis.dataflow import Worklist
@@ -15,6 +17,7 @@ from wavesmith.analysis.lds.visits import Visit, Visits
 from wavesmith.isa.registers import members
 from wavesmith.rules.lds.events import Events, Kind
 from wavesmith.rules.lds.operations import Operations
+from wavesmith.rules.lds.unfinished import Row, Unfinished
 
 
 class Place(NamedTuple):
@@ -39,13 +42,7 @@ class Clash(NamedTuple):
         return self.place.position
 
 
-# Operations by their queue, the number of younger ones in it, and whether they are doubted: an access that only may
-# overlap has been reported, and more of those would add nothing.
-# One that is in flight at a barrier stays so, and also goes on as one that has passed, which no wait concerns any more.
-# That has the complement of the barrier's position for a queue, and the count that it had there.
-_Sets = dict[tuple[int, int, bool], int]
-# The user, its words, and the operations that it meets by their younger ones.
-_Meeting = tuple[int | None, Footprint | None, list[tuple[int, int]]]
+_Meeting = tuple[int | None, Footprint | None, Row, int]  # the user, its words, a row, and what it meets in that
 
 
 def runs_out(graph: Graph, block: Block) -> bool:
@@ -57,7 +54,6 @@ class Overlaps:
         self._graph, self._events = graph, events
         visits = graph.derived(Visits)
         self._operations = Operations(graph, events, visits)
-        self._queues = sorted({queue for _, queue in self._operations.of_sort})
         self._found: dict[tuple[int, bool], list[_Meeting]] = {}  # by the first two fields of a place
         self._follow(visits)
 
@@ -66,142 +62,107 @@ class Overlaps:
         places: dict[Place, Iterator[list[Clash]]] = {}
         for (position, is_at_use), meetings in self._found.items():
             for (kind, queue), sort in self._operations.of_sort.items():
-                place = Place(position, is_at_use, kind, queue)
-                places[place] = self._ranks(place, sort, meetings)
+                if own := [(user, used, row, met & sort) for user, used, row, met in meetings if met & sort]:
+                    place = Place(position, is_at_use, kind, queue)
+                    places[place] = self._ranks(place, own)
         return places
 
-    def _ranks(self, place: Place, sort: int, meetings: list[_Meeting]) -> Iterator[list[Clash]]:
+    def _ranks(self, place: Place, meetings: list[_Meeting]) -> Iterator[list[Clash]]:
         operations = self._operations
-        for most in sorted({younger for _, _, met in meetings for younger, some in met if some & sort}):
-            own = [(user, used, some & sort) for user, used, met in meetings for count, some in met if count == most]
-            found: dict[tuple[int, int | None], Clash] = {}
+        by_count = [
+            (most, user, used, some & met)
+            for user, used, row, met in meetings
+            for most, some in enumerate(row)
+            if some & met
+        ]
+        for most, group in groupby(sorted(by_count, key=itemgetter(0)), itemgetter(0)):
+            own, found = list(group), set[tuple[int, int | None]]()
             for is_exact in (True, False):
-                known = len(found)
-                for user, used, some in own:
-                    exact = operations.exact if used and used.is_exact else 0
-                    for bit in members(some & exact if is_exact else some & ~exact):
-                        both = (operations.footprints[bit], used) if used and is_exact else None
-                        producer = operations.producers[bit]
-                        found.setdefault((producer, user), Clash(place, producer, user, most, both))
-                if len(found) > known:
-                    yield list(found.values())[known:]
+                rank = []
+                for _, user, used, some in own:
+                    exact = some & operations.exact if used and used.is_exact else 0
+                    for bit in members(exact if is_exact else some ^ exact):
+                        if ((producer := operations.producers[bit]), user) not in found:
+                            found.add((producer, user))
+                            both = (operations.footprints[bit], used) if used and is_exact else None
+                            rank.append(Clash(place, producer, user, most, both))
+                if rank:
+                    yield rank
 
     def _follow(self, visits: Visits) -> None:
         """A visit issues its own operations in its first run. Later runs take only what has arrived since."""
         blocks, work = self._graph.blocks, Worklist(self._graph.blocks)
-        due: dict[Block, dict[Visit, _Sets]] = {block: {visit: {} for visit in visits.of[block]} for block in blocks}
-        seen: dict[Visit, _Sets] = {visit: {} for block in blocks for visit in visits.of[block]}
+        seen = {visit: Unfinished() for block in blocks for visit in visits.of[block]}
+        news = {visit: Unfinished() for visit in seen}
         started: set[Block] = set()
         for block in blocks:
             work.add(block)
         while (current := work.take()) is not None:
             is_first = current not in started
             started.add(current)
-            for visit, sets in due.pop(current).items():
-                own = self._operations.of_visit[visit] if is_first else {}
-                left = self._run(visit, sets, own) if sets or own else sets
-                for onward in visit.onward if left else ():
-                    known = seen[onward]
-                    if new := [(key, more) for key, some in left.items() if (more := some & ~known.get(key, 0))]:
-                        arrived = due.setdefault(onward.block, {}).setdefault(onward, {})
-                        for key, operations in new:
-                            known[key] = known.get(key, 0) | operations
-                            arrived[key] = arrived.get(key, 0) | operations
-                        work.add(onward.block)
+            for visit in visits.of[current]:
+                state, own = news[visit], self._operations.of_visit[visit] if is_first else {}
+                if own or state.flying or state.passed:
+                    news[visit] = Unfinished()
+                    self._run(visit, state, own)
+                    for onward in visit.onward:
+                        if seen[onward].take_in(state, news[onward]):
+                            work.add(onward.block)
 
-    def _run(self, visit: Visit, arrived: _Sets, own: dict[int, int]) -> _Sets:
-        """Within it, the counts in `flying` leave out all that is `issued`, so that they need not change."""
+    def _run(self, visit: Visit, state: Unfinished, own: dict[int, int]) -> None:
+        """The rows are brought up to date only where they are used. `aged` is the position that they stand at."""
         block, events, operations, footprints = visit.block, self._events, self._operations, visit.footprints
-        issued = self._issued(block.start)
-        flying = {(key[0], key[1] - issued[key[0]], key[2]): some for key, some in arrived.items() if key[0] >= 0}
-        passed = {key: some for key, some in arrived.items() if key[0] < 0}
-        copies, (fresh, doubted) = _all(flying) & operations.copies, _by_doubt(passed)
+        aged, flying, passed = block.start, state.all_flying(), state.all_passed()
         for position in events.of[block]:
-            if not (flying or passed or own):
-                break
+            if not (own or state.flying or state.passed):
+                return
             event = events.at[position]
-            if flying and (event.waits or event.is_barrier):
-                for queue in self._queues:
-                    if event.is_barrier or queue in event.waits:
-                        flying = self._unfinished(flying, queue, position, event.waits)
-                        copies = copies and _all(flying) & operations.copies
+            if event.waits and any(queue in event.waits for queue, _ in state.flying):
+                aged = self._age(state, aged, position, event.waits)
+                flying = state.all_flying()
             if event.is_barrier:
-                before, flying, passed, issued = flying, {}, {}, self._issued(position)
-                for (queue, count, _), some in before.items():
-                    _add(flying, (queue, count, False), some)
-                    _add(passed, (~position, count + issued[queue], False), some)
-                fresh, doubted = _all(passed), 0
+                aged = self._age(state, aged, position, {})
+                state.pass_barrier(position)
+                flying, passed = state.all_passed(), state.all_passed()
             if event.kind is None or (used := footprints.get(position)) is None:
                 continue
-            if copies or passed:
-                rivals = (operations.writers if event.reads else 0) | (operations.readers if event.writes else 0)
-                exact = operations.exact if used.is_exact else 0
-                if (some := copies & rivals) and (met := operations.meeting(some, used, False)):
-                    self._meet_flying(flying, met, position, used, exact)
-                if (some := (fresh | doubted & exact) & rivals) and (met := operations.meeting(some, used, True)):
-                    passed = self._meet_passed(passed, met, position, used, exact)
-                    fresh, doubted = _by_doubt(passed)
+            rivals = (operations.writers if event.reads else 0) | (operations.readers if event.writes else 0)
+            exact = operations.exact if used.is_exact else 0
+            copies = (flying[0] | flying[1] & exact) & operations.copies & rivals
+            if copies and (met := operations.meeting(copies, used, False)):
+                aged = self._age(state, aged, position, {})
+                meetings = self._found.setdefault((position, True), [])
+                meetings += [(position, used, row, met & exact if key[1] else met) for key, row in state.flying.items()]
+                if met & ~exact:
+                    state.doubt(met & ~exact)
+                    flying = state.all_flying()
+            suspects = (passed[0] | passed[1] & exact) & rivals
+            if suspects and (met := operations.meeting(suspects, used, True)):
+                self._blame(state, met, position, used, exact)
+                passed = state.all_passed()
             if position in own:
-                _add(flying, (event.queue, -1 - events.issued(event.queue, position), False), own[position])
-                copies |= own[position] & operations.copies
-        if passed and runs_out(self._graph, block):
-            self._meet_passed(passed, -1, None, None, -1)
-        issued = self._issued(block.end)
-        for (queue, count, is_doubted), some in flying.items():
-            if count + issued[queue] < events.limits[queue]:
-                passed[queue, count + issued[queue], is_doubted] = some
-        return passed
+                aged = self._age(state, aged, position + 1, {})
+                row = state.flying.get((event.queue, False), [0])
+                state.flying[event.queue, False] = [row[0] | own[position], *row[1:]]
+                flying[0] |= own[position]
+        self._age(state, aged, block.end, {})
+        if state.passed and runs_out(self._graph, block):
+            self._blame(state, -1, None, None, -1)
 
-    def _issued(self, position: int) -> dict[int, int]:
-        return {queue: self._events.issued(queue, position) for queue in self._queues}
-
-    def _unfinished(self, flying: _Sets, queue: int, position: int, waits: dict[int, int]) -> _Sets:
+    def _age(self, state: Unfinished, start: int, end: int, waits: dict[int, int]) -> int:
         """A full counter stalls the next operation, so it too finishes the oldest."""
-        limit = self._events.limits[queue]
-        beyond = min(limit, waits.get(queue, limit)) - self._events.issued(queue, position)
-        return {key: some for key, some in flying.items() if key[1] < beyond or key[0] != queue}
+        events = self._events
+        for key, row in list(state.flying.items()):
+            queue, limit = key[0], events.limits[key[0]]
+            if (younger := events.issued(queue, end) - events.issued(queue, start)) or queue in waits:
+                state.keep_youngest(key, [0] * younger + row, min(limit, waits.get(queue, limit)))
+        return end
 
-    def _meet_flying(self, flying: _Sets, met: int, user: int, used: Footprint, exact: int) -> None:
-        issued, found = self._issued(user), list[tuple[int, int]]()
-        for key in [key for key, some in flying.items() if some & met]:
-            queue, count, is_doubted = key
-            some = flying[key] & met
-            if count + issued[queue] < self._events.limits[queue] and (some & exact or not is_doubted):
-                found.append((count + issued[queue], some & exact if is_doubted else some))
-            if not is_doubted and (doubts := some & ~exact):
-                _add(flying, (queue, count, True), doubts)
-                _add(flying, key, flying.pop(key) ^ doubts)
-        if found:
-            self._found.setdefault((user, True), []).append((user, used, found))
-
-    def _meet_passed(self, passed: _Sets, met: int, user: int | None, used: Footprint | None, exact: int) -> _Sets:
+    def _blame(self, state: Unfinished, met: int, user: int | None, used: Footprint | None, exact: int) -> None:
         """Later accesses would blame the same barrier. They can only add the bytes, if those are not known."""
-        after, found = _Sets(), dict[int, list[tuple[int, int]]]()
-        for key, some in passed.items():
-            barrier, count, is_doubted = key
+        passed, state.passed = state.passed, {}
+        for (passage, is_doubted), some in passed.items():
             if blamed := some & met & exact if is_doubted else some & met:
-                found.setdefault(~barrier, []).append((count, blamed))
-                _add(after, (barrier, count, True), blamed & self._operations.exact & ~exact)
-            _add(after, key, some ^ blamed)
-        for barrier, counts in found.items():
-            self._found.setdefault((barrier, False), []).append((user, used, counts))
-        return after
-
-
-def _add(sets: _Sets, key: tuple[int, int, bool], operations: int) -> None:
-    if operations:
-        sets[key] = sets.get(key, 0) | operations
-
-
-def _all(sets: _Sets) -> int:
-    every = 0
-    for operations in sets.values():
-        every |= operations
-    return every
-
-
-def _by_doubt(sets: _Sets) -> list[int]:
-    both = [0, 0]
-    for key, operations in sets.items():
-        both[key[2]] |= operations
-    return both
+                self._found.setdefault((passage.barrier, False), []).append((user, used, passage.row, blamed))
+                state.add_passed((passage, True), blamed & self._operations.exact & ~exact)
+            state.add_passed((passage, is_doubted), some ^ blamed)

@@ -73,19 +73,15 @@ class Body:
 
     def suspects(self) -> Iterator[tuple[int, int, int]]:
         """The position of each read of what may be unset, with `never` and `maybe` there."""
-        graph, hiders = self._graph, self._graph.positions_with(HIDES_WRITES)
-        code = graph.program.instructions
+        graph, code = self._graph, self._graph.program.instructions
         for block in self.blocks:
             never = self.never[block]
-            if left := (self.maybe[block] | never) & graph.usage(block).touches:
-                hides_writes = bool(hiders and within(block, hiders))
+            if left := (self.maybe[block] | never) & graph.usage(block).exposed:
                 for position in range(block.start, block.end):
-                    instruction = code[position]
-                    if hides_writes or instruction.touches & left:
-                        if instruction.reads & left:
-                            yield position, never & left, left
-                        if not (left := left & ~may_write(instruction)):
-                            break
+                    if code[position].reads & left:
+                        yield position, never & left, left
+                    if not (left := left & ~may_write(code[position])):
+                        break
 
     def _with_no_lanes(self, block: Block) -> Block | None:
         """The join to which the block goes only if EXEC is empty."""
