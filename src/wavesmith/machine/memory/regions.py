@@ -84,7 +84,7 @@ class GlobalMemory:
             self.regions.values(), key=lambda one: max(one.address - address, address - one.address - len(one.data))
         )
         if address < 1 << SLOT_BITS - 1:
-            return f"{address:,} bytes from a null pointer"
+            return f"{address:,} bytes from a null pointer" if address else "through a null pointer"
         if address >= 2**64 - (1 << SLOT_BITS - 1):
             return f"{2**64 - address:,} bytes before a null pointer"
         if address < near.address:
