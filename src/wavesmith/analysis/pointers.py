@@ -61,7 +61,8 @@ class Holders:
                 if instruction.traits & (traits.SMEM | traits.VMEM) and instruction.reads & mask:
                     uses[position] = held
                 if instruction.writes & registers.SCALAR:
-                    made = self._results(position, instruction, held) if instruction.reads & mask else {}
+                    is_sum = instruction.reads & mask and instruction.traits & traits.SALU
+                    made = self._results(position, instruction, held) if is_sum else {}
                     held = {bit: offset for bit, offset in held.items() if not instruction.writes >> bit & 1} | made
                     mask = sum([1 << bit for bit in held])
         return {} if instructions[block.end - 1].traits & traits.CALL else held

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from enum import Enum
+from functools import lru_cache
 from typing import NamedTuple
 
 from wavesmith.isa import registers
@@ -93,9 +94,10 @@ CLUSTER_FIELDS = (
 _WORKITEM_IDS = (Meaning.WORKITEM_ID_X, Meaning.WORKITEM_ID_Y, Meaning.WORKITEM_ID_Z)
 
 
-def presets(descriptor: Descriptor) -> list[Preset]:
+@lru_cache(16)
+def presets(descriptor: Descriptor) -> tuple[Preset, ...]:
     """Several may share a register, whose other bits can then be taken as 0."""
-    return [*_in_sgprs(descriptor), *_in_ttmps(descriptor), *_in_vgprs(descriptor)]
+    return (*_in_sgprs(descriptor), *_in_ttmps(descriptor), *_in_vgprs(descriptor))
 
 
 def preset_registers(descriptor: Descriptor) -> int:

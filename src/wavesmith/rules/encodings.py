@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Iterator
 from typing import Final
 
-from wavesmith.analysis.graph import Graph
+from wavesmith.analysis.graph import Graph, within
 from wavesmith.codec import Instruction
 from wavesmith.isa import traits
 from wavesmith.isa.targets import Target
@@ -65,13 +65,15 @@ def check(graph: Graph, selected: Container[str]) -> Iterator[Violation]:
     if caveat := program.target.caveat:
         yield Violation(PARTIAL, 0, f"{caveat}, so hazards and waits are not checked")
         return
-    notable = {one: _finding(one, program.target) for one in graph.distinct if one.fault or one.traits & _NOTABLE}
+    notable = {one: _finding(one, program.target) for one in graph.distinct if one.fault}
+    notable |= {one: _finding(one, program.target) for one in graph.distinct_with(_NOTABLE)}
+    positions = graph.positions_of(notable)
     for block in graph.blocks if notable else ():
-        for position in range(block.start, block.end):
-            if found := notable.get(instructions[position]):
-                continues_run = position > block.start and instructions[position - 1].traits & traits.UNKNOWN
-                if not (found[0] is UNKNOWN and continues_run):
-                    yield Violation(found[0], position, found[1])
+        for position in within(block, positions):
+            rule, message = notable[instructions[position]]
+            continues_run = position > block.start and instructions[position - 1].traits & traits.UNKNOWN
+            if not (rule is UNKNOWN and continues_run):
+                yield Violation(rule, position, message)
 
 
 def _finding(instruction: Instruction, target: Target) -> tuple[Rule, str]:

@@ -56,10 +56,10 @@ _pattern = lru_cache(1024)(_Pattern)
 class Footprint:
     """Equal ones are mostly one object, so they are compared by identity. Few are ever asked about their waves."""
 
-    __slots__ = ("_by_others", "_by_wave", "_parts", "_shape", "is_exact", "whole")
+    __slots__ = ("_by_others", "_by_wave", "_parts", "_shape", "base", "is_exact", "whole")
 
     def __init__(self, shape: Shape, base: Value, access: Access, is_exact: bool) -> None:
-        self._shape, self.whole = shape, 0
+        self._shape, self.base, self.whole = shape, base, 0
         self._parts: list[tuple[_Pattern, int]] = []
         for offset in access.offsets:
             pattern = _pattern(shape, base, access.stride, offset % WORD_BYTES, access.size)
@@ -114,17 +114,20 @@ def _of_wave(addresses: Items, offset: int, size: int, limit: int) -> int:
 
 @lru_cache(1024)
 def _of_lanes(addresses: Items, offset: int, size: int, limit: int) -> int:
-    return _covering([(one, one) for one in set(words_of(addresses))], offset, size, limit)
+    return _covering([(one, one) for one in sorted(set(words_of(addresses)))], offset, size, limit)
 
 
 def _covering(spans: list[tuple[int, int]], offset: int, size: int, limit: int) -> int:
-    words = 0
+    """The spans ascend. They are marked in text, since each change of a long integer would copy it."""
+    if any(first == last and first > WORD - limit for first, last in spans):
+        return -1  # a negative base, which an offset may bring back anywhere
+    digits = bytearray()
     for first, last in spans:
-        if first == last and first > WORD - limit:
-            return -1  # a negative base, which an offset may bring back anywhere
         if first < limit:
-            words |= (2 << (min(last, limit) + offset + size - 1) // WORD_BYTES) - (1 << (first + offset) // WORD_BYTES)
-    return words
+            start, end = (first + offset) // WORD_BYTES, (min(last, limit) + offset + size - 1) // WORD_BYTES + 1
+            digits += b"0" * (start - len(digits))
+            digits += b"1" * (end - len(digits))
+    return int(digits[::-1] or b"0", 2)
 
 
 def describe(words: int) -> str:

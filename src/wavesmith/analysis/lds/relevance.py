@@ -13,17 +13,33 @@ from wavesmith.semantics.operations import definition_of
 from wavesmith.semantics.writes import overwritten_by
 
 
-class Part:
-    """That an instruction plays. Sets of registers are masks, and `inputs` has the bit numbers of the `sources`."""
+@lru_cache(4096)
+def _bits_of(mask: int) -> tuple[int, ...]:
+    return tuple(registers.members(mask))
 
-    __slots__ = ("access", "addresses", "inputs", "instruction", "is_computed", "sources", "writes")
+
+class Part:
+    """That an instruction plays. `inputs` and `outputs` are its `sources` and `writes`, as bit numbers."""
+
+    __slots__ = (
+        "access",
+        "addresses",
+        "inputs",
+        "instruction",
+        "is_computed",
+        "is_tile",
+        "outputs",
+        "sources",
+        "writes",
+    )
 
     def __init__(self, instruction: Instruction) -> None:
         kind = instruction.traits
         self.instruction = instruction
         self.access: Access | None = access_of(instruction)
         self.addresses = 0 if self.access is None or self.access.base is None else 1 << self.access.base
-        if kind & traits.TENSOR:
+        self.is_tile = bool(kind & traits.TENSOR)
+        if self.is_tile:
             self.addresses |= instruction.registers("group1")
         self.writes, self.sources, self.is_computed = instruction.writes, 0, False
         if kind & traits.INDEXED:
@@ -32,7 +48,7 @@ class Part:
             kept = self.writes & registers.VECTOR
             self.sources = instruction.reads & ~registers.EXEC | (kept and kept & ~overwritten_by(instruction))
             self.is_computed = True
-        self.inputs = tuple(registers.members(self.sources))
+        self.inputs, self.outputs = _bits_of(self.sources), _bits_of(self.writes)
 
 
 part_of = lru_cache(32_768)(Part)
@@ -47,7 +63,7 @@ class Relevance:
         uses = {at: addresses for at in accesses if (addresses := part_of(code[at]).addresses)}
         hidden = {at: part_of(code[at]).writes for at in graph.positions_with(traits.INDEXED)}
         found = Slice(graph, uses, lambda instruction: part_of(instruction).sources, hidden)
-        self.needed = found.needed
+        self.needed = {block: _bits_of(mask) for block, mask in found.needed.items()}
         self.steps: dict[Block, list[tuple[int, Part]]] = {}
         for block, positions in found.steps.items():
             self.steps[block] = [(at, part_of(code[at])) for at in sorted(positions | self._test_of(block))]

@@ -41,12 +41,11 @@ _SCC: Final = registers.SCC.bit_length() - 1
 class Visit:
     """One run of a block, with one set of values."""
 
-    __slots__ = ("bases", "block", "footprints", "onward", "shape", "values")
+    __slots__ = ("block", "footprints", "onward", "shape", "values")
 
     def __init__(self, block: Block, shape: Shape, values: Values) -> None:
         self.block, self.shape, self.values = block, shape, values
         self.footprints: dict[int, Footprint] = {}  # by position
-        self.bases: dict[int, Value] = {}  # the addresses that those were made from
         self.onward: list[Visit] = []
 
 
@@ -107,15 +106,14 @@ class Visits:
         last = self._instructions[block.end - 1]
         if last.traits & traits.CALL and block.end - 1 in self._graph.unknown_jumps:
             values.clear()
-        if len(successors) == 2 and last.reads == registers.SCC:
+        if len(successors) == 2 and last.reads == registers.SCC and _SCC in values:
             is_taken = scalar.is_taken(last, WORKGROUP, lambda bit: values.get(bit, BOOLEAN))
             if isinstance(is_taken, int):
                 return [successors[not is_taken]]
         return successors
 
     def _arrive(self, block: Block, shape: Shape, incoming: Values) -> Visit:
-        needed = _bits_of(self._relevance.needed[block])
-        values = {bit: value for bit, value in incoming.items() if bit in needed}
+        values = {bit: incoming[bit] for bit in self._relevance.needed[block] if bit in incoming}
         visitors = self._visitors[block, shape]
         known: Values = {bit: value for bit, value in values.items() if not isinstance(value, Range)}
         exact, periodic, merged = visitors.tiers
@@ -144,25 +142,20 @@ class Visits:
         values, shape = visit.values.copy(), visit.shape
         for position, part in self._relevance.steps[visit.block]:
             if (access := part.access) is not None:
-                base = visit.bases[position] = values.get(access.base or 0, ANY)
-                if part.instruction.traits & traits.TENSOR:
+                base = values.get(access.base or 0, ANY)
+                if part.is_tile:
                     tile = _tile_bytes(part.instruction, values)
                     used = footprint(shape, base, access._replace(size=tile or shape.lds), tile is not None)
                 else:
                     used = footprint(shape, base, access, True)
                 visit.footprints[position] = used
-            if part.writes:
-                results = _results(part, shape, *map(values.get, part.inputs)) if part.is_computed else ()
-                for bit in _bits_of(part.writes):
-                    if bit in values:
-                        del values[bit]
+            results = _results(part, shape, *map(values.get, part.inputs)) if part.is_computed else None
+            for bit in part.outputs:
+                if bit in values:
+                    del values[bit]
+            if results:
                 values.update(results)
         return values
-
-
-@lru_cache(4096)
-def _bits_of(mask: int) -> frozenset[int]:
-    return frozenset(registers.members(mask))
 
 
 @lru_cache(64)
@@ -187,7 +180,7 @@ def _results(part: Part, shape: Shape, *inputs: Value | None) -> list[tuple[int,
         source = read(instruction.registers("src0").bit_length() - 1)
         is_first = instruction.operand("src1") is None
         value = first_lanes(source, shape.wave) if is_first else WORKGROUP.or_(range_of(source), 0)
-        results = [(bit, value) for bit in registers.members(part.writes)]
+        results = [(bit, value) for bit in part.outputs]
     elif instruction.traits & traits.VALU:
         results = vector.execute_lane(instruction, WORKGROUP, read) or []
     else:

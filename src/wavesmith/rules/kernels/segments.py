@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from wavesmith.analysis.graph import Graph, within
 from wavesmith.analysis.paths import can_run
@@ -67,6 +68,7 @@ def _positions(graph: Graph, entry: Entry, kind: int) -> list[int]:
     return [at for block in graph.reachable([entry.position]) for at in within(block, positions)] if positions else []
 
 
+@lru_cache(8192)
 def _lds_offset(access: Instruction) -> int:
     if access.traits & (traits.NO_LDS | traits.GDS):
         return 0

@@ -29,7 +29,7 @@ def misaligned_accesses(graph: Graph) -> Iterator[tuple[int, int]]:
     for position, access in judged(graph, traits.DS, _wide_access) if kernels else ():
         block, size = graph.block_of(position), 1 << (access.size - 1).bit_length()
         visits = graph.derived(Visits).of[block] if block in blocks else ()
-        bases = [range_of(visit.bases[position]) for visit in visits]
+        bases = [range_of(visit.footprints[position].base) for visit in visits]
         if any(_is_misaligned(base, access.offsets[0], size) for base in bases) and can_run(graph, position):
             yield position, size
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from wavesmith.analysis.graph import Block, Graph
 from wavesmith.analysis.paths import Distance, Opened, Search, Trail, can_run, route_of
 from wavesmith.codec import Instruction
+from wavesmith.codec.opcode import Opcode
 from wavesmith.codec.waits import counts_of
 from wavesmith.isa import registers, traits
 from wavesmith.isa.features import Feature
@@ -23,8 +24,8 @@ _MOST_COUNTED = 63
 _LOOK_BACK = 64  # instructions, for the move that gives a flag its value
 
 
-def _writes_memory(one: Instruction) -> bool:
-    kind = one.traits
+def _writes_memory(opcode: Opcode) -> bool:
+    kind = opcode.traits
     is_shared = kind & (traits.VMEM | traits.SMEM) and not kind & (traits.SCRATCH | traits.CACHE_CONTROL | traits.ASYNC)
     return bool(is_shared and kind & (traits.STORE | traits.ATOMIC) and not kind & traits.TENSOR)
 
@@ -32,8 +33,6 @@ def _writes_memory(one: Instruction) -> bool:
 def _is_flag(graph: Graph, position: int) -> bool:
     instructions = graph.program.instructions
     write = instructions[position]
-    if is_reduction(write.opcode.base):
-        return False
     if write.traits & traits.SMEM:
         return True
     data, is_guarded, move = write.registers("vdata"), False, None
@@ -107,9 +106,9 @@ class _Stores:
 
 def check(graph: Graph) -> Iterator[Violation]:
     program = graph.program
-    writes = {one for one in graph.distinct_with(traits.STORE | traits.ATOMIC) if _writes_memory(one)}
-    narrow = {one for one in writes if one.registers("vdata", "sdata").bit_count() <= 2}
-    if not (flags := {position for position in graph.positions_of(narrow) if _is_flag(graph, position)}):
+    candidates = graph.positions_where(lambda opcode: _writes_memory(opcode) and not is_reduction(opcode.base))
+    narrow = [at for at in candidates if program.instructions[at].registers("vdata", "sdata").bit_count() <= 2]
+    if not (flags := {position for position in narrow if _is_flag(graph, position)}):
         return
     stores, blocks = _Stores(graph, flags), set(graph.blocks)
     # In a workgroup of one wave, no other has stores to wait for.
@@ -137,7 +136,11 @@ def check(graph: Graph) -> Iterator[Violation]:
 
     found: list[Violation] = []
     opened: list[Opened] = []
-    data = [at for at in graph.positions_of({one for one in writes if stores.is_counted(one)}) if at not in flags]
+    data = [
+        at
+        for at in graph.positions_where(_writes_memory)
+        if at not in flags and stores.is_counted(program.instructions[at])
+    ]
     for position, following in zip(data, [*data[1:], len(program.instructions)], strict=False):
         block = graph.block_of(position)
         # Of the stores before a barrier, the last is the last to finish.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from wavesmith.analysis.graph import CONTROL, Graph
 from wavesmith.codec import Instruction
@@ -71,6 +72,7 @@ def _is_compare(instruction: Instruction) -> bool:
     return instruction.writes == SCC and isinstance(instruction.opcode.operation, Operation)
 
 
+@lru_cache(4096)
 def _is_low_word(low: Instruction, high: Instruction) -> bool:
     """Whether the two work on the words of the same pairs of registers."""
     operation = low.opcode.operation
