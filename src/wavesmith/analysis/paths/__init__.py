@@ -10,108 +10,16 @@ taken is the thing followed again, with its facts. After a launch, it is followe
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Callable, Container, Hashable, Iterable
+from collections.abc import Callable, Container
 
-from wavesmith.analysis.calls import CallView
-from wavesmith.analysis.graph import Block, Graph
+from wavesmith.analysis.graph import Graph
+from wavesmith.analysis.paths.reach import Endless, quick_reach, thorough_reach
 from wavesmith.analysis.paths.replay import Fault, Replay
-from wavesmith.analysis.paths.trail import Distance, Edge, Opened, Thing, Tracker, Trail, route_of
+from wavesmith.analysis.paths.trail import Distance, Edge, Opened, Tracker, Trail, route_of
 from wavesmith.analysis.paths.walk import Walk
-from wavesmith.analysis.values.conditions import Conditions
-from wavesmith.analysis.values.facts import Facts
 from wavesmith.isa import traits
 
 __all__ = ["Distance", "Edge", "Endless", "Opened", "Search", "Trail", "can_run", "route_of"]
-
-
-class Endless:
-    """Tracks a thing that never ends, such as the wave itself."""
-
-    ends_at_unknown_calls = False
-
-    def through(self, block: Block, thing: Thing, distance: Distance) -> Iterable[tuple[Thing, Distance]]:
-        return [(thing, distance)]
-
-    def kin(self, thing: Thing) -> Hashable:
-        return None
-
-
-class Reach:
-    """For each block that can run, the cases in which it does."""
-
-    def __init__(self, graph: Graph, is_thorough: bool) -> None:
-        self.conditions = conditions = Conditions(graph, True) if is_thorough else graph.derived(_quick_conditions)
-        view, instructions = graph.derived(CallView), graph.program.instructions
-        walk = Walk(graph, Endless(), conditions, {})
-        for root, facts in _at_roots(graph, conditions).items():
-            walk.arrive(Trail(root, None, (), root.start, (), facts))
-        self.cases: dict[Block, list[Facts]] = {}
-        for trail in walk.follow(()):
-            self.cases.setdefault(trail.block, []).append(trail.facts or conditions.nothing)
-        if any(not instructions[at].traits & traits.CALL for at in graph.unknown_jumps):  # it may land anywhere
-            for block in view.blocks:
-                self.cases.setdefault(block, [conditions.nothing])
-        self._along: dict[Trail, list[Facts]] = {}
-
-    def allows(self, trail: Trail) -> bool:
-        """Whether the trail shows one path, and the values leave that path open."""
-        steps = [trail]
-        while steps[-1] not in self._along and isinstance(previous := steps[-1].previous, Trail):
-            steps.append(previous)
-        for step in reversed(steps):
-            if step not in self._along:
-                self._along[step] = self._step(step)
-        return bool(self._along[trail])
-
-    def _step(self, trail: Trail) -> list[Facts]:
-        previous = trail.previous
-        if previous is None:
-            return []
-        block = previous if isinstance(previous, Block) else previous.block
-        before = self.cases.get(block, []) if isinstance(previous, Block) else self._along[previous]
-        after = dict.fromkeys([self.conditions.across(facts, block, trail.block, trail.block) for facts in before])
-        return [facts for facts in after if facts is not None]
-
-
-def _quick_conditions(graph: Graph) -> Conditions:
-    return Conditions(graph, is_thorough=False)
-
-
-def _at_roots(graph: Graph, conditions: Conditions) -> dict[Block, Facts]:
-    kernels = {entry.position for entry in graph.program.entries if entry.is_kernel}
-    return {
-        root: conditions.at_kernel_entry(root) if root.start in kernels else conditions.nothing
-        for root in graph.derived(CallView).roots
-    }
-
-
-class _FirstPaths:
-    """One short path that can be taken to each block, as far as anyone asks. It spares most code the whole `Reach`."""
-
-    def __init__(self, graph: Graph) -> None:
-        self._conditions = graph.derived(_quick_conditions)
-        self._facts = _at_roots(graph, self._conditions)
-        self._pending = deque(self._facts)
-
-    def reaches(self, goal: Block) -> bool:
-        while goal not in self._facts and self._pending:
-            block = self._pending.popleft()
-            for successor in block.successors:
-                if successor not in self._facts:
-                    facts = self._conditions.across(self._facts[block], block, successor, successor)
-                    if facts is not None:
-                        self._facts[successor] = facts
-                        self._pending.append(successor)
-        return goal in self._facts
-
-
-def quick_reach(graph: Graph) -> Reach:
-    return Reach(graph, is_thorough=False)
-
-
-def thorough_reach(graph: Graph) -> Reach:
-    return Reach(graph, is_thorough=True)
 
 
 def _has_choices(graph: Graph) -> bool:
@@ -121,10 +29,7 @@ def _has_choices(graph: Graph) -> bool:
 def can_run(graph: Graph, position: int) -> bool:
     if graph.traces is not None or not _has_choices(graph):
         return True
-    block = graph.block_of(position)
-    if not graph.traits & (traits.CALL | traits.INDIRECT) and graph.derived(_FirstPaths).reaches(block):
-        return True
-    return block in graph.derived(quick_reach).cases
+    return graph.derived(quick_reach).can_run(graph.block_of(position))
 
 
 class Search:
@@ -157,6 +62,8 @@ class Search:
             return suspects
         reach = graph.derived(thorough_reach if is_thorough else quick_reach)
         doubtful = {kin(trail.thing) for trail in suspects if not reach.allows(trail)}
-        walk = Walk(graph, self._tracker, reach.conditions, reach.cases, self._severed)
+        if not doubtful:
+            return suspects
+        walk = Walk(graph, self._tracker, reach.conditions, reach.cases(), self._severed)
         found = walk.follow([one for one in self._opened if kin(one[1]) in doubtful])
         return [trail for trail in suspects if kin(trail.thing) not in doubtful] + found
