@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping
-from itertools import pairwise
 
 from wavesmith.analysis.dataflow import solve
 from wavesmith.analysis.graph import Block, Graph
@@ -77,12 +76,17 @@ class Modes:
         last = bisect_left(self._positions, position) - 1
         if last >= 0 and self._positions[last] >= block.start:
             return {self._changes[self._positions[last]]}
+        return self._at_start(block)
+
+    def _at_start(self, block: Block) -> set[int]:
         return self._entering(block, self._before.get(block, set())) or {0}
 
     def runs(self) -> Iterator[tuple[int, int, set[int]]]:
         """All the code, as stretches in which the values stay the same. A change is the last of its stretch."""
         for block in self._graph.blocks:
-            cuts = [block.start, *(at + 1 for at in self._within(block.start, block.end)), block.end]
-            for start, end in pairwise(cuts):
-                if start < end:
-                    yield start, end, self.at(start)
+            start, values = block.start, self._at_start(block)
+            for position in self._within(start, block.end):
+                yield start, position + 1, values
+                start, values = position + 1, {self._changes[position]}
+            if start < block.end:
+                yield start, block.end, values

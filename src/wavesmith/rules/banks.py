@@ -58,15 +58,8 @@ _COMMENTED = re.compile(r"/\*\s*v\[?(\d{1,4})[\d:\]]*(?:\.[lh])?\s*\*/|\b(v\d+\b
 def check(graph: Graph, selected: Container[str]) -> Iterator[Violation]:
     if not graph.program.target.has(Feature.VGPR_BANKS):
         return
-    modes, instructions = bank_modes(graph), graph.program.instructions
-    switches = graph.positions_with(traits.SET_BANKS)
-    # After a write to MODE, LLVM puts the mode of the last switch into the high byte.
-    intended = Modes(graph, {at: instructions[at].immediate & 0xFF for at in switches})
-    for position in switches:
-        (old, new), actual = divmod(instructions[position].immediate, 256), modes.at(position)
-        if old not in actual | intended.at(position):
-            message = f"the high byte says that the mode was {old:#x}, and it was {max(actual):#x}"
-            yield Violation(HIGH_BYTE, position, message, remedy=Replace((switch(max(actual), new),)))
+    modes = bank_modes(graph)
+    yield from _high_bytes(graph, modes)
     yield from _joins(graph, modes)
     for position in graph.positions_with(traits.CALL | traits.INDIRECT):
         if mode := max(modes.at(position)):
@@ -75,6 +68,19 @@ def check(graph: Graph, selected: Container[str]) -> Iterator[Violation]:
         yield from _lost(graph, position, max(modes.at(position)))
     if COMMENT.name in selected:
         yield from _comments(graph)
+
+
+def _high_bytes(graph: Graph, modes: Modes) -> Iterator[Violation]:
+    instructions, switches = graph.program.instructions, graph.positions_with(traits.SET_BANKS)
+    if not (wrong := [at for at in switches if instructions[at].immediate >> 8 not in modes.at(at)]):
+        return
+    # After a write to MODE, LLVM puts the mode of the last switch into the high byte.
+    intended = Modes(graph, {at: instructions[at].immediate & 0xFF for at in switches})
+    for position in wrong:
+        (old, new), actual = divmod(instructions[position].immediate, 256), max(modes.at(position))
+        if old not in intended.at(position):
+            message = f"the high byte says that the mode was {old:#x}, and it was {actual:#x}"
+            yield Violation(HIGH_BYTE, position, message, remedy=Replace((switch(actual, new),)))
 
 
 def _joins(graph: Graph, modes: Modes) -> Iterator[Violation]:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Final
 
 from wavesmith.analysis.values import bounds, ranges
 from wavesmith.analysis.values.ranges import (
     ANY,
+    CACHED,
+    EMPTY,
     NONZERO,
     ONE,
     SIGN,
@@ -21,7 +24,7 @@ from wavesmith.analysis.values.ranges import (
     outside,
     with_bits,
 )
-from wavesmith.analysis.values.terms import FEW, Kind, Term, Terms, function_of, result_of
+from wavesmith.analysis.values.terms import FEW, Detail, Function, Kind, Term, Terms, function_of, result_of
 
 COMPARISONS: Final = (Kind.LESS, Kind.LESS_SIGNED)
 
@@ -100,8 +103,8 @@ class Facts:
 
     def _learn_inputs(self, term: Term, result: Range) -> bool:
         inputs = term.inputs
-        found = [self.range_of(one) for one in inputs]
-        if not all(one.spans for one in found):
+        found = tuple([self.range_of(one) for one in inputs])
+        if EMPTY in found:
             return False
         if term.kind is Kind.SELECT:
             possible = [at for at in (0, 1) if found[0].has(at) and meet(found[2 - at], result).spans]
@@ -110,7 +113,8 @@ class Facts:
             return self.learn(inputs[0], exactly(possible[0])) and self.learn(inputs[2 - possible[0]], result)
         if term.kind in COMPARISONS:
             return self._learn_order(term, result, found[0], found[1])
-        return all(self.learn(one, _input_range(term, at, result, found)) for at, one in enumerate(inputs))
+        wanted = _input_ranges(term.kind, term.detail, result, found)
+        return all(map(self.learn, inputs, wanted))
 
     def _learn_order(self, comparison: Term, result: Range, a: Range, b: Range) -> bool:
         if (strict := result.only) is None:
@@ -174,9 +178,13 @@ def _informative(known: dict[Term, Range]) -> dict[Term, Range]:
     return {term: range for term, range in known.items() if not ranges.covers(range, term.range)}
 
 
-def _input_range(term: Term, at: int, result: Range, inputs: list[Range]) -> Range:
+@lru_cache(CACHED)
+def _input_ranges(kind: Kind, detail: Detail, result: Range, inputs: tuple[Range, ...]) -> list[Range]:
+    return [_input_range(kind, function_of(kind, detail), at, result, inputs) for at in range(len(inputs))]
+
+
+def _input_range(kind: Kind, function: Function | None, at: int, result: Range, inputs: tuple[Range, ...]) -> Range:
     """What one input must be to give the result, whatever the others are within their ranges."""
-    kind, function = term.kind, function_of(term.kind, term.detail)
     words = [one.only for one in inputs]
     if function is not None and None not in words[:at] + words[at + 1 :] and (listed := inputs[at].listed(FEW)):
         return one_of([word for word in listed if result.has(function(*words[:at], word, *words[at + 1 :]))])

@@ -115,6 +115,11 @@ def _result(kind: Kind, detail: Detail, inputs: tuple[Range, ...]) -> Range:
     return _PRIMITIVES[kind][1](inputs[0], inputs[1]) if kind in _PRIMITIVES else ANY
 
 
+@lru_cache(CACHED)
+def _lowered(spans: Range, offset: int) -> Range:
+    return make(bounds.add(spans, exactly(-offset & WORD)).spans)
+
+
 def result_of(kind: Kind, detail: Detail, inputs: tuple[Term, ...], ranges: tuple[Range, ...]) -> Range:
     """The range of such a term, where its inputs have these ranges."""
     for one in ranges:
@@ -275,7 +280,7 @@ class Terms:
         if not wanted.spans or not outside(wanted).spans:
             return self.one if wanted.spans else self.zero
         if term.kind is Kind.OFFSET:
-            return self.within(term.base, make(bounds.add(wanted, exactly(-term.offset & WORD)).spans))
+            return self.within(term.base, _lowered(wanted, term.offset))
         if term.kind is Kind.NEGATE:
             return self.within(term.inputs[0], make(bounds.negate(wanted).spans))
         if term.kind is Kind.XOR and wanted in (ZERO, NONZERO):

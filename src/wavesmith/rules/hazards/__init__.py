@@ -108,7 +108,7 @@ def check_rows(graph: Graph, selected: Container[str], severed: Container[Edge] 
     """`severed` are edges to leave out, which tells a repair what the other paths need."""
     names = frozenset([rule.name for rule in RULES if rule.name in selected])
     for scans in _scans(graph.program.target.processor, names):
-        by_member = [conflicts_in(graph, one, severed) for one in scans if one.consumers & graph.traits]
+        by_member = [conflicts_in(graph, one, severed) for one in scans if one.may_conflict_in(graph)]
         yield from violations_of(graph, worst_of(by_member), selected)
 
 

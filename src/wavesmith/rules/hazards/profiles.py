@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import Final
 
+from wavesmith.analysis.graph import Graph
 from wavesmith.analysis.memo import Memo
 from wavesmith.codec import Instruction
 from wavesmith.isa import registers
 from wavesmith.isa.processors import Processor
-from wavesmith.rules.hazards.row import WAIT_STATES, Always, Clock, Hazard, Producer, Select, Side
+from wavesmith.rules.hazards.row import WAIT_STATES, Always, Clock, Hazard, Producer, Select, Side, writes
 
 _MOST_OPENINGS: Final = 4096
 # A side may take a use of any other register, such as VCCZ, for a use of a scalar one that it does not name.
@@ -97,7 +98,8 @@ class Part:
         implied = side.select.mask & within if isinstance(side.select, Always) else 0
         if producer.frequent:
             self.follows_frequent = True
-            self.implied_after_frequent |= implied
+            # The sides of a frequent producer may choose any register but a vector one, whatever they use.
+            self.implied_after_frequent |= implied | within & ~registers.VECTOR
         else:
             self.within |= within
             self.implied |= implied
@@ -141,13 +143,22 @@ class Profiles:
         ]
         self._parts: dict[int, Part] = {}  # by traits
         self.counts_wait_states = clock is WAIT_STATES
-        self.consumers = 0  # traits, without which a program needs no scan
+        self._consumers = 0  # their traits
         self.reach = self.frequent_reach = 0
         for row in hazards:
-            self.consumers |= row.consumer.traits
+            self._consumers |= row.consumer.traits
             self.reach = max(self.reach, row.reach_on(processor))
             self.frequent_reach = max(self.frequent_reach, row.reach_on(processor) * row.producer.frequent)
         self.memo = Memo(self._compute)
+
+    def may_conflict_in(self, graph: Graph) -> bool:
+        """Whether it has instructions for both ends of a row."""
+        if not self._consumers & graph.traits:
+            return False
+        sides = [source.producer.side for source in self._sources if source.producer.side.traits & graph.traits]
+        if any(side.select is not writes or side.within == -1 for side in sides):
+            return True
+        return any(graph.usage(block).writes & side.within for side in sides for block in graph.blocks)
 
     def part_of(self, instruction: Instruction) -> Part:
         part = self._parts.get(instruction.traits)

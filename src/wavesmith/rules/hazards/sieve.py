@@ -12,8 +12,8 @@ from typing import Final
 from wavesmith.analysis.graph import Block
 from wavesmith.analysis.memo import Memo
 from wavesmith.codec import Instruction
-from wavesmith.isa.registers import VECTOR
 from wavesmith.rules.hazards.profiles import Profiles
+from wavesmith.rules.hazards.row import writes
 
 _MOST_CHAINS: Final = 4096
 _MOST_DISTANCES: Final = 64
@@ -46,23 +46,23 @@ class Sketches:
         opens = reach = frequent = follows = 0
         passes = instruction.passes if instruction.opcode.passes else 0
         for source in part.sources:
-            mask = source.select(instruction)
-            if mask and (source.within == _ALL or (mask := mask & source.within)):
-                if source.is_frequent:
-                    frequent = frequent | mask if frequent else mask
-                else:
-                    opens, reach = opens | mask if opens else mask, max(reach, source.reach_after(passes))
+            mask = instruction.writes if source.select is writes else source.select(instruction)
+            if source.is_frequent:
+                frequent = frequent | mask if frequent else mask
+            elif mask and (source.within == _ALL or (mask := mask & source.within)):
+                opens, reach = opens | mask if opens else mask, max(reach, source.reach_after(passes))
         probe = part.probe_of(instruction)
         if part.follows_frequent:
-            follows = instruction.touches | ~VECTOR | part.implied_after_frequent
+            implied = part.implied_after_frequent
+            follows = instruction.touches | implied if implied else instruction.touches
         # With its own registers in the probe, it is seen whenever two producers share one.
         sketch = Sketch(instruction.wait_states, opens, reach, probe | opens if opens else probe, frequent, follows)
         if passes and opens:
-            sketch.chain, sketch.rest = self._chain_of(instruction, opens), probe & ~opens
+            sketch.chain, sketch.rest = self._chain_of(instruction, passes, opens), probe & ~opens
         return sketch
 
-    def _chain_of(self, instruction: Instruction, opens: int) -> object:
-        key = instruction.opcode, instruction.passes, *[one.registers & opens for one in instruction.operands]
+    def _chain_of(self, instruction: Instruction, passes: int, opens: int) -> object:
+        key = instruction.opcode, passes, *[one.registers & opens for one in instruction.operands]
         if key not in self._chains:
             if len(self._chains) > _MOST_CHAINS:
                 self._chains.clear()

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Container
+from functools import lru_cache
 
 from wavesmith.analysis.graph import Graph
 from wavesmith.codec import Instruction
 from wavesmith.isa import registers
 from wavesmith.rules.hazards.matrix import BEHIND_PIPE
-from wavesmith.rules.hazards.row import WAIT_STATES
+from wavesmith.rules.hazards.row import WAIT_STATES, Side
 from wavesmith.rules.hazards.scan import Conflict
 from wavesmith.rules.rule import Filler, Insert, Pad, Remedy, Rule, Violation, wait_for
 
+_REAL = ~registers.PSEUDO
 _VERBS = {"reads": "read", "writes": "overwritten"}
 
 
@@ -28,7 +30,9 @@ def violations_of(graph: Graph, conflicts: list[Conflict], selected: Container[s
     for rule, one in ranked:
         if rule.name in selected and (one.position, rule.name) not in found:
             same_pair = reported.setdefault((one.position, graph.program.instructions[one.producer]), [])
-            if not any(other.produced & one.produced and _lack(other) >= _lack(one) for other in same_pair):
+            if not same_pair or not any(
+                other.produced & one.produced and _lack(other) >= _lack(one) for other in same_pair
+            ):
                 found[one.position, rule.name] = _violation(graph, rule, one)
                 same_pair.append(one)
     return list(found.values())
@@ -62,20 +66,19 @@ def _rule_for(conflict: Conflict) -> Rule:
     return BEHIND_PIPE if is_covered and row.rule.doubt is None else row.rule
 
 
+@lru_cache(1024)
+def _words(first: Side, second: Side, unit: str, shared: int, produced: int, found: int) -> tuple[str, str, str]:
+    """The start of the message, and the notes on the two. A routine warning says the same thousands of times."""
+    distance = f"{found} {unit}{'s' * (found != 1)} after"
+    if not (names := registers.describe(shared)):
+        return f"this {second.noun} comes {distance} the {first.noun} that {first.action} {first.what}", "", ""
+    message = f"{names} is {_VERBS.get(second.action, 'used')} {distance} the {first.noun} that {first.action} it"
+    return message, f"{second.action} {names}", f"{first.action} {registers.describe(produced & _REAL)}"
+
+
 def _violation(graph: Graph, rule: Rule, conflict: Conflict) -> Violation:
-    row, found, shared = conflict.hazard, conflict.found, conflict.shared & ~registers.PSEUDO
-    first, second = row.producer.side, row.consumer
-    distance = f"{found} {row.clock.unit}{'s' * (found != 1)} after"
-    if names := registers.describe(shared):
-        verb = _VERBS.get(second.action, "used")
-        message = f"{names} is {verb} {distance} the {first.noun} that {first.action} it"
-        produced = registers.describe(conflict.produced & ~registers.PSEUDO)
-        notes = f"{second.action} {names}", f"{first.action} {produced}"
-    else:
-        message, notes = (
-            f"this {second.noun} comes {distance} the {first.noun} that {first.action} {first.what}",
-            ("", ""),
-        )
+    row, found, shared = conflict.hazard, conflict.found, conflict.shared & _REAL
+    message, note, produces = _words(row.producer.side, row.consumer, row.clock.unit, shared, conflict.produced, found)
     message += f"; {graph.program.target.name} needs {conflict.needed}"
     if rule is BEHIND_PIPE:
         message += ", and only the wait for the busy matrix pipe makes up the time"
@@ -83,9 +86,9 @@ def _violation(graph: Graph, rule: Rule, conflict: Conflict) -> Violation:
         rule,
         conflict.position,
         message,
-        notes[0],
+        note,
         conflict.producer,
-        notes[1],
+        produces,
         shared,
         found,
         conflict.needed,

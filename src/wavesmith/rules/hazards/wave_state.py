@@ -43,7 +43,9 @@ def check(graph: Graph) -> Iterator[Violation]:
             if position and instructions[position - 1].traits & changers:
                 message = "this read directly follows a change to the wave's state, and may miss it"
                 yield Violation(STALE_STATE, position, message, "", position - 1, "changes it", remedy=Pad(1))
-    if target.has(Feature.IDLE_BEFORE_GETREG) and any(map(_needed_wait, graph.distinct)):
+    if target.has(Feature.IDLE_BEFORE_GETREG) and any(
+        map(_needed_wait, graph.distinct_with(traits.GETREG | traits.SETREG))
+    ):
         yield from _Activity(graph).violations()
 
 

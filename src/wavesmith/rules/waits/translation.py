@@ -28,7 +28,9 @@ def check(graph: Graph) -> Iterator[Violation]:
     target = graph.program.target
     if not (target.may_replay and target.has(Feature.REPLAY_COUNTER)):
         return
-    positions = graph.positions_of({one for one in graph.distinct if _needs_translation(one)})
+    positions = graph.positions_of(
+        {one for one in graph.distinct_with(traits.SLEEP | traits.PREFETCH) if _needs_translation(one)}
+    )
     instructions, effects = graph.program.instructions, effects_for(target.processor, True, False)
     queues, start = effects.queues, 0
     # For each queue of xcnt: its youngest operation, and the queues in which that has yet to complete.
