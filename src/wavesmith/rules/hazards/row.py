@@ -44,7 +44,8 @@ class Producer:
     An instruction on the way to the consumer that plays `marker` marks the registers that it shares with the
     producer. That ends the hazard on them or, with `outlives_marks`, passes them to the rows that are `marked`.
     With `second_mark_ends`, the next mark ends it after all.
-    `frequent` is a hint for speed: most instructions are this producer, and few are its consumers.
+    `frequent` is a hint for speed: most instructions are this producer, and few are its consumers. Those may select
+    scalar and pseudo registers that they do not use.
     """
 
     def __init__(

@@ -1,6 +1,6 @@
 """Finds the few stretches of code in which a row of wait states may be broken, so that the scan can skip the rest.
 
-It knows only which registers an instruction leaves open and which it uses. It may keep too much, and never too little.
+It tries only the pairs that share a register, and ignores markers. So it may keep too much, and never too little.
 Every instruction adds a wait state, so a reach also bounds how many instructions lie between the two ends.
 """
 
@@ -21,7 +21,11 @@ _ALL: Final = -1
 
 
 class Sketch:
-    """`opens` and `probe` concern the rare producers, and `frequent` and `follows` the frequent ones."""
+    """An instruction as sets of registers.
+
+    It leaves `opens` open for `reach` wait states, and may clash with an earlier one whose `opens` meets its `probe`.
+    `frequent` and `follows` are the same for the frequent producers, which are looked for only from a consumer.
+    """
 
     __slots__ = ("chain", "distances", "follows", "frequent", "opens", "probe", "reach", "rest", "wait_states")
 
