@@ -11,7 +11,7 @@ from wavesmith.isa.operations import Operation
 from wavesmith.semantics.arithmetic import INTEGERS
 from wavesmith.semantics.scalar import execute
 
-_REACH = 8  # instructions after s_getpc
+REACH = 8  # instructions after s_getpc
 
 
 class PcOffset(NamedTuple):
@@ -27,7 +27,7 @@ def pc_offsets(instructions: Sequence[Instruction], getters: list[int]) -> Itera
     for getter in getters:
         pair = instructions[getter].writes
         first = pair & -pair
-        following = list(enumerate(instructions[getter + 1 : getter + 1 + _REACH], getter + 1))
+        following = list(enumerate(instructions[getter + 1 : getter + 1 + REACH], getter + 1))
         low = next((at for at, one in following if one.touches & first), None)
         if low is None or (offset := _addend(instructions[low], first)) is None:
             continue

@@ -15,7 +15,7 @@ from wavesmith.codec.opcode import Opcode
 from wavesmith.isa import registers, traits
 from wavesmith.program import Program
 
-CONTROL: Final = traits.JUMP | traits.BRANCH | traits.CALL | traits.INDIRECT | traits.END
+CONTROL: Final = traits.CONTROL
 ABI_RETURN_ADDRESS: Final = registers.span("s", 30, 2)
 _NEARBY_INSTRUCTIONS: Final = 256
 Derived = TypeVar("Derived")
@@ -269,7 +269,7 @@ class Graph:
 
 
 def is_data(instruction: Instruction) -> bool:
-    return bool(instruction.fault or instruction.traits & traits.UNKNOWN or not instruction.bits)
+    return instruction.is_data
 
 
 def within(block: Block, positions: list[int]) -> list[int]:

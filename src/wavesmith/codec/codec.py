@@ -19,7 +19,8 @@ class Codec:
     def __init__(self, target: Target) -> None:
         self.opcodes = Opcodes(target)
         self.layout = self.opcodes.layout
-        self.decode = Decoder(self.opcodes).decode
+        self.decoder = Decoder(self.opcodes)
+        self.decode = self.decoder.decode
         self.parser = Parser(self.opcodes)
         self.parse = self.parser.parse
         self.folder = Folder(self.opcodes)
@@ -27,7 +28,7 @@ class Codec:
     def hidden_bits(self, instruction: Instruction) -> int | None:
         """The bits in which it differs from what its text assembles to. None if no text gives it."""
         opcode = instruction.opcode
-        if instruction.mode:
+        if opcode.has_banks and instruction.mode:
             instruction = instruction.in_mode(0)
         if instruction.fault or instruction.traits & traits.UNKNOWN:
             return None

@@ -42,9 +42,9 @@ def _registers(opcode: Opcode, operands: _Operands, name: str) -> int:
     return 0 if position is None else operands[position].registers
 
 
-def _accumulator_overlap(opcode: Opcode, bits: int, operands: _Operands) -> str | None:
-    result, addend = _registers(opcode, operands, "vdst"), _registers(opcode, operands, "src2")
-    if result & addend and result != addend and result.bit_count() > 4:
+def _accumulator_overlap(vdst: int, src2: int, bits: int, operands: _Operands) -> str | None:
+    result, addend = operands[vdst], operands[src2]
+    if result.width > 4 and result.registers != addend.registers and result.registers & addend.registers:
         return "source 2 operand must not partially overlap with dst"
     return None
 
@@ -113,7 +113,7 @@ def constraints_for(opcode: Opcode, target: Target) -> tuple[Constraint, ...]:
         return (partial(_scaled_offset, opcode),) if may_scale else ()
     constraints: list[Constraint] = []
     if has & traits.MFMA and not has & traits.SPARSE and "scale_a" not in opcode.positions:
-        constraints.append(partial(_accumulator_overlap, opcode))
+        constraints.append(partial(_accumulator_overlap, opcode.positions["vdst"], opcode.positions["src2"]))
     if has & traits.DUAL:
         may_share, moves_apart = target.has(Feature.DUAL_SHARES_SOURCES), target.has(Feature.DUAL_MOVES_APART)
         constraints.append(partial(_dual_banks, may_share, moves_apart, opcode))

@@ -2,128 +2,129 @@
 
 from __future__ import annotations
 
-import sys
-from array import array
-from collections.abc import Sequence
-from typing import Any, Final
+from typing import Final
 
 from wavesmith.codec.catalogue import Opcodes
 from wavesmith.codec.instruction import Instruction
 from wavesmith.codec.opcode import DATA_BYTE, DATA_WORD, Opcode
 from wavesmith.codec.operands import UndecodableError
 
-_MEMORY: Final = 150_000  # instructions, or as much in tables and runs of them
+MEMORY: Final = 150_000  # instructions, or as much in runs of them
 _TOP: Final = 23  # the bits from here up narrow the formats down to a few
-_TOPS: Final = 1 << 32 - _TOP
 _WORD: Final = 0xFFFFFFFF
 _RUN_END: Final = 0xBF  # the top byte of waits, branches and the like, on every target
 _LONGEST_RUN: Final = 256  # words
 
 
+def run_end(tops: bytes, at: int) -> int:
+    """Whole runs of instructions repeat. They are cut by what they hold, so the cuts fall alike wherever one stands.
+
+    `tops` has the top byte of each word, and `at` and the result count bytes.
+    """
+    limit = min((at >> 2) + _LONGEST_RUN, len(tops))
+    return 4 * (tops.find(_RUN_END, at >> 2, limit) + 1 or limit)
+
+
+class _Candidate:
+    """A row that a first word may belong to, with the mask and the bits of its format."""
+
+    def __init__(self, mask: int, match: int, row: int) -> None:
+        self.mask, self.match, self.row = mask, match, row
+        self.opcode: Opcode | None = None
+
+
 class Decoder:
     def __init__(self, opcodes: Opcodes) -> None:
         self._opcodes = opcodes
-        # Real code repeats itself, so most instructions are found here by their words: one, two, or more.
-        self._short: dict[int, Instruction] = {}
-        self._long: dict[int, dict[int, Instruction]] = {}
-        self._longer: dict[int, Instruction] = {}
-        # Whole runs repeat too. They are cut by what they hold, so the cuts fall alike wherever a run stands.
+        # Real code repeats itself, so most of it is found here by its bytes.
         self._runs: dict[bytes, list[Instruction]] = {}
-        self._room = _MEMORY
-        # By the top bits: the bits of the first word that decide the opcode. By those: the rows that it may be,
-        # each with the mask and the bits of its format.
-        self._deciding: list[int] = [0] * _TOPS
-        self._candidates: dict[int, list[tuple[int, int, int]]] = {}
+        self._known: dict[bytes, Instruction] = {}
+        self._room = MEMORY
+        self.sizes: list[list[int]] = [[] for _ in range(256)]  # that have been met, by the first word's top byte
+        # By the top bits: the bits of the first word that decide the opcode. By those: the rows that it may be.
+        self._deciding: list[int] = [0] * (1 << 32 - _TOP)
+        self._candidates: dict[int, list[_Candidate]] = {}
         # Two words that are an instruction, unless the next words make them the start of a longer one.
         self._prefixes = {one.match >> 16 & 0xFFFF for one in opcodes.layout.formats.values() if one.size == 16}
 
     def decode(self, code: bytes) -> list[Instruction]:
         """What is no instruction comes out as data, a word at a time."""
-        count, tops = len(code) // 4, code[3::4]
-        words = array("I", code[: 4 * count])
-        if sys.byteorder == "big":
-            words.byteswap()
+        code = bytes(code)
+        tops = code[3::4]
         instructions: list[Instruction] = []
-        at = 0
-        while at < count:
-            end = tops.find(_RUN_END, at, at + _LONGEST_RUN) + 1 or min(at + _LONGEST_RUN, count)
-            key = code[4 * at : 4 * end]
+        at, size = 0, 4 * len(tops)
+        while at < size:
+            key = code[at : run_end(tops, at)]
             if (run := self._runs.get(key)) is None:
-                at = self._decode_run(key, words, at, instructions)
+                at = self._decode_run(key, code, at, instructions)
             else:
                 instructions += run
-                at = end
-        instructions.extend([Instruction(DATA_BYTE, byte, 1) for byte in code[4 * count :]])
+                at += len(key)
+        instructions.extend([Instruction(DATA_BYTE, byte, 1) for byte in code[size:]])
         return instructions
 
-    def _decode_run(self, key: bytes, words: Any, at: int, instructions: list[Instruction]) -> int:
-        """Add them, and say where the last one ends. As `Any`, a word is looked up as it is by compiled code."""
-        short, long, count = self._short, self._long, len(words)
-        first, end = len(instructions), at + len(key) // 4
-        stands_alone = True  # what follows it could not change it
+    def _decode_run(self, key: bytes, code: bytes, at: int, instructions: list[Instruction]) -> int:
+        """Add them, and say where the last one ends."""
+        known, sizes, first, end = self._known, self.sizes, len(instructions), at + len(key)
+        is_final = True
         while at < end:
-            word = words[at]
-            by_second = long.get(word)
-            found = short.get(word) if by_second is None or at + 1 == count else by_second.get(words[at + 1])
+            found: Instruction | None = None
+            for size in sizes[code[at + 3]]:
+                if (found := known.get(code[at : at + size])) is not None:
+                    break
             if found is None:
-                found = self._decode_new(words, at)
-                if found.opcode is DATA_WORD or (found.size == 8 and word >> 16 in self._prefixes):
-                    stands_alone = False
+                found = self.decode_one(code, at)
+                self._room -= 1
+                if self.is_final(found):
+                    known[code[at : at + found.size]] = found
+                else:
+                    is_final = False
             instructions.append(found)
-            at += found.size >> 2
-        if stands_alone and at == end:
-            self._spend(1 + len(key) // 128)
+            at += found.size
+        if is_final and at == end:
             self._runs[key] = instructions[first:]
+            self._room -= 1 + len(key) // 128
+        if self._room < 0:
+            known.clear()
+            self._runs.clear()
+            self._room = MEMORY
         return at
 
-    def _decode_new(self, words: Sequence[int], at: int) -> Instruction:
-        word, left = words[at], len(words) - at
-        second = words[at + 1] if left > 1 else 0
+    def is_final(self, instruction: Instruction) -> bool:
+        """Whether its bytes decode to it whatever follows them."""
+        if instruction.size == 8:
+            return not self._prefixes or instruction.bits >> 16 & 0xFFFF not in self._prefixes
+        return instruction.opcode is not DATA_WORD
+
+    def decode_one(self, code: bytes, at: int) -> Instruction:
+        """A new object, from a place where a whole word is left."""
+        word, left = _word_at(code, at), len(code) - at
         key = word & (self._deciding[word >> _TOP] or self._learn_deciding(word >> _TOP))
         candidates = self._candidates.get(key)
-        for mask, match, row in self._learn_candidates(key) if candidates is None else candidates:
-            if word & mask != match:
+        for candidate in self._learn_candidates(key) if candidates is None else candidates:
+            if word & candidate.mask != candidate.match:
                 continue
-            opcode = self._opcodes.at(row)
+            if (opcode := candidate.opcode) is None:
+                opcode = candidate.opcode = self._opcodes.at(candidate.row)
             size = opcode.size
-            if size > 4 * left:
+            if size > left:
                 continue
-            bits = word if size == 4 else word | second << 32 if size == 8 else _joined(words, at, size)
+            bits = word if size == 4 else int.from_bytes(code[at : at + size], "little")
             if bits & opcode.fixed_mask != opcode.fixed_bits:
                 continue
             if opcode.literal_tests and (size := opcode.size_of(bits)) != opcode.size:
-                if size > 4 * left:
+                if size > left:
                     continue
-                bits = _joined(words, at, size)
+                bits = int.from_bytes(code[at : at + size], "little")
             try:
-                return self._intern(opcode, bits, size, word, second)
+                instruction = Instruction(opcode, bits, size)
             except UndecodableError:
                 continue
+            if size not in (sizes := self.sizes[word >> 24]):
+                sizes.append(size)
+                sizes.sort()
+            return instruction
         return Instruction(DATA_WORD, word, 4)
-
-    def _intern(self, opcode: Opcode, bits: int, size: int, word: int, second: int) -> Instruction:
-        if size == 4:
-            known, key = self._short, word
-        elif size > 8 or word >> 16 in self._prefixes:
-            known, key = self._longer, bits
-        else:
-            if word not in self._long:
-                self._spend(1)
-                self._long[word] = {}
-            known, key = self._long[word], second
-        if (found := known.get(key)) is None:
-            found = known[key] = Instruction(opcode, bits, size)
-            self._spend(1)
-        return found
-
-    def _spend(self, room: int) -> None:
-        self._room -= room
-        if self._room < 0:
-            self._short.clear()
-            self._long.clear()
-            self._longer.clear()
-            self._runs.clear()
-            self._room = _MEMORY
 
     def _learn_deciding(self, top: int) -> int:
         mask = -1 << _TOP
@@ -134,10 +135,10 @@ class Decoder:
         self._deciding[top] = mask & _WORD
         return mask & _WORD
 
-    def _learn_candidates(self, key: int) -> list[tuple[int, int, int]]:
+    def _learn_candidates(self, key: int) -> list[_Candidate]:
         opcodes, deciding = self._opcodes, self._deciding[key >> _TOP]
         found = self._candidates[key] = [
-            (format.mask & _WORD, format.match & _WORD, row)
+            _Candidate(format.mask & _WORD, format.match & _WORD, row)
             for format in opcodes.layout.formats.values()
             if not (key ^ format.match) & format.mask & deciding
             for row in opcodes.table.rows_coded(format.name, None if format.op.mask > _WORD else format.op.get(key))
@@ -145,8 +146,5 @@ class Decoder:
         return found
 
 
-def _joined(words: Sequence[int], at: int, size: int) -> int:
-    bits = 0
-    for index in range(size >> 2):
-        bits |= words[at + index] << 32 * index
-    return bits
+def _word_at(code: bytes, at: int) -> int:
+    return code[at] | code[at + 1] << 8 | code[at + 2] << 16 | code[at + 3] << 24

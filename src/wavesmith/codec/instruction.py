@@ -96,6 +96,11 @@ class Instruction:
         return self._touches
 
     @property
+    def is_data(self) -> bool:
+        """No program would have it."""
+        return bool(self.fault or self.traits & traits.UNKNOWN or not self.bits)
+
+    @property
     def code(self) -> bytes:
         return (self.bits & _ENCODING).to_bytes(self.size, "little")
 
@@ -168,11 +173,14 @@ class Instruction:
             self._text = self.text()
         return self._text
 
-    def text(self) -> str:
+    def text(self, indent: str = "") -> str:
         """As `str()`, and not kept."""
+        operands = [operand.text for operand in self.operands]
+        if self.opcode.is_regular and operands[0]:
+            return f"{indent}{self.opcode.name} {', '.join(operands)}{self._modifiers}"
         if self.traits & traits.UNKNOWN:
-            return f"{self.opcode.name} 0x{self.code[::-1].hex()}"
-        return self.spelt([operand.text for operand in self.operands])
+            return f"{indent}{self.opcode.name} 0x{self.code[::-1].hex()}"
+        return indent + self.spelt(operands)
 
     def spelt(self, operands: list[str]) -> str:
         """Its text, with these in place of its operands."""

@@ -40,15 +40,17 @@ class Opcode:
         self.positions: dict[str, int] = {}  # of the operands, by name
         self.literal_tests: list[tuple[int, int, int]] = []
         self.varying: list[int] = []  # the positions of the operands whose width other fields decide
-        own = halves = 0
+        own = halves = modes = 0
         for position, slot in enumerate(self.slots):
             self.positions[slot.name] = position
             own |= slot.own_mask
             halves |= slot.half_mask
+            modes |= slot.mode_mask
             self.literal_tests += slot.literal_tests
             if slot.width_varies:
                 self.varying.append(position)
         variable = modifiers.mask & ~modifiers.selectors | own | halves
+        self.has_banks = modes != 0
         # Its operands and modifiers may each be legal, and not so together.
         self.is_entangled = bool(self.varying or modifiers.mask & own)
         # Of a dual instruction: where the operands of the second half begin. Its `name` joins both with `::`.
@@ -61,6 +63,8 @@ class Opcode:
         self.ignored = int(row.ignored or "0", 16)
         self.fixed_mask = (1 << 8 * format.size) - 1 & ~variable & ~self.ignored | format.mask
         self.fixed_bits = self.fixed & self.fixed_mask | format.match
+        # Whether its text is its name, a blank, and the operands with commas between them.
+        self.is_regular = bool(self.slots) and not self.second and not self.traits & (traits.EXPORT | traits.SPACED)
         self.constraints: tuple[Constraint, ...] = ()
         self.bus_limit = 0  # of scalar sources, where it could have more
         self.is_second_choice = False  # its text may assemble to a shorter encoding

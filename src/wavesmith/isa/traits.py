@@ -123,6 +123,8 @@ NO_INLINE_CONSTANT: Final = 1 << next(_rare)  # VOP1 on bf16, which cannot selec
 ORDERED_COUNT: Final = 1 << next(_rare)
 INTERPOLATION: Final = 1 << next(_rare)
 
+CONTROL: Final = JUMP | BRANCH | CALL | INDIRECT | END  # any of these ends a block
+
 
 @cache
 def parse(names: str) -> int:

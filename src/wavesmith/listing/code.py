@@ -2,78 +2,71 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Iterator
-from functools import cache
 from itertools import pairwise
 
-from wavesmith.analysis import with_real_registers
-from wavesmith.analysis.addresses import PcOffset, pc_offsets
-from wavesmith.analysis.graph import CONTROL, is_data
-from wavesmith.analysis.memo import Memo
-from wavesmith.codec import Codec, Instruction, codec_for
+from wavesmith.codec import Instruction, codec_for
 from wavesmith.isa import traits
 from wavesmith.isa.errata import is_faulty_branch_offset
 from wavesmith.isa.features import Feature
 from wavesmith.isa.operand_kinds import OperandKind
-from wavesmith.listing.data import data_lines
+from wavesmith.isa.targets import Target
 from wavesmith.listing.labels import Labels, as_operand
-from wavesmith.objfile.programs import Stretch, addresses_of, program_of
+from wavesmith.listing.printer import Addresses, line_of, printer_for
+from wavesmith.objfile.image import Section
+from wavesmith.objfile.programs import program_of
 
-
-def _line(codec: Codec, instruction: Instruction) -> str:
-    hidden = codec.hidden_bits(instruction)
-    if hidden is None:
-        return _as_data(instruction) + ("" if instruction.traits & traits.UNKNOWN else f" ; {instruction}")
-    return f"\t{instruction.text()}{bits_comment(hidden)}" if hidden else "\t" + instruction.text()
-
-
-@cache
-def _lines_for(codec: Codec) -> Memo[str]:
-    return Memo(lambda instruction: _line(codec, instruction))
-
-
-def _as_data(instruction: Instruction) -> str:
-    return "\n".join(data_lines(instruction.code))
+_LONGEST = 20  # bytes of an instruction, which is as far as the decoder looks ahead
 
 
 class Code:
     """Making one adds the labels that it needs. Its lines can be had once all labels are there."""
 
-    def __init__(self, stretch: Stretch, labels: Labels) -> None:
-        if stretch.target.has(Feature.VGPR_BANKS):
-            stretch = stretch._replace(
-                instructions=with_real_registers(program_of(stretch.instructions, stretch.target))
-            )
-        self._stretch, self._labels, self._instructions = stretch, labels, stretch.instructions
-        self.addresses = addresses_of(stretch)
-        self._lines = _lines_for(codec_for(stretch.target)).of(stretch.instructions)
+    def __init__(self, section: Section, start: int, stop: int, target: Target, labels: Labels) -> None:
+        self._section, self._labels, self._codec = section, labels, codec_for(target)
+        self._code = bytes(section.data[start - section.address : stop - section.address])
+        printed = printer_for(self._codec).printed(self._code)
+        self._lines, self.addresses = printed.lines, Addresses(start, printed.sizes)
+        self._in_banks = self._name_real_registers(target) if target.has(Feature.VGPR_BANKS) else []
         self._destinations: set[int] = set()
-        notable = CONTROL | traits.GET_PC
-        positions = [position for position, one in enumerate(stretch.instructions) if one.traits & notable]
-        self._dead_ends = [at + 1 for at in positions if _ends_flow(stretch.instructions[at])]
-        for position in positions:
-            offset = stretch.instructions[position].branch_offset
+        self._steering = [position for position, one in printed.notable if one.traits & traits.CONTROL]
+        self._dead_ends = [position + 1 for position, one in printed.notable if _ends_flow(one)]
+        for position, one in printed.notable:
+            offset = one.branch_offset
             # With a label, the assembler would mend a faulty offset, and the bytes would differ.
-            if offset is not None and not is_faulty_branch_offset(stretch.target, offset):
-                self._name_branch(position, self.addresses[position + 1] + offset)
-        getters = [at for at in positions if stretch.instructions[at].traits & traits.GET_PC]
-        if not stretch.section.relocations:
-            for one in pc_offsets(stretch.instructions, getters):
-                self._name_address(one)
-        for relocation in labels.relocations_in(stretch.section, self.addresses[0], self.addresses[-1]):
-            position = bisect_right(self.addresses, stretch.section.address + relocation.offset) - 1
+            if offset is not None and not is_faulty_branch_offset(target, offset):
+                self._name_branch(position, one, self.addresses.of(position + 1) + offset)
+        for position, one in printed.notable:
+            if one.traits & traits.GET_PC and not section.relocations:
+                self._name_address(position)
+        for relocation in labels.relocations_in(section, start, stop):
+            position = self.addresses.position_at(section.address + relocation.offset)
             if text := labels.expression(relocation, is_literal=True):
-                self._replace_constant(position, text)
+                self._replace_constant(position, self._instructions(position, position + 1)[0], text)
 
-    def _name_branch(self, position: int, address: int) -> None:
-        section = self._stretch.section
+    def _name_real_registers(self, target: Target) -> list[Instruction]:
+        from wavesmith.analysis import with_real_registers
+
+        instructions = with_real_registers(program_of(self._codec.decode(self._code), target))
+        lines = {one: line_of(self._codec, one) for one in set(instructions) if one.mode}
+        for position, one in enumerate(instructions):
+            self._lines[position] = lines.get(one) or self._lines[position]
+        return instructions
+
+    def _instructions(self, first: int, end: int) -> list[Instruction]:
+        if self._in_banks:
+            return self._in_banks[first:end]
+        start, stop = (self.addresses.of(min(at, len(self._lines))) - self.addresses.start for at in (first, end))
+        return self._codec.decode(self._code[start : stop + _LONGEST])[: end - first]
+
+    def _name_branch(self, position: int, branch: Instruction, address: int) -> None:
+        section = self._section
         if 0 <= address - section.address <= section.size and (label := self._labels.label(address, section)):
             self._destinations.add(address)
-            self._replace_constant(position, label)
+            self._replace_constant(position, branch, label)
 
-    def _replace_constant(self, position: int, text: str) -> None:
-        instruction = self._instructions[position]
+    def _replace_constant(self, position: int, instruction: Instruction, text: str) -> None:
         if self._lines[position] == f"\t{instruction}":
             operands = [
                 text if one.kind is OperandKind.LITERAL or one.name == "simm16" else one.text
@@ -81,10 +74,15 @@ class Code:
             ]
             self._lines[position] = f"\t{instruction.spelt(operands)}"
 
-    def _name_address(self, found: PcOffset) -> None:
-        anchor = self.addresses[found.anchor]
+    def _name_address(self, getter: int) -> None:
+        from wavesmith.analysis.addresses import REACH, pc_offsets
+
+        nearby = self._instructions(getter, getter + 1 + REACH)
+        if (found := next(pc_offsets(nearby, [0]), None)) is None:
+            return
+        anchor = self.addresses.of(getter + found.anchor)
         section = self._labels.section_at(anchor + found.offset)
-        if not section or self._instructions[found.low].size == 4:
+        if not section or nearby[found.low].size == 4:
             return
         address = anchor + found.offset
         slots = self._labels.relocations_in(section, address, address + 1) if section.name == ".got" else []
@@ -92,31 +90,30 @@ class Code:
             name, kind, wide = as_operand(target[0]), "gotpcrel32", "gotpcrel"
         else:
             name, kind, wide = self._labels.label(address) or "", "rel32", "rel64"
-        for position, half in ((found.low, "lo"), (found.high, "hi")):
-            if position is not None:
-                specifier = wide if self._instructions[position].size > 8 else f"{kind}@{half}"
-                self._replace_constant(position, f"{name}@{specifier}+{self.addresses[position] + 4 - anchor}")
+        for at, half in ((found.low, "lo"), (found.high, "hi")):
+            if at is not None:
+                specifier = wide if nearby[at].size > 8 else f"{kind}@{half}"
+                text = f"{name}@{specifier}+{self.addresses.of(getter + at) + 4 - anchor}"
+                self._replace_constant(getter + at, nearby[at], text)
 
     def pieces(self, labelled: list[int], entries: set[int]) -> Iterator[tuple[int, list[str] | None]]:
         """By address, cut at the labels. None stands for data: what nothing leads to, and is not shaped like code."""
         addresses, size = self.addresses, len(self._lines)
-        inside = labelled[bisect_left(labelled, addresses[0]) : bisect_left(labelled, addresses[-1])]
-        starts = {bisect_right(addresses, address) - 1 for address in inside}
+        inside = labelled[bisect_left(labelled, addresses.start) : bisect_left(labelled, addresses.end)]
+        starts = {addresses.position_at(address) for address in inside}
         dead_ends = set(self._dead_ends)
         is_reached = True
         for start, end in pairwise(sorted({0, size, *starts, *dead_ends})):
-            address = addresses[start]
+            address = addresses.of(start)
             is_reached = (is_reached and start not in dead_ends) or address in entries or address in self._destinations
-            run = [] if is_reached else self._instructions[start:end]
-            is_code = not any(is_data(one) for one in run) and any(one.traits & CONTROL for one in run)
-            yield address, self._lines[start:end] if is_reached or is_code else None
-            is_reached = is_reached or is_code
+            is_reached = is_reached or self._is_code(start, end)
+            yield address, self._lines[start:end] if is_reached else None
+
+    def _is_code(self, start: int, end: int) -> bool:
+        if bisect_left(self._steering, start) == bisect_left(self._steering, end):
+            return False
+        return not any(one.is_data for one in self._instructions(start, end))
 
 
 def _ends_flow(instruction: Instruction) -> bool:
-    return bool(instruction.traits & CONTROL) and not instruction.traits & (traits.BRANCH | traits.CALL)
-
-
-def bits_comment(hidden: int) -> str:
-    """Carries the bits that LLVM's syntax cannot express, in a way that llvm-mc ignores."""
-    return f" ; wavesmith: bits[{hidden:#x}]" if hidden else ""
+    return bool(instruction.traits & traits.CONTROL) and not instruction.traits & (traits.BRANCH | traits.CALL)

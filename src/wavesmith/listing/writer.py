@@ -7,13 +7,14 @@ from itertools import pairwise
 
 from wavesmith.errors import Error
 from wavesmith.isa import descriptor
-from wavesmith.listing.code import Code, bits_comment
+from wavesmith.listing.code import Code
 from wavesmith.listing.data import data_lines
 from wavesmith.listing.labels import Labels
+from wavesmith.listing.printer import bits_comment
 from wavesmith.objfile import image
 from wavesmith.objfile.image import PADDING, Image, Reference, Section, Symbol
 from wavesmith.objfile.notes import notes_in
-from wavesmith.objfile.programs import Kernel, kernels_in, stretches_in
+from wavesmith.objfile.programs import Kernel, code_in, kernels_in
 from wavesmith.objfile.relocate import place_for_analysis
 from wavesmith.source.descriptors import PREFIX, directives_for
 from wavesmith.source.metadata import metadata_lines
@@ -50,7 +51,7 @@ class _Writer:
         # With preloaded arguments, the hardware starts this far in.
         preloading = {one.address for one in kernels if one.descriptor["user_sgpr_kernarg_preload_length"]}
         self._aligned |= {address + _KERNEL_ALIGNMENT for address in preloading & self._aligned}
-        code = [(stretch.section, Code(stretch, self._labels)) for stretch in stretches_in(source, kernels)]
+        code = [(stretch[0], Code(*stretch, self._labels)) for stretch in code_in(source, kernels)]
         for section in self._sections:
             if not section.is_code:
                 self._add_references(section)
@@ -60,7 +61,7 @@ class _Writer:
         labelled = {section: sorted(labels) for section, labels in self._labels.at.items()}
         entries = self._aligned | {one.address for one in source.symbols if one.kind == image.FUNCTION}
         for section, one in code:
-            self._pieces[section] |= {one.addresses[-1]: None, **dict(one.pieces(labelled[section], entries))}
+            self._pieces[section] |= {one.addresses.end: None, **dict(one.pieces(labelled[section], entries))}
 
     def lines(self) -> Iterator[str]:
         yield f'\t.amdgcn_target "amdgcn-amd-amdhsa--{self._source.target.id}"' + bits_comment(self._source.odd_flags)

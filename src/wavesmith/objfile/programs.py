@@ -53,7 +53,17 @@ def kernels_in(source: Image) -> list[Kernel]:
 
 
 def stretches_in(source: Image, kernels: list[Kernel], shorten: bool = False) -> Iterator[Stretch]:
-    """Objects among the code are left out. A function has the wave size of the kernel before it."""
+    for section, start, stop, target in code_in(source, kernels):
+        with memoryview(section.data)[start - section.address : stop - section.address] as view:
+            code, gaps = shortened(view, codec_for(target)) if shorten else (bytes(view), [])
+        yield Stretch(section, start, target, codec_for(target).decode(code), gaps)
+
+
+def code_in(source: Image, kernels: list[Kernel]) -> Iterator[tuple[Section, int, int, Target]]:
+    """Where each stretch starts and stops. Objects among the code are left out.
+
+    A function has the wave size of the kernel before it.
+    """
     targets = {kernel.address: kernel.descriptor.target for kernel in kernels}
     entries = sorted(targets)
     target = targets[entries[0]] if targets else source.target
@@ -69,10 +79,7 @@ def stretches_in(source: Image, kernels: list[Kernel], shorten: bool = False) ->
         for start, stop in pairwise([section.address, *sorted(at for at in cuts if section.address < at < end), end]):
             target = targets.get(start, target)
             if start < stop and (start not in objects or start in targets):
-                view = memoryview(section.data)[start - section.address : stop - section.address]
-                code, gaps = shortened(view, codec_for(target)) if shorten else (bytes(view), [])
-                view.release()
-                yield Stretch(section, start, target, codec_for(target).decode(code), gaps)
+                yield section, start, stop, target
 
 
 def addresses_of(stretch: Stretch) -> list[int]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import marshal
 import re
 from collections.abc import Iterator
 from functools import lru_cache
@@ -25,6 +26,7 @@ _HIDDEN_KINDS = (
     "remainder_z global_offset_x global_offset_y global_offset_z grid_dims none printf_buffer hostcall_buffer heap_v1 "
     "default_queue completion_action multigrid_sync_arg dynamic_lds_size private_base shared_base queue_ptr"
 )
+_ARGUMENT_KEYS: dict[str, type] = {".size": int, ".offset": int, ".value_kind": str}
 _ACCESS = ("read_only", "write_only", "read_write")
 _CHOICES = {
     ".value_kind": (
@@ -103,10 +105,11 @@ def validate(document: Any) -> None:
         _require(kernel, "a kernel", {".name": str, ".symbol": str})
         name = f"the kernel {quoted(kernel['.name'])}"
         _require(kernel, name, dict.fromkeys(_KERNEL_NUMBERS, int) | ({".args": list} if ".args" in kernel else {}))
+        owner = f"an argument of {name}"
         for argument in kernel.get(".args", ()):
-            _require(argument, f"an argument of {name}", {".size": int, ".offset": int, ".value_kind": str})
+            _require(argument, owner, _ARGUMENT_KEYS)
             for key, choices in _CHOICES.items():
-                if argument.get(key, choices[0]) not in choices:
+                if key in argument and argument[key] not in choices:
                     raise MetadataError(f"invalid metadata: {quoted(str(argument[key]))} is no {key}, in {name}")
 
 
@@ -130,12 +133,26 @@ def _block(mapping: dict[str, Any], depth: int) -> Iterator[str]:
     for key, value in mapping.items():
         if isinstance(value, list) and value and depth < 2 and all(isinstance(one, dict) and one for one in value):
             yield f"{_key(key, value)}:"
-            for item in value:
-                first, *rest = _block(item, depth + 1) if not depth else [_flow(item, depth)]
+            if depth:
+                yield from _argument_lines(_frozen(value))
+            for item in () if depth else value:
+                first, *rest = _block(item, 1)
                 yield f"  - {first}"
-                yield from (f"    {line}" for line in rest)
+                yield from [f"    {line}" for line in rest]
         else:
             yield f"{_key(key, value)}: {_flow(value, depth)}"
+
+
+def _frozen(value: Any) -> bytes:
+    try:
+        return marshal.dumps(value, 2)  # in this version, equal values give equal bytes
+    except ValueError:
+        raise MetadataError("YAML cannot express this") from None
+
+
+@lru_cache(64)  # the kernels of a library have few distinct lists
+def _argument_lines(frozen: bytes) -> list[str]:
+    return [f"  - {_flow(item, 1)}" for item in marshal.loads(frozen)]
 
 
 def _key(key: object, value: object) -> str:
