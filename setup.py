@@ -19,11 +19,12 @@ PACKAGE = Path("src/wavesmith")
 # A subclass of a compiled class must be compiled too.
 HOT = """
     isa/opcodes isa/registers isa/layouts/schema
-    expressions
+    expressions formulas
     codec/catalogue codec/codec codec/constants codec/constraints codec/decoder codec/image_addresses codec/instruction
     codec/modifiers codec/opcode codec/operands codec/parser codec/register_names codec/tokens
+    codec/folding codec/words
     objfile/programs
-    source/assembler source/cursor source/expander source/macros source/metadata source/symbols
+    source/assembler source/cursor source/expander source/macros source/metadata source/shortcuts source/symbols
     analysis/dataflow analysis/graph analysis/index analysis/memo analysis/modes analysis/slices analysis/timing
     analysis/lds/footprints analysis/lds/relevance analysis/lds/visits analysis/paths/cases analysis/paths/trail
     analysis/paths/walk analysis/values/conditions analysis/values/contents analysis/values/facts analysis/values/ranges
@@ -32,7 +33,7 @@ HOT = """
     rules/hazards/violations rules/hazards/wave64 rules/lds/events rules/lds/overlaps rules/lds/transit
     rules/values/demand rules/values/written rules/waits/drains rules/waits/effects rules/waits/flights
     rules/waits/paths rules/waits/scan
-    listing/code
+    listing/printer
     report/locate
 """
 # The generated code is mostly calls into the interpreter: -O2 would take three times as long, and gain little.

@@ -61,10 +61,9 @@ def open_input(path: str) -> Input:
         if path == STDIN_PATH:
             return Input(STDIN, memoryview(sys.stdin.buffer.read()))
         with open(path, "rb") as file:
-            is_large = os.fstat(file.fileno()).st_size > 1 << 20
-            data = memoryview(
-                mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if is_large else file.read(_LONGEST_STREAM)
-            )
+            size = os.fstat(file.fileno()).st_size
+            is_large, most = size > 1 << 20, -1 if size and file.seekable() else _LONGEST_STREAM
+            data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if is_large else file.read(most))
             if not is_large and file.read(1):
                 raise Error(f"{path}: it is longer than {_LONGEST_STREAM:,} bytes, the limit for a pipe or a device")
     except OSError as error:

@@ -67,6 +67,18 @@ def test_what_is_not_folded(statement):
     assert codec_for(target_named("gfx1100")).folder.learn(statement, {"x": 1, "UC_VERSION_GFX11": 0}) is None
 
 
+@pytest.mark.parametrize("target", ["gfx950", "gfx1250"])
+def test_a_plain_text_is_that_of_a_legal_instruction_which_hides_nothing(target):
+    codec, generator, plain = codec_for(target_named(target)), random.Random(0), 0
+    for _ in range(3000):
+        code = (generator.getrandbits(160) & (generator.getrandbits(160) | 0xFF000000)).to_bytes(20, "little")
+        opcode, bits, _ = codec.decoder.identify(code, 0, None)
+        if text := codec.plain_text(opcode, bits, ""):
+            instruction, plain = codec.decode(code)[0], plain + 1
+            assert (text, codec.hidden_bits(instruction)) == (str(instruction), 0)
+    assert plain > 500
+
+
 OPERATORS = st.sampled_from(["+", "-", "*", "/", "%", "<<", ">>", "&", "==", "<", "&&"])
 EXPRESSIONS = st.recursive(
     st.sampled_from(["x", "y", "-x", "3", "0x7fffffffffffffff"]),

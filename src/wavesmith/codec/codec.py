@@ -8,6 +8,8 @@ from wavesmith.codec.catalogue import Opcodes
 from wavesmith.codec.decoder import Decoder
 from wavesmith.codec.folding import Folder
 from wavesmith.codec.instruction import Instruction
+from wavesmith.codec.opcode import Opcode
+from wavesmith.codec.operands import Operand, UndecodableError
 from wavesmith.codec.parser import Parser
 from wavesmith.errors import StatementError
 from wavesmith.isa import traits
@@ -28,22 +30,53 @@ class Codec:
     def hidden_bits(self, instruction: Instruction) -> int | None:
         """The bits in which it differs from what its text assembles to. None if no text gives it."""
         opcode = instruction.opcode
-        if opcode.has_banks and instruction.mode:
+        if instruction.mode:
             instruction = instruction.in_mode(0)
         if instruction.fault or instruction.traits & traits.UNKNOWN:
             return None
-        has_odd_bits = opcode.ignored != 0 and (instruction.bits ^ opcode.fixed) & opcode.ignored != 0
-        is_doubtful = not opcode.slots or opcode.modifiers.lossy or opcode.is_second_choice or has_odd_bits
-        for operand in instruction.operands:
-            is_doubtful = is_doubtful or operand.lossy
-        if not is_doubtful:
-            return 0
+        odd_bits = (instruction.bits ^ opcode.fixed) & opcode.ignored if opcode.ignored else 0
+        is_doubtful = not opcode.slots or opcode.modifiers.lossy or opcode.is_second_choice
+        if not (is_doubtful or odd_bits & ~opcode.idle or any(operand.lossy for operand in instruction.operands)):
+            return odd_bits
         try:
             again = self.parse(str(instruction))[0]
         except StatementError:
             return None
         fits = again.size == instruction.size and str(again) == str(instruction)
         return again.bits ^ instruction.bits if fits else None
+
+    def plain_text(self, opcode: Opcode, bits: int, indent: str) -> str | None:
+        """The text of most instructions, without making one. None wherever it might be illegal, or hide bits."""
+        modifiers = opcode.modifiers
+        if not opcode.is_regular or modifiers.lossy or opcode.is_second_choice:
+            return None
+        if opcode.ignored and (bits ^ opcode.fixed) & opcode.ignored:
+            return None
+        operands: list[Operand] = []
+        texts: list[str] = []
+        scalars = opcode.implicit_scalars
+        try:
+            for slot in opcode.slots:
+                operand = slot.known.get(bits >> slot.shift & slot.key_mask)
+                if operand is None:
+                    operand = slot.decode(bits)
+                if operand.lossy or operand.fault is not None:
+                    return None
+                if operand.takes_bus:
+                    scalars += 1
+                operands.append(operand)
+                texts.append(operand.text)
+            settings = modifiers.texts.get(bits & modifiers.mask) if modifiers.mask else ""
+            if settings is None:
+                settings = modifiers.show(bits)
+        except UndecodableError:
+            return None
+        if 0 < opcode.bus_limit < scalars or not texts[0]:
+            return None
+        for constraint in opcode.constraints:
+            if constraint(bits, tuple(operands)) is not None:
+                return None
+        return f"{indent}{opcode.name} {', '.join(texts)}{settings}"
 
     def with_hidden_bits(self, instruction: Instruction, bits: int) -> Instruction:
         if not bits >> 8 * instruction.size:

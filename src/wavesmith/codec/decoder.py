@@ -75,7 +75,7 @@ class Decoder:
             if found is None:
                 found = self.decode_one(code, at)
                 self._room -= 1
-                if self.is_final(found):
+                if self.is_final(found.opcode, found.bits):
                     known[code[at : at + found.size]] = found
                 else:
                     is_final = False
@@ -90,14 +90,24 @@ class Decoder:
             self._room = MEMORY
         return at
 
-    def is_final(self, instruction: Instruction) -> bool:
-        """Whether its bytes decode to it whatever follows them."""
-        if instruction.size == 8:
-            return not self._prefixes or instruction.bits >> 16 & 0xFFFF not in self._prefixes
-        return instruction.opcode is not DATA_WORD
+    def is_final(self, opcode: Opcode, bits: int) -> bool:
+        """Whether an instruction's bytes decode to it whatever follows them."""
+        if opcode.size == 8:
+            return not self._prefixes or bits >> 16 & 0xFFFF not in self._prefixes
+        return opcode is not DATA_WORD
 
     def decode_one(self, code: bytes, at: int) -> Instruction:
         """A new object, from a place where a whole word is left."""
+        opcode: Opcode | None = None
+        while True:
+            opcode, bits, size = self.identify(code, at, opcode)
+            try:
+                return Instruction(opcode, bits, size)
+            except UndecodableError:
+                continue
+
+    def identify(self, code: bytes, at: int, after: Opcode | None) -> tuple[Opcode, int, int]:
+        """The first opcode, or the next one, whose fixed bits are here. Then all the bits, and their size."""
         word, left = _word_at(code, at), len(code) - at
         key = word & (self._deciding[word >> _TOP] or self._learn_deciding(word >> _TOP))
         candidates = self._candidates.get(key)
@@ -106,25 +116,24 @@ class Decoder:
                 continue
             if (opcode := candidate.opcode) is None:
                 opcode = candidate.opcode = self._opcodes.at(candidate.row)
+            if after is not None:
+                after = None if opcode is after else after
+                continue
             size = opcode.size
             if size > left:
                 continue
-            bits = word if size == 4 else int.from_bytes(code[at : at + size], "little")
+            bits = word if size == 4 else _bits_at(code, at, size, word)
             if bits & opcode.fixed_mask != opcode.fixed_bits:
                 continue
             if opcode.literal_tests and (size := opcode.size_of(bits)) != opcode.size:
                 if size > left:
                     continue
-                bits = int.from_bytes(code[at : at + size], "little")
-            try:
-                instruction = Instruction(opcode, bits, size)
-            except UndecodableError:
-                continue
+                bits = _bits_at(code, at, size, word)
             if size not in (sizes := self.sizes[word >> 24]):
                 sizes.append(size)
                 sizes.sort()
-            return instruction
-        return Instruction(DATA_WORD, word, 4)
+            return opcode, bits, size
+        return DATA_WORD, word, 4
 
     def _learn_deciding(self, top: int) -> int:
         mask = -1 << _TOP
@@ -144,6 +153,10 @@ class Decoder:
             for row in opcodes.table.rows_coded(format.name, None if format.op.mask > _WORD else format.op.get(key))
         ]
         return found
+
+
+def _bits_at(code: bytes, at: int, size: int, word: int) -> int:
+    return word | _word_at(code, at + 4) << 32 if size == 8 else int.from_bytes(code[at : at + size], "little")
 
 
 def _word_at(code: bytes, at: int) -> int:

@@ -45,6 +45,10 @@ class Style:
     def show(self, value: int) -> str:
         return str(value)
 
+    def is_lossy(self, value: int) -> bool:
+        """Whether this value's text may stand for another."""
+        return self.lossy
+
     def number(self, value: object, what: str = "the operand") -> int:
         return in_range(value, self.lowest, self.highest, what)
 
@@ -133,6 +137,9 @@ class _Counters(Style):
     def __init__(self, layout: Layout, width: int) -> None:
         super().__init__(layout, width)
         self.calls = (*layout.counters, *(f"{name}_sat" for name in layout.counters))
+
+    def is_lossy(self, value: int) -> bool:
+        return bool(value & ~sum(field.mask for field in self.layout.counters.values()))
 
     def show(self, value: int) -> str:
         counters = self.layout.counters

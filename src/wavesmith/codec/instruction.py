@@ -173,14 +173,11 @@ class Instruction:
             self._text = self.text()
         return self._text
 
-    def text(self, indent: str = "") -> str:
+    def text(self) -> str:
         """As `str()`, and not kept."""
-        operands = [operand.text for operand in self.operands]
-        if self.opcode.is_regular and operands[0]:
-            return f"{indent}{self.opcode.name} {', '.join(operands)}{self._modifiers}"
         if self.traits & traits.UNKNOWN:
-            return f"{indent}{self.opcode.name} 0x{self.code[::-1].hex()}"
-        return indent + self.spelt(operands)
+            return f"{self.opcode.name} 0x{self.code[::-1].hex()}"
+        return self.spelt([operand.text for operand in self.operands])
 
     def spelt(self, operands: list[str]) -> str:
         """Its text, with these in place of its operands."""

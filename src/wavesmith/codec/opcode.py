@@ -40,17 +40,16 @@ class Opcode:
         self.positions: dict[str, int] = {}  # of the operands, by name
         self.literal_tests: list[tuple[int, int, int]] = []
         self.varying: list[int] = []  # the positions of the operands whose width other fields decide
-        own = halves = modes = 0
+        own = halves = read = 0
         for position, slot in enumerate(self.slots):
             self.positions[slot.name] = position
             own |= slot.own_mask
             halves |= slot.half_mask
-            modes |= slot.mode_mask
+            read |= slot.mask
             self.literal_tests += slot.literal_tests
             if slot.width_varies:
                 self.varying.append(position)
         variable = modifiers.mask & ~modifiers.selectors | own | halves
-        self.has_banks = modes != 0
         # Its operands and modifiers may each be legal, and not so together.
         self.is_entangled = bool(self.varying or modifiers.mask & own)
         # Of a dual instruction: where the operands of the second half begin. Its `name` joins both with `::`.
@@ -61,6 +60,7 @@ class Opcode:
         # The bits that the text does not set. Hardware and llvm-mc decode the `ignored` ones with any value.
         self.fixed = (format.match | format.op.put(int(row.op)) | int(row.defaults or "0", 16)) & ~variable
         self.ignored = int(row.ignored or "0", 16)
+        self.idle = self.ignored & ~read & ~modifiers.mask  # those of them that change nothing in the text
         self.fixed_mask = (1 << 8 * format.size) - 1 & ~variable & ~self.ignored | format.mask
         self.fixed_bits = self.fixed & self.fixed_mask | format.match
         # Whether its text is its name, a blank, and the operands with commas between them.

@@ -194,7 +194,7 @@ class ImmediateSlot(Slot):
         value = self._field.get(bits)
         kind = OperandKind.LITERAL if self.may_be_scalar else OperandKind.NONE
         operand = Operand(self, self._style.show(value), kind, self._style.registers(value), value)
-        operand.lossy = self._style.lossy
+        operand.lossy = self._style.is_lossy(value)
         return self.remember(bits, operand)
 
     def encode(self, tokens: Sequence[Value | Call]) -> int:

@@ -25,7 +25,7 @@ def line_of(codec: Codec, instruction: Instruction) -> str:
     if hidden is None:
         data = "\n".join(data_lines(instruction.code))
         return data if instruction.traits & traits.UNKNOWN else f"{data} ; {instruction}"
-    return instruction.text("\t") + bits_comment(hidden) if hidden else instruction.text("\t")
+    return f"\t{instruction.text()}{bits_comment(hidden)}"
 
 
 class Printed:
@@ -103,15 +103,19 @@ class Printer:
                 if (line := known.get(code[at : at + size])) is not None:
                     break
             if line is None:
-                instruction = decoder.decode_one(code, at)
-                line, size = line_of(self._codec, instruction), instruction.size
+                opcode, bits, size = decoder.identify(code, at, None)
+                line = None if opcode.traits & _NOTABLE else self._codec.plain_text(opcode, bits, "\t")
+                if line is None:
+                    instruction = decoder.decode_one(code, at)
+                    line = line_of(self._codec, instruction)
+                    opcode, bits, size = instruction.opcode, instruction.bits, instruction.size
+                    if opcode.traits & _NOTABLE:
+                        run.notable.append((len(lines), instruction))
                 self._room -= 1
-                if instruction.traits & _NOTABLE:
-                    run.notable.append((len(lines), instruction))
-                elif decoder.is_final(instruction):
-                    known[code[at : at + size]] = line
-                else:
+                if not decoder.is_final(opcode, bits):
                     is_final = False
+                elif not opcode.traits & _NOTABLE:
+                    known[code[at : at + size]] = line
             lines.append(line)
             sizes.append(size)
             at += size

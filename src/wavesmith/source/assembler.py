@@ -43,6 +43,7 @@ from wavesmith.source.text import (
 
 _NAMED_TARGET = re.compile(r"(?:\.amdgcn_target|amdhsa\.target:)[ \t]*[\"']?([\w.:+-]*gfx[\w:+-]+)")
 _STATED_WAVE = re.compile(r'(?m)^\.amdhsa_kernel[ \t]+"?([^\s"]+)|^\.amdhsa_wavefront_size32[ \t]+([01])\b')
+_WORDS = re.compile(r"\.long[ \t]+(0x[0-9a-fA-F]{1,8}(?:, ?0x[0-9a-fA-F]{1,8}){0,3})")
 _MOST_PADDINGS = 16  # rounds, each of which reads the source again
 _WITHOUT_EFFECT = (".ident", ".addrsig", ".addrsig_sym", ".extern", ".line", ".loc_label")
 
@@ -254,7 +255,11 @@ class _Reader:
     def _plain_code(self, text: str) -> bytes | None:
         """Of an instruction whose symbols, if it has any, are plain numbers."""
         codec, macros, numbers = self._codec, self._expander.macros, self._symbols.numbers
-        if codec is None or text[0] == "." or (macros and text.split(None, 1)[0] in macros):
+        if macros and text.split(None, 1)[0] in macros:
+            return None
+        if text[0] == ".":
+            return self._words_of(text)
+        if codec is None:
             return None
         if (template := codec.folder.templates.get(text)) is None:
             if (code := self._code_of(codec, text, False)) is not None:
@@ -269,6 +274,12 @@ class _Reader:
         if code is not None and not template.formulas:
             self._known[text] = code
         return code
+
+    def _words_of(self, text: str) -> bytes | None:
+        """Generated sources spell many of their instructions as `.long`."""
+        if not (found := _WORDS.fullmatch(text)) or self._output.section.is_dropped:
+            return None
+        return b"".join([int(word, 16).to_bytes(4, "little") for word in found[1].split(",")])
 
     def _code_of(self, codec: Codec, text: str, is_folded: bool) -> bytes | None:
         """Of an instruction that means the same everywhere."""
