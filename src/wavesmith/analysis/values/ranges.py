@@ -56,7 +56,7 @@ class Range(NamedTuple):
     def listed(self, most: int) -> list[int] | None:
         """Its words, unless there are more than that many."""
         for first, last in self.spans:
-            if last - first >= most and not (self.zeros | self.ones) & ~_shared_bits(first, last):
+            if last - first >= most and self._rank(last) - self._rank(first) >= most:
                 return None
         words: list[int] = []
         for word, last in self.spans:
@@ -66,6 +66,14 @@ class Range(NamedTuple):
                 words.append(word)
                 word = _at_least(word + 1, self.zeros, self.ones)
         return words
+
+    def _rank(self, word: int) -> int:
+        """Its unknown bits, side by side. That counts the lower words which have the known ones."""
+        rank, known = 0, self.zeros | self.ones
+        for bit in range(word.bit_length() - 1, -1, -1):
+            if not known >> bit & 1:
+                rank = rank << 1 | word >> bit & 1
+        return rank
 
     def modulo(self, mask: int) -> Arc:
         """The shortest arc that we can tell holds it."""

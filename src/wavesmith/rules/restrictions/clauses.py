@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from wavesmith.analysis import clauses
 from wavesmith.analysis.graph import Graph
 from wavesmith.isa import traits
 from wavesmith.rules.restrictions.sites import judged
@@ -58,6 +57,8 @@ TRAITS = traits.CLAUSE
 
 
 def check(graph: Graph) -> Iterator[Violation]:
+    from wavesmith.analysis import clauses  # most code has none
+
     instructions, target = graph.program.instructions, graph.program.target
     longest = clauses.longest_safe(target)
     for position, length in judged(graph, TRAITS, clauses.length_of):

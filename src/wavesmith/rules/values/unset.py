@@ -77,7 +77,6 @@ def _judged(
     graph: Graph, body: Body, suspects: list[tuple[int, int, int]], descriptor: Descriptor
 ) -> Iterator[Violation]:
     """Most suspects lie on no path that can be taken, which is quicker to show than where their values go."""
-    from wavesmith.rules.values.demand import Demand
     from wavesmith.rules.values.flows import FLOWS, unset_among
 
     flows = FLOWS.of([graph.program.instructions[position] for position, _, _ in suspects])
@@ -89,7 +88,11 @@ def _judged(
         for at, never, maybe in suspects
         if at in reads and (at not in possible or _paths_to(graph, arrivals, at, possible[at]))
     ]
-    harmful = Demand(graph, body, {position for position, _, _ in suspects}).harmful if suspects else {}
+    if not suspects:
+        return
+    from wavesmith.rules.values.demand import Demand
+
+    harmful = Demand(graph, body, {position for position, _, _ in suspects}).harmful
     doubtful: dict[int, int] = {}
     for position, never, maybe in suspects:
         if certain := unset_among(harmful[position], never):
