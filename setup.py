@@ -31,6 +31,7 @@ HOT = """
     analysis/values/terms analysis/values/writes
     rules/hazards/profiles rules/hazards/row rules/hazards/scan rules/hazards/sgpr_reuse rules/hazards/sieve
     rules/hazards/violations rules/hazards/wave64 rules/lds/events rules/lds/overlaps rules/lds/transit
+    rules/lds/operations rules/lds/unfinished
     rules/values/demand rules/values/written rules/waits/drains rules/waits/effects rules/waits/flights
     rules/waits/paths rules/waits/scan
     listing/printer

@@ -64,6 +64,7 @@ class Search:
         doubtful = {kin(trail.thing) for trail in suspects if not reach.allows(trail)}
         if not doubtful:
             return suspects
-        walk = Walk(graph, self._tracker, reach.conditions, reach.cases(), self._severed)
-        found = walk.follow([one for one in self._opened if kin(one[1]) in doubtful])
+        opened = [one for one in self._opened if kin(one[1]) in doubtful]
+        starts = reach.cases_for([one[0] for one in opened])
+        found = Walk(graph, self._tracker, reach.conditions, starts, self._severed).follow(opened)
         return [trail for trail in suspects if kin(trail.thing) not in doubtful] + found

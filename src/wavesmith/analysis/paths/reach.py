@@ -66,6 +66,14 @@ class Reach:
                     self._cases.setdefault(block, [nothing])
         return self._cases
 
+    def cases_for(self, blocks: list[Block]) -> dict[Block, list[Facts]]:
+        """Enough of them to set out from these blocks. An entry that nothing leads to has only its own."""
+        graph = self._graph
+        has_calls = graph.traits & (traits.CALL | traits.INDIRECT)
+        if has_calls or any(one not in self._roots or graph.predecessors.get(one) for one in blocks):
+            return self.cases()
+        return {block: [self._roots[block]] for block in blocks}
+
     def _on_first_path(self, goal: Block) -> list[Facts]:
         while goal not in self._first and self._frontier:
             block = self._frontier.popleft()
@@ -90,7 +98,7 @@ class Reach:
             elif isinstance(earlier, Trail):
                 along[step] = self._across(along[earlier], earlier.block, step.block)
             else:
-                before = self._on_first_path(earlier) if on_first_path else self.cases().get(earlier, [])
+                before = self._on_first_path(earlier) if on_first_path else self.cases_for([earlier]).get(earlier, [])
                 along[step] = self._across(before, earlier, step.block)
         return bool(along[trail])
 

@@ -17,7 +17,7 @@ from wavesmith.analysis.lds.visits import Visit, Visits
 from wavesmith.isa.registers import members
 from wavesmith.rules.lds.events import Events, Kind
 from wavesmith.rules.lds.operations import Operations
-from wavesmith.rules.lds.unfinished import Row, Unfinished
+from wavesmith.rules.lds.unfinished import Passage, Row, Unfinished
 
 
 class Place(NamedTuple):
@@ -54,6 +54,7 @@ class Overlaps:
         self._graph, self._events = graph, events
         visits = graph.derived(Visits)
         self._operations = Operations(graph, events, visits)
+        self._passages: list[Passage] = []
         self._found: dict[tuple[int, bool], list[_Meeting]] = {}  # by the first two fields of a place
         self._follow(visits)
 
@@ -102,7 +103,7 @@ class Overlaps:
             started.add(current)
             for visit in visits.of[current]:
                 state, own = news[visit], self._operations.of_visit[visit] if is_first else {}
-                if own or state.flying or state.passed:
+                if own or not state.is_empty:
                     news[visit] = Unfinished()
                     self._run(visit, state, own)
                     for onward in visit.onward:
@@ -114,7 +115,7 @@ class Overlaps:
         block, events, operations, footprints = visit.block, self._events, self._operations, visit.footprints
         aged, flying, passed = block.start, state.all_flying(), state.all_passed()
         for position in events.of[block]:
-            if not (own or state.flying or state.passed):
+            if not own and state.is_empty:
                 return
             event = events.at[position]
             if event.waits and any(queue in event.waits for queue, _ in state.flying):
@@ -122,7 +123,7 @@ class Overlaps:
                 flying = state.all_flying()
             if event.is_barrier:
                 aged = self._age(state, aged, position, {})
-                state.pass_barrier(position)
+                state.pass_barrier(position, self._passages)
                 flying, passed = state.all_passed(), state.all_passed()
             if event.kind is None or (used := footprints.get(position)) is None:
                 continue
@@ -146,7 +147,7 @@ class Overlaps:
                 state.flying[event.queue, False] = [row[0] | own[position], *row[1:]]
                 flying[0] |= own[position]
         self._age(state, aged, block.end, {})
-        if state.passed and runs_out(self._graph, block):
+        if not state.is_empty and runs_out(self._graph, block):
             self._blame(state, -1, None, None, -1)
 
     def _age(self, state: Unfinished, start: int, end: int, waits: dict[int, int]) -> int:
@@ -160,6 +161,7 @@ class Overlaps:
 
     def _blame(self, state: Unfinished, met: int, user: int | None, used: Footprint | None, exact: int) -> None:
         """Later accesses would blame the same barrier. They can only add the bytes, if those are not known."""
+        state.single_out(met, self._passages)
         passed, state.passed = state.passed, {}
         for (passage, is_doubted), some in passed.items():
             if blamed := some & met & exact if is_doubted else some & met:
