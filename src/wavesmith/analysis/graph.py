@@ -94,6 +94,10 @@ class Graph:
         made: Derived = self._derived[make]
         return made
 
+    def drop_derived(self) -> None:
+        """The analyses refer to the graph. Without them it is freed after its last use, with no collector's search."""
+        self._derived.clear()
+
     def positions_with(self, wanted: int) -> list[int]:
         """Of the instructions that have one of the traits."""
         return self._index.with_traits(wanted).copy()

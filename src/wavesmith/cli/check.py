@@ -76,6 +76,7 @@ def run(arguments: Namespace) -> int:
                 findings, baselined, used = [], len(findings), Counter(map(recorder.entry_for, findings))
             counts = Counter([(one.severity, one.rule) for one in findings])
             digest = writer.digest(graph, findings)
+            graph.drop_derived()
             yield _Checked(source.name, digest, count_instructions(program), counts, baselined, used)
 
     for checked in results_of(check, arguments.paths, arguments.jobs, tally, chosen.excludes):

@@ -34,7 +34,9 @@ def run(arguments: Namespace) -> int:
     def describe(source: Input, parts: list[Part] | None, _: int) -> Iterator[list[str]]:
         for program in jobs.programs_of(source, options, parts):
             tell_caveat(program.target)
-            yield list(map(as_json if is_json else as_text, usage_of(graph_of(program))))
+            graph = graph_of(program)
+            yield list(map(as_json if is_json else as_text, usage_of(graph)))
+            graph.drop_derived()
 
     tally, writer = Tally(), ListWriter(sys.stdout, '{"kernels": [')
     for kernels in results_of(describe, arguments.paths, arguments.jobs, tally, chosen.excludes):

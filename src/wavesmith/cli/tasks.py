@@ -21,7 +21,7 @@ Result = TypeVar("Result")
 Work = Callable[[Input, list[Part] | None, int], Iterable[Result]]
 
 _WORTH_SPLITTING = _WORTH_PROCESSES = 1 << 19  # bytes
-_WORTH_COLLECTING = 1 << 18
+_WORTH_COLLECTING = 1 << 22  # bytes of binaries: the cycles that they leave take a few times as much
 _MOST_ERRORS = 10  # for one file
 _PATIENCE = 1.0  # seconds before a progress bar shows
 
