@@ -6,6 +6,9 @@ WAVESMITH_COMPILE=0 turns this off, and WAVESMITH_COMPILE=1 makes a failure to c
 import compileall
 import gc
 import os
+import shlex
+import shutil
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -18,30 +21,40 @@ CHOICE = os.environ.get("WAVESMITH_COMPILE")
 PACKAGE = Path("src/wavesmith")
 # A subclass of a compiled class must be compiled too.
 HOT = """
-    isa/opcodes isa/registers isa/layouts/schema
-    expressions formulas
-    codec/catalogue codec/codec codec/constants codec/constraints codec/decoder codec/image_addresses codec/instruction
-    codec/modifiers codec/opcode codec/operands codec/parser codec/register_names codec/tokens
-    codec/folding codec/words
-    objfile/programs
-    source/assembler source/cursor source/expander source/macros source/metadata source/shortcuts source/symbols
-    analysis/dataflow analysis/graph analysis/index analysis/memo analysis/modes analysis/slices analysis/timing
-    analysis/lds/footprints analysis/lds/relevance analysis/lds/visits analysis/paths/cases analysis/paths/trail
-    analysis/paths/walk analysis/values/conditions analysis/values/contents analysis/values/facts analysis/values/ranges
-    analysis/values/terms analysis/values/writes
-    rules/hazards/profiles rules/hazards/row rules/hazards/scan rules/hazards/sgpr_reuse rules/hazards/sieve
-    rules/hazards/violations rules/hazards/wave64 rules/lds/events rules/lds/overlaps rules/lds/transit
-    rules/lds/operations rules/lds/unfinished
+    expressions formulas isa/opcodes isa/registers isa/layouts/schema
+    codec/catalogue codec/codec codec/constants codec/constraints codec/decoder codec/folding codec/image_addresses
+    codec/instruction codec/modifiers codec/opcode codec/operands codec/parser codec/register_names codec/tokens
+    codec/words semantics/scalar
+    objfile/programs source/assembler source/cursor source/expander source/macros source/metadata source/shortcuts
+    source/symbols
+    analysis/banks analysis/dataflow analysis/graph analysis/index analysis/memo analysis/modes analysis/slices
+    analysis/timing analysis/lds/footprints analysis/lds/relevance analysis/lds/visits analysis/paths/cases
+    analysis/paths/trail analysis/paths/walk analysis/values/conditions analysis/values/contents analysis/values/facts
+    analysis/values/ranges analysis/values/terms analysis/values/writes
+    rules/hazards/profiles rules/hazards/row rules/hazards/scan rules/hazards/sieve rules/hazards/violations
+    rules/lds/events rules/lds/operations rules/lds/overlaps rules/lds/transit rules/lds/unfinished rules/sync/skips
     rules/values/demand rules/values/written rules/waits/drains rules/waits/effects rules/waits/flights
     rules/waits/paths rules/waits/scan
-    listing/printer
-    report/locate
+    listing/printer listing/writer report/locate
 """
-# The generated code is mostly calls into the interpreter: -O2 would take three times as long, and gain little.
-# Nobody reads warnings on it, and a new one must not cost the user the compiled build.
-FLAGS = ["-Og", "-pipe", "-Wno-all", "-Wno-error", "-Werror=implicit-function-declaration"]
+# The build's environment lacks our dependencies, and the modules that import them are not compiled.
+# The two modules that are skipped import all the others, which would double mypy's time.
+MYPY_SETTINGS = """
+[mypy]
+follow_imports = silent
+ignore_missing_imports = true
+[mypy-wavesmith.api,wavesmith.rules]
+follow_imports = skip
+"""
+# Nobody reads warnings on generated code, and a new one must not cost the user the compiled build.
+FLAGS = ["-pipe", "-Wno-all", "-Wno-error", "-Werror=implicit-function-declaration"]
 if sys.platform == "linux":
     FLAGS.append("-fno-plt")
+# Passes that find little in it, and take a fifth of gcc's time. clang refuses these flags.
+GCC_FLAGS = """
+    -ftrack-macro-expansion=0 -fira-algorithm=priority -fno-tree-ccp -fno-tree-fre -fno-tree-sink -fno-tree-slsr
+    -fno-tree-copy-prop -fno-forward-propagate -fno-cprop-registers -fno-shrink-wrap -fno-ipa-pure-const
+"""
 DECLARATIONS = Path("build/wavesmith/__native_internal__hot.h")
 # What goes before each module's C. Entries for tracebacks would be a sixth of the code. Plain Python has them,
 # and so do the errors that only compiled code raises: values that are not of their declared types.
@@ -57,13 +70,19 @@ def extensions():
         # A compiled module would hide later edits to its source. Bytecode does not, and halves the start-up.
         compileall.compile_dir(PACKAGE, quiet=1)
         return []
-    if CHOICE == "0" or not {"bdist_wheel", "build_ext"} & set(sys.argv):
+    if not {"bdist_wheel", "build_ext"} & set(sys.argv):
+        return []
+    for earlier in Path("build").glob("lib*/wavesmith"):
+        shutil.rmtree(earlier)  # or its stubs would go into the wheel, and hide modules that are no longer compiled
+    if CHOICE == "0":
         return []
     gc.disable()  # mypyc makes millions of objects, and keeps nearly all
     from mypyc.build import mypycify
 
-    # The build's environment lacks our dependencies, and the modules that import them are not compiled.
-    arguments = ["--follow-imports=silent", *(str(PACKAGE / f"{name}.py") for name in HOT.split())]
+    settings = Path("build/mypy.ini")
+    settings.parent.mkdir(exist_ok=True)
+    settings.write_text(MYPY_SETTINGS)
+    arguments = [f"--config-file={settings}", *(str(PACKAGE / f"{name}.py") for name in HOT.split())]
     try:
         # A C file for each module, since the compiler's time grows faster than a file does.
         return mypycify(arguments, multi_file=True, opt_level="2", debug_level="0", group_name="wavesmith._hot")
@@ -97,21 +116,27 @@ class Build(build_ext):
 
     def compile_side_by_side(self, library, stubs):
         """Compiles the library's sources, which setuptools would take one by one, and leaves it the linking."""
+        version = subprocess.getoutput(shlex.join([*self.compiler.compiler_so, "--version"]))
         flags = [*library.extra_compile_args, *FLAGS]
-        module_flags = [*flags, *self.precompiled("modules.h", PRELUDE, library, flags)]
-        stub_flags = [*flags, *self.precompiled("stubs.h", "#include <Python.h>\n", library, flags)]
+        # The generated code is mostly calls into the interpreter: -O2 takes three times as long, and gains little.
+        quick = [*flags, "-Og", *(GCC_FLAGS.split() if "Free Software Foundation" in version else ())]
+        module_flags = [*quick, *self.precompiled("modules.h", PRELUDE, library, quick)]
+        stub_flags = [*quick, *self.precompiled("stubs.h", "#include <Python.h>\n", library, quick)]
         for stub in stubs:
             stub.extra_compile_args = stub_flags
 
+        modules = [source for source in library.sources if Path(source).name.startswith("__native")]
+        runtime = Path("build/runtime.c")  # mypyc's own library, which is small and busy enough for -O2
+        runtime.write_text("".join(f'#include "{Path(one).name}"\n' for one in library.sources if one not in modules))
+
         def compiled(source):
-            is_generated = Path(source).name.startswith("__native")  # the rest is mypyc's own library
-            own_flags = module_flags if is_generated else [*flags, "-O2"]
+            own_flags = module_flags if source in modules else flags
             return self.compiler.compile(
                 [source], self.build_temp, include_dirs=library.include_dirs, extra_postargs=own_flags
             )[0]
 
         with ThreadPoolExecutor(self.parallel) as pool:
-            longest_first = sorted(library.sources, key=os.path.getsize, reverse=True)
+            longest_first = [str(runtime), *sorted(modules, key=os.path.getsize, reverse=True)]
             library.extra_objects = list(pool.map(compiled, longest_first))
         library.sources = []
 
@@ -120,8 +145,9 @@ class Build(build_ext):
         header = Path(self.build_temp, name)
         header.parent.mkdir(parents=True, exist_ok=True)
         header.write_text(text)
-        includes = [f"-I{folder}" for folder in (*library.include_dirs, *self.include_dirs)]
-        self.spawn([*self.compiler.compiler_so, *includes, *flags, "-xc-header", str(header), "-o", f"{header}.gch"])
+        command = [*self.compiler.compiler_so, *(f"-I{path}" for path in library.include_dirs + self.include_dirs)]
+        if "-arch" not in command:  # macOS may build for two processors at once, and a parsed header serves one
+            self.spawn([*command, *flags, "-xc-header", str(header), "-o", f"{header}.gch"])
         return ["-include", str(header)]
 
 

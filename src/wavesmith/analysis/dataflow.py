@@ -76,15 +76,3 @@ def solve(flow: Flow, analysis: Analysis[State], backward: bool = False) -> dict
             if analysis.join(states[successor], after):
                 work.add(successor)
     return states
-
-
-class Union:
-    """The start of an analysis whose state is one set of registers, or of anything else that has a bit each."""
-
-    def clean(self) -> list[int]:
-        return [0]
-
-    def join(self, state: list[int], incoming: list[int]) -> bool:
-        before = state[0]
-        state[0] |= incoming[0]
-        return state[0] != before

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from wavesmith.analysis.dataflow import Union, solve
+from wavesmith.analysis.dataflow import solve
 from wavesmith.analysis.graph import Block, Graph, within
+from wavesmith.analysis.union import Union
 from wavesmith.codec import Instruction
 
 

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from typing import Final
 
 from wavesmith.analysis.calls import CallView
-from wavesmith.analysis.dataflow import Union, solve
+from wavesmith.analysis.dataflow import solve
 from wavesmith.analysis.dominators import Dominators
 from wavesmith.analysis.graph import Block, Graph
+from wavesmith.analysis.union import Union
 from wavesmith.analysis.values.ranges import ANY, BOOLEAN, Range
 from wavesmith.analysis.values.terms import Term, Terms
 from wavesmith.analysis.values.writes import Change, Write, Writes

@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import Final, NamedTuple
 
 from wavesmith.analysis.calls import CallView
-from wavesmith.analysis.dataflow import Union, solve
+from wavesmith.analysis.dataflow import solve
 from wavesmith.analysis.graph import Block, Graph
+from wavesmith.analysis.union import Union
 from wavesmith.codec import Instruction
 from wavesmith.isa import registers, traits
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from wavesmith.analysis.dataflow import Union, solve
+from wavesmith.analysis.dataflow import solve
 from wavesmith.analysis.graph import Block, Graph
 from wavesmith.analysis.memo import Memo
 from wavesmith.analysis.paths import Distance, Opened, Search, Trail
+from wavesmith.analysis.union import Union
 from wavesmith.codec import Instruction
 from wavesmith.isa import registers, traits
 from wavesmith.isa.features import Feature
