@@ -19,9 +19,13 @@ _VGPR: Final = OperandKind.VGPR  # a member is slow to look up
 
 def bus_limit(opcode: Opcode, target: Target) -> int:
     """How many scalar sources it may have. 0 for an opcode that cannot have too many."""
+    scalars = opcode.implicit_scalars
+    for slot in opcode.slots:
+        scalars += slot.may_be_scalar
+    if scalars < 2 or not opcode.traits & traits.VALU:
+        return 0
     limit = 2 if target.has(Feature.TWO_SCALAR_SOURCES) and not opcode.traits & traits.WIDE_SHIFT else 1
-    scalars = sum(slot.may_be_scalar for slot in opcode.slots) + opcode.implicit_scalars
-    return limit if opcode.traits & traits.VALU and scalars > limit else 0
+    return limit if scalars > limit else 0
 
 
 def constant_bus(opcode: Opcode, operands: _Operands) -> str | None:

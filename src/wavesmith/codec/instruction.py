@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, Final
 
@@ -31,11 +32,12 @@ class Note:
 class Instruction:
     """An immutable instruction. `str()` gives llvm-mc's text, and `code` the bytes.
 
-    `reads` and `writes` are sets of registers, see `isa.registers`. `fault` says why the instruction is illegal.
+    `reads` and `writes` are sets of registers, see `isa.registers`, and `touches` has both. `fault` says why the
+    instruction is illegal.
     """
 
     __slots__ = (
-        "_modifiers", "_reads", "_text", "_touches", "bits", "fault", "notes", "opcode", "operands", "size", "traits",
+        "_modifiers", "_text", "bits", "fault", "notes", "opcode", "operands", "reads", "size", "touches", "traits",
         "writes",
     )  # fmt: skip
 
@@ -45,9 +47,8 @@ class Instruction:
         self.size: Final = size
         self.traits: Final = opcode.traits
         self._text = ""
-        self._reads = self._touches = -1  # until they are asked for, which a listing never does
         self.notes: Note | None = None
-        writes, scalars = opcode.writes, opcode.implicit_scalars
+        reads, writes, scalars = opcode.reads, opcode.writes, opcode.implicit_scalars
         fault: str | None = None
         operands: list[Operand] = []
         for slot in opcode.slots:
@@ -55,6 +56,8 @@ class Instruction:
             if operand is None:
                 operand = slot.decode(bits)
             operands.append(operand)
+            if slot.is_read:
+                reads |= operand.reads
             if slot.is_written:
                 writes = writes | operand.writes if writes else operand.writes
             if operand.takes_bus:
@@ -65,7 +68,11 @@ class Instruction:
         modifiers = opcode.modifiers
         text = modifiers.texts.get(bits & modifiers.mask)
         self._modifiers = modifiers.show(bits) if text is None else text
+        if opcode.traits & traits.SDWA:
+            reads |= _preserved(opcode, bits, operands)
+        self.reads: Final = reads
         self.writes: Final = writes
+        self.touches: Final = reads | writes if writes else reads
         if 0 < opcode.bus_limit < scalars and not fault:
             fault = constant_bus(opcode, self.operands)
         for constraint in opcode.constraints:
@@ -73,27 +80,9 @@ class Instruction:
         self.fault: Final = fault
 
     @property
-    def reads(self) -> int:
-        if self._reads == -1:
-            reads = self.opcode.reads
-            for operand in self.operands:
-                if operand.reads:
-                    reads |= operand.reads
-            self._reads = reads | self.preserved if self.traits & traits.SDWA else reads
-        return self._reads
-
-    @property
     def preserved(self) -> int:
         """The destination, where SDWA writes a part of it and keeps the rest."""
-        keeps = self.field("dst_unused") == _PRESERVE and self.field("dst_sel") != WHOLE_REGISTER
-        return self.operands[0].writes if keeps else 0
-
-    @property
-    def touches(self) -> int:
-        """What it reads or writes."""
-        if self._touches == -1:
-            self._touches = self.reads | self.writes
-        return self._touches
+        return _preserved(self.opcode, self.bits, self.operands)
 
     @property
     def is_data(self) -> bool:
@@ -193,6 +182,11 @@ class Instruction:
 
     def __repr__(self) -> str:
         return f"<Instruction {self}>"
+
+
+def _preserved(opcode: Opcode, bits: int, operands: Sequence[Operand]) -> int:
+    keeps = opcode.field(bits, "dst_unused") == _PRESERVE and opcode.field(bits, "dst_sel") != WHOLE_REGISTER
+    return operands[0].writes if keeps else 0
 
 
 @lru_cache(100_000)

@@ -26,6 +26,10 @@ class ModifierSyntax:
     def parse(self, word: Keyword) -> int:
         raise NotImplementedError
 
+    def shows_all(self, defaults: int, is_required: bool) -> bool:
+        """Whether there is a text for all that a statement can make of it."""
+        return True
+
 
 class _Choice(ModifierSyntax):
     def __init__(self, modifier: Modifier) -> None:
@@ -33,6 +37,13 @@ class _Choice(ModifierSyntax):
         spellings = [*modifier.names.items(), *modifier.in_context[1].items()]
         self._values = {text: value for value, text in spellings} | dict(modifier.also)
         self.keywords = {text.partition(":")[0] for text in self._values}
+        self._unnamed = set(self._values.values()).difference(modifier.names)
+
+    def shows_all(self, defaults: int, is_required: bool) -> bool:
+        default = self.modifier.field.get(defaults)
+        if is_required or self.modifier.always:
+            return not self._unnamed and (is_required or default in self.modifier.names)
+        return self._unnamed <= {default}
 
     def show(self, bits: int) -> str:
         (context, others), value = self.modifier.in_context, self.modifier.field.get(bits)
@@ -125,6 +136,8 @@ class Modifiers:
         self.lossy = any(one.lossy for one, _ in settings)
         # A flag that must be written tells two rows apart, such as an atomic that returns from one that does not.
         self.selectors = sum(one.mask for one in self.required if one.mask.bit_count() == 1)
+        is_apart = sum([one.mask for one, _ in settings]) == self.mask
+        self.shows_all = is_apart and all(one.shows_all(defaults, required) for one, required in settings)
         self.texts: dict[int, str] = {}  # by the bits under `mask`
         self.by_word: dict[str, tuple[int, int, int]] = {}  # the parser's memory of `encode`
 

@@ -25,6 +25,7 @@ CLEAR_SHIFT: Final = 192
 NAMES_HALVES: Final = 1 << MODE_SHIFT + 8  # in no instruction: its 16-bit operands all have .l or .h, or none has
 _OFF_BUS: Final = VECTOR_KINDS | {OperandKind.NONE, OperandKind.INLINE, OperandKind.NULL, OperandKind.LDS_DIRECT}
 _NEVER_SCALAR = VECTOR_KINDS | {OperandKind.INLINE, OperandKind.NULL}
+_NUMBERED_KINDS: Final = VECTOR_KINDS | {OperandKind.SGPR}
 _USUAL_KINDS = (OperandKind.VGPR, OperandKind.AGPR, OperandKind.SGPR, OperandKind.INLINE)
 # A member is slow to look up.
 _LITERAL: Final = OperandKind.LITERAL
@@ -403,8 +404,9 @@ class ValueSlot(Slot):
     def word_for(self, token: Value | Call) -> Word:
         if self._repeats or self._rule is not None:
             return Word(self.encode([token]), is_doubtful=True)
-        if isinstance(token, Value) and isinstance(found := token.value, Registers) and found.kind in VECTOR_KINDS:
-            return Word(self.encode([token]), found.mask if self.is_read or self.is_written else 0)
+        if isinstance(token, Value) and isinstance(found := token.value, Registers) and found.kind in _NUMBERED_KINDS:
+            registers = found.mask if self.is_read or self.is_written else 0
+            return Word(self.encode([token]), registers, found.kind is _SGPR and not self.name.endswith("dst"))
         return super().word_for(token)
 
     def _encode_off(self) -> int:

@@ -91,7 +91,7 @@ class WordEncoder:
                 if bits & bits >> CLEAR_SHIFT:
                     return None
                 bits &= _BITS
-            if is_entangled or 0 < opcode.bus_limit < scalars or (modifiers.mask and not modifiers.can_show(bits)):
+            if is_entangled or 0 < opcode.bus_limit < scalars or not (modifiers.shows_all or modifiers.can_show(bits)):
                 return _checked(Encoding(opcode, bits, 0), words)
             return Encoding(opcode, bits, registers)
         return None

@@ -230,7 +230,7 @@ class _Reader:
         data, offsets, places = section.data, section.offsets, section.places
         shortcuts, frames = self._shortcuts.by_statement, self._expander.frames
         is_plain = self._output.patches is None and section.kind != NOBITS
-        index, count = frame.position, len(statements)
+        index, count, following = frame.position, len(statements), -1
         while index < count:
             text = statements[index]
             code = known.get(text) if is_plain else None
@@ -245,8 +245,10 @@ class _Reader:
                 if code is None and not self._located(text, (context, index)):
                     return
             if code is not None:
+                if index != following:
+                    places.begin((context, index))
+                following = index + 1
                 offsets.append(len(data))
-                places.append((context, index))
                 data += code
             index += 1
         frame.position = count

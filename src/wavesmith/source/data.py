@@ -51,7 +51,7 @@ class Data:
             offset = self._output.emit(packed(value if isinstance(value, int) else 0, size))
             if not isinstance(value, int):
                 self._output.postpone(partial(self._references.fill, section, offset, size, value))
-        del section.offsets[first + 1 :], section.places[first + 1 :]  # it is one statement
+        section.places.keep(first + 1)  # it is one statement
 
     def _reals(self, layout: str, cursor: Cursor) -> None:
         for _ in cursor.items():

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from itertools import pairwise, repeat
 from typing import NamedTuple
 
 from wavesmith.codec import Instruction
@@ -24,6 +25,35 @@ _USUAL_FLAGS = {
 }
 
 
+class Places:
+    """The line of each statement of a section. Of lines that follow each other, only the first is kept."""
+
+    def __init__(self, offsets: list[int]) -> None:
+        self._offsets = offsets  # one for each statement
+        self._numbers: list[int] = []
+        self._firsts: list[SourceLine] = []
+
+    def begin(self, place: SourceLine) -> None:
+        """The next statement is on this line, and any others are on the lines after it."""
+        self._numbers.append(len(self._offsets))
+        self._firsts.append(place)
+
+    def keep(self, count: int) -> None:
+        """Only the first statements."""
+        kept = bisect_right(self._numbers, count - 1)
+        del self._offsets[count:], self._numbers[kept:], self._firsts[kept:]
+
+    def __getitem__(self, number: int) -> SourceLine:
+        run = bisect_right(self._numbers, number) - 1
+        context, index = self._firsts[run]
+        return context, index + number - self._numbers[run]
+
+    def __iter__(self) -> Iterator[SourceLine]:
+        runs = pairwise([*self._numbers, len(self._offsets)])
+        for (context, index), (first, end) in zip(self._firsts, runs, strict=True):
+            yield from zip(repeat(context), range(index, index + end - first))
+
+
 class TracedSection(Section):
     """It knows which statement gave which bytes."""
 
@@ -33,7 +63,7 @@ class TracedSection(Section):
         super().__init__(name, kind, _USUAL_FLAGS.get(family, 0), 4 if name == ".text" else 1)
         self.is_dropped = name.startswith(".debug")
         self.offsets: list[int] = []
-        self.places: list[SourceLine] = []
+        self.places = Places(self.offsets)
         self.patches = 0  # statements that lowering has added
         # By offset: instructions that name v256 and up, the forms of portable conversions, and uses of a label.
         self.unlowered: dict[int, Instruction] = {}
@@ -116,8 +146,8 @@ class Output:
         self.spend(len(data) * count)
         if section.kind == image.NOBITS and any(data):
             raise StatementError(f"{section.name} can hold only zeros")
+        section.places.begin(self._place())
         section.offsets.append(start)
-        section.places.append(self._place())
         section.data += data * count if data else b""
         return start
 
