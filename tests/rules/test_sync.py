@@ -22,6 +22,12 @@ def test_waves_that_end_skip_nothing():
     assert count(SKIP.format("lt", "a").replace("ds_read_b32 v2, v0", "s_endpgm"), "gfx942", "skipped-barrier") == 0
 
 
+@pytest.mark.parametrize(("inner", "findings"), [(16, 1), (17, 0)])
+def test_a_loop_that_holds_many_others_is_no_poll(inner, findings):
+    delays = "".join(f"\ndelay{at}: s_sleep 1\ns_cbranch_scc1 delay{at}" for at in range(inner))
+    assert count(POLL.format("global_load_dword v1, v0, s[4:5]" + delays, ""), "gfx942", "cached-poll") == findings
+
+
 def test_a_loop_that_walks_memory_is_no_poll():
     source = POLL.format("global_load_dword v1, v0, s[4:5]\nv_add_u32 v0, 4, v0", "")
     assert count(source, "gfx942", "cached-poll") == 0

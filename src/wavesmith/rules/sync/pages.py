@@ -23,7 +23,8 @@ CACHED_POLL = Rule(
     is in the compute unit's cache, the loop may read it for ever. The load needs glc, sc1 or scope:SCOPE_DEV, whichever
     the target has, or the loop must invalidate that cache in each round. An invalidation after the loop comes too late.
     On gfx10, glc or buffer_gl0_inv deals with L0 alone, and L1 needs dlc or buffer_gl1_inv as well.
-    A narrower scope is enough for a vector load if the writer is in the same workgroup.""",
+    A narrower scope is enough for a vector load if the writer is in the same workgroup. A loop with more than 16
+    loops inside it is not taken for a poll.""",
     f"{_MODEL}, the sequences for an atomic load; rocm-libraries pull request 8726.",
     Doubt.UNSTATED,
 )

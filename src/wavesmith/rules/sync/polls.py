@@ -16,6 +16,7 @@ from wavesmith.rules.sync.pages import CACHED_POLL
 # A loop with one of these does more than wait.
 _WORK = traits.STORE | traits.ATOMIC | traits.DS | traits.LDS_DMA | traits.CALL | traits.MFMA | traits.WMMA
 _MASK_OPERATIONS = ("and", "or", "move", "select", "xor", "not")  # and their variants
+_MOST_INNER = 16  # branches back within a loop that only waits. With no bound, a deep nest would take quadratic time
 
 
 def check(graph: Graph) -> Iterator[Violation]:
@@ -27,23 +28,31 @@ def check(graph: Graph) -> Iterator[Violation]:
                 latches.setdefault(successor, []).append(block)
     idle: dict[Block, bool] = {}
     found: dict[int, Violation] = {}
+    going_back = {block for own in latches.values() for block in own}
     for head, own in latches.items():
-        if body := _idle_loop(graph, head, own, ranks, idle):
+        if body := _idle_loop(graph, head, own, going_back, ranks, idle):
             found |= {one.position: one for one in _polls(graph, sorted(body, key=ranks.__getitem__))}
     yield from found.values()
 
 
 def _idle_loop(
-    graph: Graph, head: Block, latches: list[Block], ranks: dict[Block, int], idle: dict[Block, bool]
+    graph: Graph,
+    head: Block,
+    latches: list[Block],
+    going_back: set[Block],
+    ranks: dict[Block, int],
+    idle: dict[Block, bool],
 ) -> set[Block]:
-    """Its blocks, or none if it does any work or has a second way in."""
+    """Its blocks, or none if it does any work, holds many other loops or has a second way in."""
     body, pending = {head, *latches}, list({head, *latches})
+    spare = _MOST_INNER + len(set(latches))
     while pending:
         block = pending.pop()
         if block not in idle:
             code = graph.program.instructions[block.start : block.end]
             idle[block] = not any(one.traits & _WORK and not one.traits & traits.CACHE_CONTROL for one in code)
-        if not idle[block] or ranks[block] < ranks[head]:
+        spare -= block in going_back
+        if not idle[block] or spare < 0 or ranks[block] < ranks[head]:
             return set()
         if block is not head:
             pending += [one for one in graph.predecessors[block] if one not in body]
