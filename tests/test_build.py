@@ -28,3 +28,10 @@ def test_the_subclasses_of_compiled_classes_are_compiled():
     plain = [one for one in classes() if one.__module__ not in HOT]
     assert len(plain) > 100
     assert [one for one in plain if any(base.__module__ in HOT for base in one.__bases__)] == []
+
+
+def test_no_compiled_exception_derives_from_a_plain_one():
+    """mypyc lays its dictionary over the base's weak references, and Python 3.11's collector then crashes."""
+    compiled = [one for one in classes() if one.__module__ in HOT and issubclass(one, BaseException)]
+    assert compiled
+    assert [one for one in compiled if one.__base__.__module__ not in {"builtins", *HOT}] == []

@@ -41,6 +41,10 @@ class LimitError(StatementError):
     """A statement crosses a stated limit, so nothing after it is read."""
 
 
+class MetadataError(StatementError):
+    """A fault in a block of metadata. Its position counts the block's lines, from 1."""
+
+
 class SourceError(Error):
     """A fault at a place in a source file. Lines and columns count from 1."""
 

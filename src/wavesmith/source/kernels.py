@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from wavesmith.errors import StatementError
+from wavesmith.errors import MetadataError, StatementError
 from wavesmith.expressions import Deferred, absolute
 from wavesmith.isa import descriptor
 from wavesmith.isa.targets import Target, target_named
@@ -137,7 +137,7 @@ class Kernels:
         )
 
     def _metadata(self, _: Cursor) -> None:
-        from wavesmith.source.metadata import MetadataError, parse_metadata
+        from wavesmith.source.metadata import parse_metadata
 
         context, index = self._expander.place
         statements = self._expander.take_until([".end_amdgpu_metadata"])

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from wavesmith.errors import StatementError, quoted
+from wavesmith.errors import MetadataError, quoted
 from wavesmith.source.limits import MAX_METADATA_DEPTH
 
 _INTEGER = re.compile(r"-?(?:0[xX][0-9a-fA-F]{1,16}|0[bB][01]{1,64}|0o?[0-7]{0,22}|[1-9][0-9]{0,19})")
@@ -37,10 +37,6 @@ _CHOICES = {
     ".access": _ACCESS,
     ".actual_access": _ACCESS,
 }
-
-
-class MetadataError(StatementError):
-    """Its position counts the lines of the block, from 1."""
 
 
 def parse_metadata(text: str, lines: dict[tuple[int, str | int], int] | None = None) -> Any:
