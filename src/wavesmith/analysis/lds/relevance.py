@@ -51,7 +51,7 @@ class Part:
         self.inputs, self.outputs = _bits_of(self.sources), _bits_of(self.writes)
 
 
-part_of = lru_cache(32_768)(Part)
+part_of = lru_cache(16_384)(Part)
 
 
 class Relevance:
