@@ -41,7 +41,7 @@ class SourceFile:
     def statements(self) -> list[str]:
         """One for each line, with no comment and no blanks around it."""
         statements = list(map(str.strip, self._bare_lines))
-        if "/*" in self._plain:
+        if "/" in self._plain and "/*" in self._plain:  # one character is far quicker to look for
             _join_around_comments(statements)
         return statements
 
