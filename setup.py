@@ -23,8 +23,8 @@ PACKAGE = Path("src/wavesmith")
 HOT = """
     expressions formulas isa/opcodes isa/registers isa/layouts/schema
     codec/catalogue codec/codec codec/constants codec/constraints codec/decoder codec/folding codec/image_addresses
-    codec/instruction codec/modifiers codec/opcode codec/operands codec/parser codec/register_names codec/tokens
-    codec/words semantics/scalar
+    codec/instruction codec/modifiers codec/opcode codec/operands codec/register_names codec/tokens codec/words
+    semantics/scalar
     objfile/programs source/assembler source/cursor source/expander source/macros source/metadata source/shortcuts
     source/symbols
     analysis/banks analysis/dataflow analysis/graph analysis/index analysis/memo analysis/modes analysis/slices
