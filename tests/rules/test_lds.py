@@ -173,3 +173,10 @@ def test_work_items_side_by_side_do_not_disturb_each_other(first, second):
         first[2],
     ]
     assert three_words(first_lanes(items(first), 2)) == [first[0], first[0], first[2]]
+
+
+@pytest.mark.parametrize(("flag", "rules"), [("v_readfirstlane_b32 s5, v9", {READ}), ("s_nop 0", set())])
+def test_a_branch_is_not_decided_by_what_its_register_held_for_an_address(flag, rules):
+    test = "s_cmp_eq_u32 s5, 0 | s_cbranch_scc1 end"
+    body = f"s_mov_b32 s5, 0 | s_add_u32 m0, s4, s5 | {LOAD} | {flag} | {test} | ds_read_b32 v3, v1 | end:"
+    assert rules_in(body) == rules

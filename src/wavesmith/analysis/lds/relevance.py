@@ -33,7 +33,7 @@ class Part:
         "writes",
     )
 
-    def __init__(self, instruction: Instruction) -> None:
+    def __init__(self, instruction: Instruction, is_wanted: bool = True) -> None:
         kind = instruction.traits
         self.instruction = instruction
         self.access: Access | None = access_of(instruction)
@@ -44,7 +44,7 @@ class Part:
         self.writes, self.sources, self.is_computed = instruction.writes, 0, False
         if kind & traits.INDEXED:
             self.writes |= registers.VECTOR if kind & traits.VALU else registers.SGPRS
-        elif kind & traits.LANE_READ or (self.access is None and definition_of(instruction.opcode.operation)):
+        elif is_wanted and (kind & traits.LANE_READ or definition_of(instruction.opcode.operation)):
             kept = self.writes & registers.VECTOR
             self.sources = instruction.reads & ~registers.EXEC | (kept and kept & ~overwritten_by(instruction))
             self.is_computed = True
@@ -66,13 +66,22 @@ class Relevance:
         self.needed = {block: _bits_of(mask) for block, mask in found.needed.items()}
         self.steps: dict[Block, list[tuple[int, Part]]] = {}
         for block, positions in found.steps.items():
-            self.steps[block] = [(at, part_of(code[at])) for at in sorted(positions | self._test_of(block))]
+            parts = self._test_of(block) | {at: part_of(code[at]) for at in positions}
+            self.steps[block] = [(at, parts[at]) for at in sorted(parts)]
 
-    def _test_of(self, block: Block) -> set[int]:
-        """A branch is followed where the values at hand decide it, as when the index of a ring wraps around."""
-        code = self._graph.program.instructions
+    def _test_of(self, block: Block) -> dict[int, Part]:
+        """A branch is followed where the values at hand decide it, as when the index of a ring wraps around.
+
+        A register may hold a part of an address first, and something else for the test. That write ends its value.
+        """
+        code, parts = self._graph.program.instructions, dict[int, Part]()
         if block.start < block.end and code[block.end - 1].traits & traits.BRANCH:
+            written = self._graph.usage(block).writes
+            sought = registers.SCC & written
             for position in range(block.end - 1, block.start - 1, -1):
-                if code[position].writes & registers.SCC:
-                    return {position}
-        return set()
+                if not sought:
+                    break
+                if (instruction := code[position]).writes & sought:
+                    part = parts[position] = part_of(instruction, False) if parts else part_of(instruction)
+                    sought = sought & ~part.writes | part.sources & written
+        return parts
