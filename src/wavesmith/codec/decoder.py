@@ -9,7 +9,7 @@ from wavesmith.codec.instruction import Instruction
 from wavesmith.codec.opcode import DATA_BYTE, DATA_WORD, Opcode
 from wavesmith.codec.operands import UndecodableError
 
-MEMORY: Final = 130_000  # instructions, or as much in runs of them
+MEMORY: Final = 70_000  # instructions, or as much in runs of them. With its facts, each takes over a kilobyte
 _TOP: Final = 23  # the bits from here up narrow the formats down to a few
 _WORD: Final = 0xFFFFFFFF
 _RUN_END: Final = 0xBF  # the top byte of waits, branches and the like, on every target
