@@ -1,4 +1,4 @@
-"""Assembler, disassembler and hazard checker for AMD GPU assembly.
+"""Checker, emulator, assembler and disassembler for AMD GPU assembly.
 
 The names in `__all__` are the whole public interface. Every submodule is private.
 """
