@@ -12,6 +12,7 @@ from wavesmith.analysis.graph import Graph
 from wavesmith.errors import Error, quoted, suggestion
 from wavesmith.inputs import Input, unread_note
 from wavesmith.isa import traits
+from wavesmith.isa.entry import PRELOAD_PROLOGUE
 from wavesmith.isa.operations import Gap
 from wavesmith.isa.targets import Target, target_named
 from wavesmith.machine import arguments, dispatch, loader, scheduler
@@ -32,7 +33,6 @@ from wavesmith.rules.lds import pages as lds_pages
 from wavesmith.rules.selection import is_silenced
 
 _MOST_LISTED: Final = 20  # of the names of kernels
-_PRELOAD_PROLOGUE: Final = 256  # bytes
 
 
 class Loaded:
@@ -227,7 +227,7 @@ def _program_with(kernel: Kernel, image: Image, file: str) -> Program:
 
 def _past_prologue(program: Program, entry: Entry) -> Entry:
     """Firmware that preloads arguments skips the prologue for firmware that does not. An old compiler's just traps."""
-    first, address = program.instructions[entry.position], program.addresses[entry.position] + _PRELOAD_PROLOGUE
+    first, address = program.instructions[entry.position], program.addresses[entry.position] + PRELOAD_PROLOGUE
     preloads = entry.descriptor and entry.descriptor["user_sgpr_kernarg_preload_length"]
     gives_up = first.opcode.operation is Gap.FOREIGN or first.traits & traits.END
     position = bisect_left(program.addresses, address)

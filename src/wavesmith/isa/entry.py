@@ -15,6 +15,9 @@ from wavesmith.isa import registers
 from wavesmith.isa.descriptor import Descriptor, settings_of
 from wavesmith.isa.features import Feature
 
+# The bytes of a kernel that firmware skips where it has preloaded the arguments.
+PRELOAD_PROLOGUE = 256
+
 
 class Meaning(Enum):
     PRIVATE_SEGMENT_BUFFER = "the buffer resource of scratch"

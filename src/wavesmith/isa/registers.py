@@ -94,3 +94,11 @@ def describe(mask: int) -> str:
         if present := mask & whole:
             parts.append(name if present == whole else name_of(present.bit_length() - 1))
     return ", ".join(parts)
+
+
+def traced(mask: int, origins: dict[int, int]) -> int:
+    """What these registers were made from. One that `origins` lacks stands for itself."""
+    found = 0
+    for register in members(mask):
+        found |= origins.get(register, 1 << register)
+    return found

@@ -59,12 +59,6 @@ class Probe(Observer):
             self._deciding |= _OUTSIDE
         self._follow(waves.instruction)
 
-    def _origin_of(self, mask: int) -> int:
-        origin = 0
-        for register in registers.members(mask):
-            origin |= self._origins.get(register, 1 << register)
-        return origin
-
     def _follow(self, instruction: Instruction) -> None:
         kind, reads, operation = instruction.traits, instruction.reads, instruction.opcode.operation
         reads |= registers.VCC * bool(reads & registers.VCCZ) | registers.EXEC * bool(reads & registers.EXECZ)
@@ -72,7 +66,7 @@ class Probe(Observer):
             reads |= registers.EXEC | instruction.writes & (-1 if kind & traits.KEEPS_REST else registers.VECTOR)
         is_computed = kind & (traits.SALU | traits.VALU) and not reads & registers.LDS_DIRECT
         is_computed = is_computed and (isinstance(operation, Gap) or operation.name not in _ASKS_OUTSIDE)
-        origin = self._origin_of(reads) if is_computed else _OUTSIDE
+        origin = registers.traced(reads, self._origins) if is_computed else _OUTSIDE
         if kind & (traits.BRANCH | traits.INDIRECT):
             self._deciding |= origin
         self._origins.update(dict.fromkeys(registers.members(instruction.writes), origin))
@@ -83,7 +77,7 @@ class Probe(Observer):
             if fresh & _OUTSIDE or not all(map(self._is_unchanged, registers.members(fresh))):
                 return False
             compared |= fresh
-            fresh = self._origin_of(fresh) & ~compared
+            fresh = registers.traced(fresh, self._origins) & ~compared
         return True
 
     def _is_unchanged(self, register: int) -> bool:

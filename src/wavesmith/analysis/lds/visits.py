@@ -22,6 +22,7 @@ from wavesmith.analysis.values.ranges import ANY, BOOLEAN, Range
 from wavesmith.codec import Instruction
 from wavesmith.isa import registers, traits
 from wavesmith.isa.features import Feature
+from wavesmith.isa.occupancy import LARGEST_WORKGROUP
 from wavesmith.program import Entry
 from wavesmith.semantics import scalar, vector
 from wavesmith.semantics.lds import TILE_FIELDS, tile_bytes
@@ -29,7 +30,6 @@ from wavesmith.semantics.sources import LANE
 
 Values = dict[int, Value]  # by the bit numbers of registers. Those left out may hold anything
 
-_MOST_ITEMS: Final = 1024
 _ID_BITS: Final = 10
 _MOST_VISITS: Final = 12  # of one block: rings of 2, 3 and 4 buffers together
 _COUNTER_BITS: Final = 3  # what is kept of a counter that outgrows that, so that its parity still picks a buffer
@@ -77,13 +77,15 @@ class Visits:
         target = self._graph.program.target
         lds = target.processor.resources.lds
         if entry is None or entry.descriptor is None:
-            return Shape(_MOST_ITEMS, target.wave, lds), {}
+            return Shape(LARGEST_WORKGROUP, target.wave, lds), {}
         wave, metadata = entry.descriptor.target.wave, entry.metadata or {}
         sizes = metadata.get(".reqd_workgroup_size") or [metadata.get(".max_flat_workgroup_size")]
         if not (
-            isinstance(sizes, list) and all(isinstance(one, int) for one in sizes) and 0 < prod(sizes) <= _MOST_ITEMS
+            isinstance(sizes, list)
+            and all(isinstance(one, int) for one in sizes)
+            and 0 < prod(sizes) <= LARGEST_WORKGROUP
         ):
-            sizes = [_MOST_ITEMS]
+            sizes = [LARGEST_WORKGROUP]
         shape, values = Shape(prod(sizes), wave, lds), Values()
         if len(sizes) > 1 or not entry.descriptor["system_vgpr_workitem_id"]:
             axes = min(entry.descriptor["system_vgpr_workitem_id"], 2) + 1

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from wavesmith.analysis.graph import CONTROL, Block, Graph
 from wavesmith.isa import traits
+from wavesmith.isa.entry import PRELOAD_PROLOGUE
 from wavesmith.isa.features import Feature
 from wavesmith.rules.kernels.deallocation import deallocates
 
-_PRELOAD_PROLOGUE = 256  # the bytes that firmware skips where it has preloaded a kernel's arguments
 _TRANSFERS = traits.CALL | traits.INDIRECT
 
 
@@ -78,8 +78,8 @@ class Bounds:
         addresses, found = self._graph.program.addresses, set()
         for entry in self._graph.program.entries:
             if entry.descriptor and entry.descriptor["user_sgpr_kernarg_preload_length"]:
-                near = range(entry.position, min(entry.position + _PRELOAD_PROLOGUE // 4, len(addresses)))
-                found |= {at for at in near if addresses[at] < addresses[entry.position] + _PRELOAD_PROLOGUE}
+                near = range(entry.position, min(entry.position + PRELOAD_PROLOGUE // 4, len(addresses)))
+                found |= {at for at in near if addresses[at] < addresses[entry.position] + PRELOAD_PROLOGUE}
         return found
 
 

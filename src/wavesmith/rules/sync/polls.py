@@ -74,7 +74,9 @@ class _Round:
         for position, instruction in code.items():
             # EXEC only picks the lanes, unless it is what is tested or changed.
             is_passive = not instruction.traits & traits.SALU and not instruction.writes & registers.EXEC
-            inputs = self.inputs[position] = self._from(instruction.reads & ~(registers.EXEC * is_passive))
+            inputs = self.inputs[position] = registers.traced(
+                instruction.reads & ~(registers.EXEC * is_passive), self._made
+            )
             if instruction.traits & traits.LOAD:
                 self.marks[position] = 1 << registers.VECTOR.bit_length() + len(self.marks)
             operation = instruction.opcode.operation
@@ -89,16 +91,10 @@ class _Round:
             if self.closure(self._made[one]) >> one & 1
         )
 
-    def _from(self, reads: int) -> int:
-        inputs = 0
-        for register in registers.members(reads):
-            inputs |= self._made.get(register, 1 << register)
-        return inputs
-
     def closure(self, inputs: int) -> int:
         """With all that went into them in earlier rounds."""
         fresh = inputs
-        while fresh := self._from(fresh) & ~inputs:
+        while fresh := registers.traced(fresh, self._made) & ~inputs:
             inputs |= fresh
         return inputs
 
