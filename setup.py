@@ -23,17 +23,17 @@ PACKAGE = Path("src/wavesmith")
 HOT = """
     expressions formulas isa/opcodes isa/registers isa/layouts/schema
     codec/catalogue codec/codec codec/constants codec/constraints codec/decoder codec/folding codec/image_addresses
-    codec/instruction codec/modifiers codec/opcode codec/operands codec/register_names codec/tokens codec/words
+    codec/instruction codec/modifiers codec/opcode codec/operands codec/reader codec/register_names codec/tokens codec/words
     semantics/scalar
     objfile/programs source/assembler source/cursor source/expander source/macros source/metadata source/shortcuts
     source/symbols
-    analysis/banks analysis/dataflow analysis/graph analysis/index analysis/memo analysis/modes analysis/slices
+    analysis/banks analysis/dataflow analysis/graph analysis/index analysis/memo analysis/modes analysis/runs analysis/slices
     analysis/timing analysis/lds/footprints analysis/lds/relevance analysis/lds/visits analysis/paths/cases
     analysis/paths/trail analysis/paths/walk analysis/values/conditions analysis/values/contents analysis/values/facts
     analysis/values/ranges analysis/values/terms analysis/values/writes
-    rules/hazards/profiles rules/hazards/row rules/hazards/scan rules/hazards/sieve rules/hazards/violations
+    rules/hazards/profiles rules/hazards/row rules/hazards/scan rules/hazards/sieve rules/hazards/sketches rules/hazards/violations
     rules/lds/events rules/lds/operations rules/lds/overlaps rules/lds/transit rules/lds/unfinished rules/sync/skips
-    rules/values/demand rules/values/written rules/waits/drains rules/waits/effects rules/waits/flights
+    rules/values/demand rules/values/written rules/waits/drains rules/waits/effects rules/waits/flights rules/waits/leftovers
     rules/waits/paths rules/waits/scan
     listing/printer listing/writer report/locate
 """

@@ -8,7 +8,8 @@ from itertools import pairwise
 from operator import attrgetter
 from typing import Any, Final, NamedTuple, TypeVar
 
-from wavesmith.analysis.index import Index, Usage
+from wavesmith.analysis.index import Index
+from wavesmith.analysis.runs import Usage
 from wavesmith.analysis.traces import Traces
 from wavesmith.codec import Instruction
 from wavesmith.codec.opcode import Opcode
@@ -60,9 +61,10 @@ class Graph:
         self.program: Final = program
         self.jumps: Final = jumps
         self.traces: Final = traces
-        self.distinct: Final = frozenset(program.instructions)
+        self._distinct: frozenset[Instruction] | None = None
         self._index = Index(program.instructions)
-        self.opcodes: Final[Collection[Opcode]] = self._index.by_opcode
+        self.opcodes: Final = self._index.opcodes
+        self.illegal: Final = self._index.illegal  # the positions of the instructions with a fault
         self.traits: Final = self._index.traits  # of all the instructions together
         self._usage: dict[Block, Usage] = {}
         self._derived: dict[object, Any] = {}
@@ -98,6 +100,12 @@ class Graph:
         """The analyses refer to the graph. Without them it is freed after its last use, with no collector's search."""
         self._derived.clear()
 
+    @property
+    def distinct(self) -> frozenset[Instruction]:
+        if self._distinct is None:
+            self._distinct = frozenset(self.program.instructions)
+        return self._distinct
+
     def positions_with(self, wanted: int) -> list[int]:
         """Of the instructions that have one of the traits."""
         return self._index.with_traits(wanted).copy()
@@ -107,16 +115,17 @@ class Graph:
 
     def positions_of(self, chosen: Collection[Instruction]) -> list[int]:
         instructions = self.program.instructions
-        return [at for at in self._index.with_opcodes({one.opcode for one in chosen}) if instructions[at] in chosen]
+        positions = self._index.with_opcodes(list({one.opcode for one in chosen}))
+        return [at for at in positions if instructions[at] in chosen]
 
     def distinct_with(self, wanted: int) -> set[Instruction]:
         instructions = self.program.instructions
         return {instructions[position] for position in self._index.with_traits(wanted)}
 
     def usage(self, block: Block) -> Usage:
-        if block not in self._usage:
-            self._usage[block] = Usage(self.program.instructions[block.start : block.end])
-        return self._usage[block]
+        if (usage := self._usage.get(block)) is None:
+            usage = self._usage[block] = Usage(self.program.instructions, block.start, block.end)
+        return usage
 
     def onward(self, position: int) -> Iterator[tuple[int, Instruction]]:
         """The instructions that follow in the text, as far as control falls through, and not very far."""

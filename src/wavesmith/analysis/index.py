@@ -2,53 +2,59 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from typing import Final
 
 from wavesmith.codec import Instruction
 from wavesmith.codec.opcode import Opcode
+from wavesmith.isa import traits
+
+_VALU: Final = traits.VALU
 
 
 class Index:
-    """Positions are in ascending order. The lists are shared, so nobody changes them."""
+    """Positions are in ascending order. The lists are shared, so nobody changes them.
+
+    Two instructions in three are VALUs, and few analyses ask for any. So theirs are looked for only on demand.
+    """
 
     def __init__(self, instructions: list[Instruction]) -> None:
-        by_opcode: dict[Opcode, list[int]] = {}
-        for position, instruction in enumerate(instructions):
-            try:
-                by_opcode[instruction.opcode].append(position)
-            except KeyError:
-                by_opcode[instruction.opcode] = [position]
-        self.by_opcode = by_opcode
-        self.traits = 0  # of all the instructions together
-        for opcode in by_opcode:
-            self.traits |= opcode.traits
+        self._instructions = instructions
+        self._by_opcode: dict[Opcode, list[int]] = {}
         self._by_traits: dict[int, list[int]] = {}
+        self.illegal: list[int] = []
+        previous: Opcode | None = None
+        positions: list[int] = []
+        for position, instruction in enumerate(instructions):
+            opcode = instruction.opcode
+            if opcode is not previous:
+                if (known := self._by_opcode.get(opcode)) is None:
+                    known = self._by_opcode[opcode] = []
+                previous, positions = opcode, known
+            if not opcode.traits & _VALU:
+                positions.append(position)
+            if instruction.fault is not None:
+                self.illegal.append(position)
+        self.opcodes = list(self._by_opcode)
+        self.traits = 0  # of all the instructions together
+        for opcode in self.opcodes:
+            self.traits |= opcode.traits
 
     def with_traits(self, wanted: int) -> list[int]:
         if wanted not in self._by_traits:
-            opcodes = [one for one in self.by_opcode if one.traits & wanted] if self.traits & wanted else []
+            opcodes = [one for one in self.opcodes if one.traits & wanted] if self.traits & wanted else []
             self._by_traits[wanted] = self.with_opcodes(opcodes)
         return self._by_traits[wanted]
 
-    def with_opcodes(self, opcodes: Iterable[Opcode]) -> list[int]:
+    def with_opcodes(self, opcodes: list[Opcode]) -> list[int]:
         positions: list[int] = []
         for opcode in opcodes:
-            positions += self.by_opcode[opcode]
+            if not self._by_opcode[opcode]:
+                self._add_valus()
+            positions += self._by_opcode[opcode]
         positions.sort()
         return positions
 
-
-class Usage:
-    """The registers of a run of instructions. An analysis that follows others can pass over it."""
-
-    __slots__ = ("exposed", "touches", "writes")
-
-    def __init__(self, instructions: list[Instruction]) -> None:
-        touches = writes = exposed = 0
-        for instruction in instructions:
-            writes |= instruction.writes
-            if (more := touches | instruction.touches) != touches:
-                exposed |= instruction.reads & (more ^ touches)
-                touches = more
-        self.touches, self.writes = touches, writes
-        self.exposed = exposed  # what it reads before it has written it
+    def _add_valus(self) -> None:
+        for position, instruction in enumerate(self._instructions):
+            if instruction.traits & _VALU:
+                self._by_opcode[instruction.opcode].append(position)

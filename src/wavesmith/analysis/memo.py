@@ -1,10 +1,11 @@
-"""What an analysis has worked out about each distinct instruction."""
+"""What an analysis has worked out about each distinct instruction, or run of them."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
+from wavesmith.analysis.runs import Run
 from wavesmith.codec.instruction import Instruction, Note
 
 Fact = TypeVar("Fact")
@@ -27,12 +28,19 @@ class Memo(Generic[Fact]):
         return known
 
     def of(self, instructions: list[Instruction]) -> list[Fact]:
-        facts: list[Fact] = []
-        for instruction in instructions:
-            note = instruction.notes
-            while note is not None and note.author is not self:
-                note = note.earlier
-            if note is None:
-                note = instruction.notes = Note(self, self._compute(instruction), instruction.notes)
-            facts.append(note.fact)
-        return facts
+        return [self.one(instruction) for instruction in instructions]
+
+
+class RunMemo(Generic[Fact]):
+    def __init__(self, compute: Callable[[Run], Fact]) -> None:
+        self._compute = compute
+
+    def one(self, run: Run) -> Fact:
+        note = run.notes
+        while note is not None and note.author is not self:
+            note = note.earlier
+        if note is None:
+            fact = self._compute(run)
+            note = run.notes = Note(self, fact, run.notes)
+        known: Fact = note.fact
+        return known

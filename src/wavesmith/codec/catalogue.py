@@ -10,13 +10,11 @@ from wavesmith.codec.modifiers import Modifiers, syntax_for
 from wavesmith.codec.opcode import Opcode
 from wavesmith.codec.operands import CACHE_LIMIT, FixedSlot, ImmediateSlot, Slot, SlotUse, ValueSlot
 from wavesmith.codec.register_names import RegisterNames
-from wavesmith.isa import registers, traits
+from wavesmith.isa import traits
 from wavesmith.isa.layouts import layout_of
 from wavesmith.isa.layouts.schema import Format
 from wavesmith.isa.opcodes import Row, Table, table_of, without_suffix
 from wavesmith.isa.targets import Target
-
-_HIGH_HALVES = registers.named("vcc_hi") | registers.named("exec_hi")
 
 
 class Opcodes:
@@ -60,9 +58,6 @@ class Opcodes:
         format = self.layout.formats[row.format]
         slots = self._slots(format, row.operands, row.reads, row.writes)
         opcode = Opcode(row, format, slots, self._modifiers(format, _modifiers_of(row), row.defaults), self.target)
-        if self.target.wave == 32:  # a lane mask is the low half of its pair
-            opcode.reads &= ~_HIGH_HALVES
-            opcode.writes &= ~_HIGH_HALVES
         opcode.constraints = constraints_for(opcode, self.target)
         opcode.bus_limit = bus_limit(opcode, self.target)
         opcode.is_entangled = opcode.is_entangled or bool(opcode.constraints)

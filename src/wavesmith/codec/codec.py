@@ -9,8 +9,9 @@ from wavesmith.codec.decoder import Decoder
 from wavesmith.codec.folding import Folder
 from wavesmith.codec.instruction import Instruction
 from wavesmith.codec.opcode import Opcode
-from wavesmith.codec.operands import Operand, UndecodableError
+from wavesmith.codec.operands import UndecodableError
 from wavesmith.codec.parser import Parser
+from wavesmith.codec.reader import WORD
 from wavesmith.errors import StatementError
 from wavesmith.isa import traits
 from wavesmith.isa.processors import Processor
@@ -52,29 +53,22 @@ class Codec:
             return None
         if opcode.ignored and (bits ^ opcode.fixed) & opcode.ignored:
             return None
-        operands: list[Operand] = []
-        texts: list[str] = []
-        scalars = opcode.implicit_scalars
+        low, high, scalars = bits & WORD, bits >> 32, opcode.implicit_scalars
         try:
-            for slot in opcode.slots:
-                operand = slot.known.get(bits >> slot.shift & slot.key_mask)
-                if operand is None:
-                    operand = slot.decode(bits)
-                if operand.lossy or operand.fault is not None:
-                    return None
-                if operand.takes_bus:
-                    scalars += 1
-                operands.append(operand)
-                texts.append(operand.text)
-            settings = modifiers.texts.get(bits & modifiers.mask) if modifiers.mask else ""
-            if settings is None:
-                settings = modifiers.show(bits)
+            operands = tuple([slot.operand_in(bits, low, high) for slot in opcode.slots])
+            settings = modifiers.show(bits, low, high)
         except UndecodableError:
             return None
+        for operand in operands:
+            if operand.lossy or operand.fault is not None:
+                return None
+            if operand.takes_bus:
+                scalars += 1
+        texts = [operand.text for operand in operands]
         if 0 < opcode.bus_limit < scalars or not texts[0]:
             return None
         for constraint in opcode.constraints:
-            if constraint(bits, tuple(operands)) is not None:
+            if constraint(bits, operands) is not None:
                 return None
         return f"{indent}{opcode.name} {', '.join(texts)}{settings}"
 

@@ -8,21 +8,9 @@ from wavesmith.codec.catalogue import Opcodes
 from wavesmith.codec.instruction import Instruction
 from wavesmith.codec.opcode import DATA_BYTE, DATA_WORD, Opcode
 from wavesmith.codec.operands import UndecodableError
+from wavesmith.codec.reader import WORD, Reader, word_at
 
-MEMORY: Final = 70_000  # instructions, or as much in runs of them. With its facts, each takes over a kilobyte
 _TOP: Final = 23  # the bits from here up narrow the formats down to a few
-_WORD: Final = 0xFFFFFFFF
-_RUN_END: Final = 0xBF  # the top byte of waits, branches and the like, on every target
-_LONGEST_RUN: Final = 256  # words
-
-
-def run_end(tops: bytes, at: int) -> int:
-    """Whole runs of instructions repeat. They are cut by what they hold, so the cuts fall alike wherever one stands.
-
-    `tops` has the top byte of each word, and `at` and the result count bytes.
-    """
-    limit = min((at >> 2) + _LONGEST_RUN, len(tops))
-    return 4 * (tops.find(_RUN_END, at >> 2, limit) + 1 or limit)
 
 
 class _Candidate:
@@ -33,14 +21,10 @@ class _Candidate:
         self.opcode: Opcode | None = None
 
 
-class Decoder:
+class Decoder(Reader[Instruction]):
     def __init__(self, opcodes: Opcodes) -> None:
+        super().__init__()
         self._opcodes = opcodes
-        # Real code repeats itself, so most of it is found here by its bytes.
-        self._runs: dict[bytes, list[Instruction]] = {}
-        self._known: dict[bytes, Instruction] = {}
-        self._room = MEMORY
-        self.sizes: list[list[int]] = [[] for _ in range(256)]  # that have been met, by the first word's top byte
         # By the top bits: the bits of the first word that decide the opcode. By those: the rows that it may be.
         self._deciding: list[int] = [0] * (1 << 32 - _TOP)
         self._candidates: dict[int, list[_Candidate]] = {}
@@ -50,54 +34,20 @@ class Decoder:
     def decode(self, code: bytes) -> list[Instruction]:
         """What is no instruction comes out as data, a word at a time."""
         code = bytes(code)
-        tops = code[3::4]
-        instructions: list[Instruction] = []
-        at, size = 0, 4 * len(tops)
-        while at < size:
-            key = code[at : run_end(tops, at)]
-            if (run := self._runs.get(key)) is None:
-                at = self._decode_run(key, code, at, instructions)
-            else:
-                instructions += run
-                at += len(key)
-        instructions.extend([Instruction(DATA_BYTE, byte, 1) for byte in code[size:]])
+        instructions = self.read(code)
+        if len(code) % 4:
+            instructions += [Instruction(DATA_BYTE, byte, 1) for byte in code[len(code) & -4 :]]
         return instructions
 
-    def _decode_run(self, key: bytes, code: bytes, at: int, instructions: list[Instruction]) -> int:
-        """Add them, and say where the last one ends."""
-        known, sizes, first, end = self._known, self.sizes, len(instructions), at + len(key)
-        is_final = True
-        while at < end:
-            found: Instruction | None = None
-            for size in sizes[code[at + 3]]:
-                if (found := known.get(code[at : at + size])) is not None:
-                    break
-            if found is None:
-                found = self.decode_one(code, at)
-                self._room -= 1
-                if self.is_final(found.opcode, found.bits):
-                    known[code[at : at + found.size]] = found
-                else:
-                    is_final = False
-            instructions.append(found)
-            at += found.size
-        if is_final and at == end:
-            self._runs[key] = instructions[first:]
-            self._room -= 1 + len(key) // 128
-        if self._room < 0:
-            known.clear()
-            self._runs.clear()
-            self._room = MEMORY
-        return at
+    def is_final(self, made: Instruction) -> bool:
+        return self.is_decided(made.opcode, made.low)
 
-    def is_final(self, opcode: Opcode, bits: int) -> bool:
-        """Whether an instruction's bytes decode to it whatever follows them."""
+    def is_decided(self, opcode: Opcode, first_word: int) -> bool:
         if opcode.size == 8:
-            return not self._prefixes or bits >> 16 & 0xFFFF not in self._prefixes
+            return not self._prefixes or first_word >> 16 not in self._prefixes
         return opcode is not DATA_WORD
 
-    def decode_one(self, code: bytes, at: int) -> Instruction:
-        """A new object, from a place where a whole word is left."""
+    def make(self, code: bytes, at: int) -> Instruction:
         opcode: Opcode | None = None
         while True:
             opcode, bits, size = self.identify(code, at, opcode)
@@ -108,7 +58,7 @@ class Decoder:
 
     def identify(self, code: bytes, at: int, after: Opcode | None) -> tuple[Opcode, int, int]:
         """The first opcode, or the next one, whose fixed bits are here. Then all the bits, and their size."""
-        word, left = _word_at(code, at), len(code) - at
+        word, left = word_at(code, at), len(code) - at
         key = word & (self._deciding[word >> _TOP] or self._learn_deciding(word >> _TOP))
         candidates = self._candidates.get(key)
         for candidate in self._learn_candidates(key) if candidates is None else candidates:
@@ -122,42 +72,36 @@ class Decoder:
             size = opcode.size
             if size > left:
                 continue
-            bits = word if size == 4 else _bits_at(code, at, size, word)
-            if bits & opcode.fixed_mask != opcode.fixed_bits:
+            high = 0 if size == 4 else _after_first(code, at, size)
+            if word & opcode.fixed_low[0] != opcode.fixed_low[1] or high & opcode.fixed_high[0] != opcode.fixed_high[1]:
                 continue
+            bits = word | high << 32
             if opcode.literal_tests and (size := opcode.size_of(bits)) != opcode.size:
                 if size > left:
                     continue
-                bits = _bits_at(code, at, size, word)
-            if size not in (sizes := self.sizes[word >> 24]):
-                sizes.append(size)
-                sizes.sort()
+                bits = word | _after_first(code, at, size) << 32
             return opcode, bits, size
         return DATA_WORD, word, 4
 
     def _learn_deciding(self, top: int) -> int:
         mask = -1 << _TOP
         for format in self._opcodes.layout.formats.values():
-            if not (top ^ format.match >> _TOP) & (format.mask & _WORD) >> _TOP:
+            if not (top ^ format.match >> _TOP) & (format.mask & WORD) >> _TOP:
                 # The code in src0 that marks SDWA or DPP is left out, as it would multiply the keys.
                 mask |= format.mask & ~0x1FF | format.op.mask
-        self._deciding[top] = mask & _WORD
-        return mask & _WORD
+        self._deciding[top] = mask & WORD
+        return mask & WORD
 
     def _learn_candidates(self, key: int) -> list[_Candidate]:
         opcodes, deciding = self._opcodes, self._deciding[key >> _TOP]
         found = self._candidates[key] = [
-            _Candidate(format.mask & _WORD, format.match & _WORD, row)
+            _Candidate(format.mask & WORD, format.match & WORD, row)
             for format in opcodes.layout.formats.values()
             if not (key ^ format.match) & format.mask & deciding
-            for row in opcodes.table.rows_coded(format.name, None if format.op.mask > _WORD else format.op.get(key))
+            for row in opcodes.table.rows_coded(format.name, None if format.op.mask > WORD else format.op.get(key))
         ]
         return found
 
 
-def _bits_at(code: bytes, at: int, size: int, word: int) -> int:
-    return word | _word_at(code, at + 4) << 32 if size == 8 else int.from_bytes(code[at : at + size], "little")
-
-
-def _word_at(code: bytes, at: int) -> int:
-    return code[at] | code[at + 1] << 8 | code[at + 2] << 16 | code[at + 3] << 24
+def _after_first(code: bytes, at: int, size: int) -> int:
+    return word_at(code, at + 4) if size == 8 else int.from_bytes(code[at + 4 : at + size], "little")

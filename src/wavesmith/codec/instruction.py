@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, Final
 
@@ -10,6 +9,7 @@ from wavesmith.codec.constants import signed
 from wavesmith.codec.constraints import constant_bus
 from wavesmith.codec.opcode import Opcode
 from wavesmith.codec.operands import Operand
+from wavesmith.codec.reader import Encoded
 from wavesmith.isa import traits
 from wavesmith.isa.layouts.schema import MODE_SHIFT
 from wavesmith.isa.operand_kinds import OperandKind
@@ -29,7 +29,7 @@ class Note:
         self.author, self.fact, self.earlier = author, fact, earlier
 
 
-class Instruction:
+class Instruction(Encoded):
     """An immutable instruction. `str()` gives llvm-mc's text, and `code` the bytes.
 
     `reads` and `writes` are sets of registers, see `isa.registers`, and `touches` has both. `fault` says why the
@@ -37,42 +37,38 @@ class Instruction:
     """
 
     __slots__ = (
-        "_modifiers", "_text", "bits", "fault", "notes", "opcode", "operands", "reads", "size", "touches", "traits",
-        "writes",
+        "_reads", "_text", "bits", "fault", "notes", "opcode", "operands", "touches", "traits", "writes",
+        "writes_scalars",
     )  # fmt: skip
 
     def __init__(self, opcode: Opcode, bits: int, size: int) -> None:
+        super().__init__(bits, size)
         self.opcode: Final = opcode
         self.bits: Final = bits
-        self.size: Final = size
         self.traits: Final = opcode.traits
-        self._text = ""
+        self._text, self._reads = "", -1
         self.notes: Note | None = None
-        reads, writes, scalars = opcode.reads, opcode.writes, opcode.implicit_scalars
+        low, high = self.low, self.high
+        self.operands: Final[tuple[Operand, ...]] = tuple([slot.operand_in(bits, low, high) for slot in opcode.slots])
+        touches, writes, scalars = opcode.touches, opcode.writes, opcode.implicit_scalars
+        writes_scalars = writes != 0
         fault: str | None = None
-        operands: list[Operand] = []
-        for slot in opcode.slots:
-            operand = slot.known.get(bits >> slot.shift & slot.key_mask)
-            if operand is None:
-                operand = slot.decode(bits)
-            operands.append(operand)
-            if slot.is_read:
-                reads |= operand.reads
-            if slot.is_written:
+        for operand in self.operands:
+            if operand.writes:
+                touches = touches | operand.writes if touches else operand.writes
                 writes = writes | operand.writes if writes else operand.writes
+                writes_scalars = writes_scalars or operand.is_scalar
+            elif operand.reads:
+                touches = touches | operand.reads if touches else operand.reads
             if operand.takes_bus:
                 scalars += 1
             if operand.fault is not None:
                 fault = f"{operand.name}: {operand.fault}"
-        self.operands: Final[tuple[Operand, ...]] = tuple(operands)
-        modifiers = opcode.modifiers
-        text = modifiers.texts.get(bits & modifiers.mask)
-        self._modifiers = modifiers.show(bits) if text is None else text
-        if opcode.traits & traits.SDWA:
-            reads |= _preserved(opcode, bits, operands)
-        self.reads: Final = reads
+        if opcode.modifiers.has_gaps:
+            opcode.modifiers.show(bits, low, high)
         self.writes: Final = writes
-        self.touches: Final = reads | writes if writes else reads
+        self.writes_scalars: Final = writes_scalars  # any register but a vector one
+        self.touches: Final = touches
         if 0 < opcode.bus_limit < scalars and not fault:
             fault = constant_bus(opcode, self.operands)
         for constraint in opcode.constraints:
@@ -80,9 +76,20 @@ class Instruction:
         self.fault: Final = fault
 
     @property
+    def reads(self) -> int:
+        if self._reads < 0:
+            reads = self.opcode.reads | self.preserved if self.traits & traits.SDWA else self.opcode.reads
+            for operand in self.operands:
+                if operand.reads:
+                    reads |= operand.reads
+            self._reads = reads
+        return self._reads
+
+    @property
     def preserved(self) -> int:
         """The destination, where SDWA writes a part of it and keeps the rest."""
-        return _preserved(self.opcode, self.bits, self.operands)
+        keeps = self.traits & traits.SDWA and self.field("dst_unused") == _PRESERVE
+        return self.operands[0].writes if keeps and self.field("dst_sel") != WHOLE_REGISTER else 0
 
     @property
     def is_data(self) -> bool:
@@ -96,7 +103,7 @@ class Instruction:
     @property
     def mode(self) -> int:
         """The banks of its VGPRs, as the low byte of s_set_vgpr_msb gives them."""
-        return self.bits >> MODE_SHIFT
+        return self.high >> MODE_SHIFT - 32
 
     @property
     def mode_mask(self) -> int:
@@ -130,12 +137,12 @@ class Instruction:
     @property
     def modifiers(self) -> str:
         """As printed after the operands, with the blank before each."""
-        return self._modifiers
+        return self.opcode.modifiers.show(self.bits, self.low, self.high)
 
     @property
     def immediate(self) -> int:
         """The 16-bit field of an instruction such as s_nop or s_waitcnt."""
-        return self.bits & 0xFFFF
+        return self.low & 0xFFFF
 
     @property
     def wait_states(self) -> int:
@@ -145,7 +152,7 @@ class Instruction:
     def branch_offset(self) -> int | None:
         """In bytes from the end of this instruction, if it has a label."""
         has_label = self.traits & (traits.JUMP | traits.BRANCH | traits.CALL) and "simm16" in self.opcode.positions
-        return 4 * signed(self.bits, 16) if has_label else None
+        return 4 * signed(self.low, 16) if has_label else None
 
     @property
     def passes(self) -> int:
@@ -170,23 +177,18 @@ class Instruction:
 
     def spelt(self, operands: list[str]) -> str:
         """Its text, with these in place of its operands."""
-        name, second = self.opcode.name, self.opcode.second
+        name, second, modifiers = self.opcode.name, self.opcode.second, self.modifiers
         if second:
             first, other = name.split("::")
-            return f"{first} {', '.join(operands[:second])} :: {other} {', '.join(operands[second:])}{self._modifiers}"
+            return f"{first} {', '.join(operands[:second])} :: {other} {', '.join(operands[second:])}{modifiers}"
         if self.traits & traits.EXPORT:
             name, operands = f"{name} {operands[0]}", operands[1:]
         listed = ", ".join(operands)
-        text = f"{name} {listed}{self._modifiers}" if listed else name + self._modifiers
+        text = f"{name} {listed}{modifiers}" if listed else name + modifiers
         return text.replace(" ", "  ", 1) if self.traits & traits.SPACED else text
 
     def __repr__(self) -> str:
         return f"<Instruction {self}>"
-
-
-def _preserved(opcode: Opcode, bits: int, operands: Sequence[Operand]) -> int:
-    keeps = opcode.field(bits, "dst_unused") == _PRESERVE and opcode.field(bits, "dst_sel") != WHOLE_REGISTER
-    return operands[0].writes if keeps else 0
 
 
 @lru_cache(100_000)

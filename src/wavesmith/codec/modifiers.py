@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from wavesmith.codec.operands import CACHE_LIMIT, UndecodableError, exactly
+from wavesmith.codec.reader import WORD
 from wavesmith.codec.styles import STYLES
 from wavesmith.codec.tokens import Call, Keyword
 from wavesmith.errors import StatementError, quoted
@@ -30,6 +31,10 @@ class ModifierSyntax:
         """Whether there is a text for all that a statement can make of it."""
         return True
 
+    def has_gaps(self, defaults: int, is_shown_always: bool) -> bool:
+        """Whether some bits have no text."""
+        return False
+
 
 class _Choice(ModifierSyntax):
     def __init__(self, modifier: Modifier) -> None:
@@ -44,6 +49,11 @@ class _Choice(ModifierSyntax):
         if is_required or self.modifier.always:
             return not self._unnamed and (is_required or default in self.modifier.names)
         return self._unnamed <= {default}
+
+    def has_gaps(self, defaults: int, is_shown_always: bool) -> bool:
+        names, field = self.modifier.names, self.modifier.field
+        is_spared = not is_shown_always and field.get(defaults) not in names
+        return len(names) + is_spared < 1 << field.width
 
     def show(self, bits: int) -> str:
         (context, others), value = self.modifier.in_context, self.modifier.field.get(bits)
@@ -138,21 +148,30 @@ class Modifiers:
         self.selectors = sum(one.mask for one in self.required if one.mask.bit_count() == 1)
         is_apart = sum([one.mask for one, _ in settings]) == self.mask
         self.shows_all = is_apart and all(one.shows_all(defaults, required) for one, required in settings)
-        self.texts: dict[int, str] = {}  # by the bits under `mask`
+        self.has_gaps = any(one.has_gaps(defaults, always) for one, always in self._settings)
+        self._low_mask, self._high_mask = self.mask & WORD, self.mask >> 32
+        self._low_width = self._low_mask.bit_length()
+        self._texts: dict[int, str] = {}
         self.by_word: dict[str, tuple[int, int, int]] = {}  # the parser's memory of `encode`
 
-    def show(self, bits: int) -> str:
-        """With a space before each."""
-        changed = bits ^ self.defaults
-        text = "".join([" " + one.show(bits) for one, always in self._settings if always or changed & one.mask])
-        if len(self.texts) > CACHE_LIMIT:
-            self.texts.clear()
-        self.texts[bits & self.mask] = text
+    def show(self, bits: int, low: int, high: int) -> str:
+        """With a space before each. It gets the bits a second time, as in `Encoded`."""
+        if not self._settings:
+            return ""
+        key = low & self._low_mask | (high & self._high_mask) << self._low_width
+        if (text := self._texts.get(key)) is None:
+            changed, text = bits ^ self.defaults, ""
+            for one, always in self._settings:
+                if always or changed & one.mask:
+                    text += " " + one.show(bits)
+            if len(self._texts) > CACHE_LIMIT:
+                self._texts.clear()
+            self._texts[key] = text
         return text
 
     def can_show(self, bits: int) -> bool:
         try:
-            return bits & self.mask in self.texts or self.show(bits) is not None
+            return not self.has_gaps or self.show(bits, bits & WORD, bits >> 32) is not None
         except UndecodableError:
             return False
 

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import cache
+from itertools import count
 from typing import Final
 
 from wavesmith.codec.modifiers import Modifiers
 from wavesmith.codec.operands import Operand, Slot
+from wavesmith.codec.reader import WORD
 from wavesmith.isa import operations, registers, traits
 from wavesmith.isa.layouts.schema import Field, Format
 from wavesmith.isa.opcodes import Row, without_suffix
@@ -16,6 +18,8 @@ from wavesmith.isa.targets import Target
 # Says why an instruction with these bits and operands is illegal, if it is.
 Constraint = Callable[[int, tuple[Operand, ...]], str | None]
 ON_BUS: Final = registers.VCC | registers.M0
+_NUMBERS: Final = count()
+_HIGH_HALVES: Final = registers.named("vcc_hi") | registers.named("exec_hi")
 
 
 class Opcode:
@@ -25,6 +29,7 @@ class Opcode:
         self, row: Row, format: Format, slots: Iterable[Slot], modifiers: Modifiers, target: Target | None
     ) -> None:
         self.name: Final = row.mnemonic
+        self.number: Final = next(_NUMBERS)  # in the order of their making, on all targets
         self.target = target  # None for data
         self.base = without_suffix(row.mnemonic)
         self.format = format
@@ -33,9 +38,12 @@ class Opcode:
         self.traits = traits.parse(row.traits)
         self._operation_text = row.operation
         self._operation: operations.Operation | operations.Gap | None = None
-        self.reads, self.writes = _implicit(row.reads), _implicit(row.writes)
+        lacked = _HIGH_HALVES if target is not None and target.wave == 32 else 0  # a lane mask is then one register
+        self.reads: Final = _implicit(row.reads, lacked)
+        self.writes: Final = _implicit(row.writes, lacked)
+        self.touches: Final = self.reads | self.writes
         self.implicit_scalars = int(bool(self.reads & ON_BUS))
-        self.passes = [int(count) for count in row.passes.split()]
+        self.passes = [int(one) for one in row.passes.split()]
         self.size = format.size
         self.positions: dict[str, int] = {}  # of the operands, by name
         self.literal_tests: list[tuple[int, int, int]] = []
@@ -63,6 +71,9 @@ class Opcode:
         self.idle = self.ignored & ~read & ~modifiers.mask  # those of them that change nothing in the text
         self.fixed_mask = (1 << 8 * format.size) - 1 & ~variable & ~self.ignored | format.mask
         self.fixed_bits = self.fixed & self.fixed_mask | format.match
+        # The two again, for the first word and for the others.
+        self.fixed_low = self.fixed_mask & WORD, self.fixed_bits & WORD
+        self.fixed_high = self.fixed_mask >> 32, self.fixed_bits >> 32
         # Whether its text is its name, a blank, and the operands with commas between them.
         self.is_regular = bool(self.slots) and not self.second and not self.traits & (traits.EXPORT | traits.SPACED)
         self.constraints: tuple[Constraint, ...] = ()
@@ -94,9 +105,9 @@ class Opcode:
 
 
 @cache
-def _implicit(names: str) -> int:
+def _implicit(names: str, lacked: int) -> int:
     """Of the names in a row's reads or writes, those that are registers and not operands."""
-    return sum(map(registers.named, names.split()))
+    return sum(map(registers.named, names.split())) & ~lacked
 
 
 def _data_opcode(directive: str, size: int) -> Opcode:

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Final, NamedTuple
 
 from wavesmith.codec.constants import INLINE_CODES, TYPES, WIDE_TYPES
+from wavesmith.codec.reader import WORD
 from wavesmith.codec.register_names import ANY_WIDTH, KIND_NAMES, RegisterNames, Registers
 from wavesmith.codec.styles import STYLES
 from wavesmith.codec.tokens import Call, Value
@@ -38,6 +39,10 @@ def exactly(mask: int, bits: int) -> int:
     return bits | (mask & ~bits) << CLEAR_SHIFT
 
 
+def _lowest(mask: int) -> int:
+    return (mask & -mask).bit_length() - 1 if mask else 0
+
+
 class UndecodableError(Exception):
     """A field holds a value that has no meaning."""
 
@@ -49,6 +54,7 @@ class Operand:
         "fault",
         "half",
         "has_barred_modifier",
+        "is_scalar",
         "kind",
         "lossy",
         "name",
@@ -70,6 +76,7 @@ class Operand:
         self.takes_bus = kind not in _OFF_BUS and not slot.name.endswith("dst")
         self.registers: Final = registers
         self.width = registers.bit_count()
+        self.is_scalar: Final = registers != 0 and kind not in VECTOR_KINDS  # it names registers, and not vector ones
         self.reads: Final = registers if slot.is_read else 0
         self.writes: Final = registers if slot.is_written else 0
         self.value: Final = value  # of a constant or an immediate
@@ -123,14 +130,24 @@ class Slot:
     def __init__(self, key: str, mask: int, use: SlotUse, optional: bool) -> None:
         self.name = key.partition(".")[0]
         self.mask = mask  # all the bits that `decode` looks at
-        # Moved down, they are a small integer, and one that a dict tells from others at once.
-        self.shift = max((mask & -mask).bit_length() - 1, 0)
-        self.key_mask = mask >> self.shift
+        self._low_mask, self._high_mask = mask & WORD, mask >> 32
+        self._low_shift, self._high_shift = _lowest(self._low_mask), _lowest(self._high_mask)
+        self._low_width = (self._low_mask >> self._low_shift).bit_length()
         self.own_mask = mask  # those that this operand sets
         self.is_read, self.is_written, self.is_last = use.is_read, use.is_written, use.is_last
         self.optional = optional
-        self.known: dict[int, Operand] = {}  # by the bits under `mask`, moved down
+        self.known: dict[int, Operand] = {}  # by `_key`
         self.by_word: dict[str, Word] = {}  # the parser's memory of `word_for`
+
+    def operand_in(self, bits: int, low: int, high: int) -> Operand:
+        """As `decode`, and remembered. It gets the bits a second time, as in `Encoded`."""
+        operand = self.known.get(self._key(low, high))
+        return self.decode(bits) if operand is None else operand
+
+    def _key(self, low: int, high: int) -> int:
+        """The bits under `mask`, moved together: a small integer, and one that a dict tells from others at once."""
+        upper = (high & self._high_mask) >> self._high_shift
+        return (low & self._low_mask) >> self._low_shift | upper << self._low_width
 
     def decode(self, bits: int) -> Operand:
         raise NotImplementedError
@@ -141,7 +158,7 @@ class Slot:
     def word_for(self, token: Value | Call) -> Word:
         bits = self.encode([token])
         try:
-            operand = self.decode(bits & NAMES_HALVES - 1)
+            operand = self.operand_in(own := bits & NAMES_HALVES - 1, own & WORD, own >> 32)
         except UndecodableError:
             return Word(bits, is_doubtful=True)
         return Word(bits, operand.reads | operand.writes, operand.takes_bus, operand.fault is not None)
@@ -159,7 +176,7 @@ class Slot:
     def remember(self, bits: int, operand: Operand) -> Operand:
         if len(self.known) > CACHE_LIMIT:
             self.known.clear()
-        self.known[bits >> self.shift & self.key_mask] = operand
+        self.known[self._key(bits & WORD, bits >> 32)] = operand
         return operand
 
 
@@ -251,8 +268,13 @@ class ValueSlot(Slot):
             (place.field.mask, place.field.put(code), 4 if code == LITERAL else 8) for code in self._literal_codes
         )
         # Most operands are bare vector registers, which come out the same in many formats and on many targets.
-        self._decorations = self._modifier_mask | place.scalar | self.mode_mask << MODE_SHIFT
+        decorations = self._modifier_mask | place.scalar | self.mode_mask << MODE_SHIFT
+        self._decorations = decorations & WORD, decorations >> 32
+        self._accumulators = self._accumulator & WORD, self._accumulator >> 32
+        (start, length), self._base = place.field.pieces[0] if place.field.pieces else (0, 0), place.base
+        self._start, self._ones, self._has_only_agprs = start, (1 << length) - 1, only_agprs
         is_usual = not (self._rule or self._half or place.shift or place.present) and place.absent_code is None
+        is_usual = is_usual and length == place.field.width and not start < 32 < start + length
         role = (
             self.name,
             use.is_read,
@@ -264,17 +286,19 @@ class ValueSlot(Slot):
         )
         self._bare_vectors = _shared_by(role) if is_usual and self._vector_file in kinds else None
 
-    def decode(self, bits: int) -> Operand:
-        code = self._place.base + self._place.field.get(bits)
-        if code < VECTOR_BASE or self._bare_vectors is None or bits & self._decorations:
-            return self._decode_anew(bits)
-        is_agpr = self._vector_file is _AGPR or bits & self._accumulator != 0
-        key = -code if is_agpr else code
-        if (operand := self._bare_vectors.get(key)) is None:
-            operand = self._bare_vectors[key] = self._decode_vector(code - VECTOR_BASE, self._widths[0], bits)
-        return self.remember(bits, operand)
+    def operand_in(self, bits: int, low: int, high: int) -> Operand:
+        code = self._base + ((low >> self._start if self._start < 32 else high >> self._start - 32) & self._ones)
+        vectors, decorations = self._bare_vectors, self._decorations
+        if code < VECTOR_BASE or vectors is None or low & decorations[0] or high & decorations[1]:
+            return super().operand_in(bits, low, high)
+        number = code & 255
+        is_agpr = self._has_only_agprs or low & self._accumulators[0] != 0 or high & self._accumulators[1] != 0
+        index = number + 256 if is_agpr else number
+        if (operand := vectors[index]) is None:
+            operand = vectors[index] = self._decode_vector(number, self._widths[0], bits)
+        return operand
 
-    def _decode_anew(self, bits: int) -> Operand:
+    def decode(self, bits: int) -> Operand:
         place = self._place
         field = place.field.get(bits)
         width = self._rule.count(bits, self._widths[0]) if self._rule else self._widths[0]
@@ -461,8 +485,9 @@ class ValueSlot(Slot):
 
 
 @cache
-def _shared_by(role: object) -> dict[int, Operand]:
-    return {}
+def _shared_by(role: object) -> list[Operand | None]:
+    """The VGPRs, and then the AGPRs."""
+    return [None] * 512
 
 
 def wrong_width(wanted: int, found: int) -> str:

@@ -7,7 +7,7 @@ from functools import cache
 from typing import Final
 
 from wavesmith.codec import Codec, Instruction
-from wavesmith.codec.decoder import MEMORY, run_end
+from wavesmith.codec.reader import Encoded, Reader, word_at
 from wavesmith.isa import traits
 from wavesmith.listing.data import data_lines
 
@@ -28,21 +28,27 @@ def line_of(codec: Codec, instruction: Instruction) -> str:
     return f"\t{instruction.text()}{bits_comment(hidden)}"
 
 
+class _Line(Encoded):
+    __slots__ = ("is_final", "notable", "text")
+
+    def __init__(self, bits: int, size: int, text: str, is_final: bool, notable: Instruction | None) -> None:
+        super().__init__(bits, size)
+        self.text, self.is_final, self.notable = text, is_final, notable
+
+
 class Printed:
     """A line and a size for each instruction. The notable ones steer the flow, or read the PC."""
 
     __slots__ = ("lines", "notable", "sizes")
 
-    def __init__(self) -> None:
-        self.lines: list[str] = []
-        self.sizes = bytearray()
+    def __init__(self, lines: list[_Line]) -> None:
+        self.lines = [line.text for line in lines]
+        self.sizes = bytearray(len(lines))
         self.notable: list[tuple[int, Instruction]] = []  # with their positions
-
-    def extend(self, other: Printed) -> None:
-        for position, instruction in other.notable:
-            self.notable.append((len(self.lines) + position, instruction))
-        self.lines += other.lines
-        self.sizes += other.sizes
+        for position, line in enumerate(lines):
+            self.sizes[position] = line.size
+            if line.notable is not None:
+                self.notable.append((position, line.notable))
 
 
 class Addresses:
@@ -68,66 +74,29 @@ class Addresses:
         return position
 
 
-class Printer:
+class Printer(Reader[_Line]):
     def __init__(self, codec: Codec) -> None:
+        super().__init__()
         self._codec = codec
-        self._runs: dict[bytes, Printed] = {}
-        self._lines: dict[bytes, str] = {}  # but for those of notable instructions
-        self._room = MEMORY
 
     def printed(self, code: bytes) -> Printed:
-        tops, whole = code[3::4], Printed()
-        at, size = 0, 4 * len(tops)
-        while at < size:
-            key = code[at : run_end(tops, at)]
-            if (run := self._runs.get(key)) is None:
-                run = Printed()
-                at = self._print_run(key, code, at, run)
-            else:
-                at += len(key)
-            whole.extend(run)
-        for byte in self._codec.decode(code[size:]):
-            whole.lines.append(line_of(self._codec, byte))
-            whole.sizes.append(1)
-        return whole
+        lines = self.read(code)
+        lines += [self._line_of(byte) for byte in self._codec.decode(code[len(code) & -4 :])]
+        return Printed(lines)
 
-    def _print_run(self, key: bytes, code: bytes, at: int, run: Printed) -> int:
-        """Fill it, and say where it ends."""
-        decoder, known, lines, end = self._codec.decoder, self._lines, run.lines, at + len(key)
-        sizes: list[int] = []
-        is_final = True
-        while at < end:
-            line: str | None = None
-            size = 0
-            for size in decoder.sizes[code[at + 3]]:
-                if (line := known.get(code[at : at + size])) is not None:
-                    break
-            if line is None:
-                opcode, bits, size = decoder.identify(code, at, None)
-                line = None if opcode.traits & _NOTABLE else self._codec.plain_text(opcode, bits, "\t")
-                if line is None:
-                    instruction = decoder.decode_one(code, at)
-                    line = line_of(self._codec, instruction)
-                    opcode, bits, size = instruction.opcode, instruction.bits, instruction.size
-                    if opcode.traits & _NOTABLE:
-                        run.notable.append((len(lines), instruction))
-                self._room -= 1
-                if not decoder.is_final(opcode, bits):
-                    is_final = False
-                elif not opcode.traits & _NOTABLE:
-                    known[code[at : at + size]] = line
-            lines.append(line)
-            sizes.append(size)
-            at += size
-        run.sizes = bytearray(sizes)
-        if is_final and at == end:
-            self._runs[key] = run
-            self._room -= 2 + len(key) // 128
-        if self._room < 0:
-            known.clear()
-            self._runs.clear()
-            self._room = MEMORY
-        return at
+    def make(self, code: bytes, at: int) -> _Line:
+        decoder = self._codec.decoder
+        opcode, bits, size = decoder.identify(code, at, None)
+        if opcode.traits & _NOTABLE or (text := self._codec.plain_text(opcode, bits, "\t")) is None:
+            return self._line_of(decoder.make(code, at))
+        return _Line(bits, size, text, decoder.is_decided(opcode, word_at(code, at)), None)
+
+    def is_final(self, made: _Line) -> bool:
+        return made.is_final
+
+    def _line_of(self, one: Instruction) -> _Line:
+        notable = one if one.traits & _NOTABLE else None
+        return _Line(one.bits, one.size, line_of(self._codec, one), self._codec.decoder.is_final(one), notable)
 
 
 printer_for = cache(Printer)

@@ -65,9 +65,8 @@ def check(graph: Graph, selected: Container[str]) -> Iterator[Violation]:
     if caveat := program.target.caveat:
         yield Violation(PARTIAL, 0, f"{caveat}, so hazards and waits are not checked")
         return
-    notable = {one: _finding(one, program.target) for one in graph.distinct if one.fault}
-    notable |= {one: _finding(one, program.target) for one in graph.distinct_with(_NOTABLE)}
-    positions = graph.positions_of(notable)
+    positions = sorted({*graph.illegal, *graph.positions_with(_NOTABLE)})
+    notable = {one: _finding(one, program.target) for one in {instructions[at] for at in positions}}
     for block in graph.blocks if notable else ():
         for position in within(block, positions):
             rule, message = notable[instructions[position]]

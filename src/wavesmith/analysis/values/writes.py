@@ -49,6 +49,8 @@ class Writes:
         changes: list[Change] = []
         watched, written = SCALARS | holders, 0
         for position in range(block.start, block.end):
+            if not (instructions[position].writes_scalars or special):
+                continue
             mask = instructions[position].writes & watched
             if special and (position in special or mask & holders):
                 mask = self._effect(instructions[position])[0]

@@ -6,7 +6,7 @@ from typing import Final
 
 from wavesmith.analysis.graph import Graph
 from wavesmith.analysis.memo import Memo
-from wavesmith.codec import Instruction
+from wavesmith.codec import Instruction, Opcode
 from wavesmith.isa import registers
 from wavesmith.isa.processors import Processor
 from wavesmith.rules.hazards.row import WAIT_STATES, Always, Clock, Hazard, Producer, Select, Side, writes
@@ -35,18 +35,32 @@ class Source:
     def __init__(self, producer: Producer, number: int, rows: list[Hazard], processor: Processor) -> None:
         self.producer, self.number, self.rows = producer, number, rows
         self.select, self.within, self.is_frequent = producer.side.select, producer.side.within, producer.frequent
+        self.selects_writes = self.select is writes
+        self.is_of_scalar_results = self.selects_writes and not self.within & registers.VECTOR
+        self._is_narrowed = self.within != -1
         self._figures = [row.figures_on(processor) for row in rows]
+        self._distances: dict[int, list[int]] = {}  # by passes
         self._reaches: dict[int, int] = {}
         # Instructions that write the same registers share an opening: by passes, then by registers.
         self._openings: dict[int, dict[int, Opening]] = {}
 
-    def _distances(self, passes: int) -> list[int]:
-        return [one if isinstance(one, int) else one[passes] for one in self._figures]
+    def takes(self, opcode: Opcode) -> bool:
+        return self.producer.only is None or bool(self.producer.only(opcode))
+
+    def mask_of(self, instruction: Instruction) -> int:
+        mask = instruction.writes if self.selects_writes else self.select(instruction)
+        return mask & self.within if self._is_narrowed and mask else mask
+
+    def distances(self, passes: int) -> list[int]:
+        """For each of its rows."""
+        if (known := self._distances.get(passes)) is None:
+            known = self._distances[passes] = [one if isinstance(one, int) else one[passes] for one in self._figures]
+        return known
 
     def reach_after(self, passes: int) -> int:
-        if passes not in self._reaches:
-            self._reaches[passes] = max(self._distances(passes))
-        return self._reaches[passes]
+        if (known := self._reaches.get(passes)) is None:
+            known = self._reaches[passes] = max(self.distances(passes))
+        return known
 
     def opening(self, mask: int, passes: int) -> Opening:
         known = self._openings.get(passes)
@@ -56,15 +70,16 @@ class Source:
         if opening is None:
             if len(known) > _MOST_OPENINGS:
                 known.clear()
-            opening = known[mask] = Opening(self.producer, self.number, mask, self._distances(passes))
+            opening = known[mask] = Opening(self.producer, self.number, mask, self.distances(passes))
         return opening
 
 
 class Meeting:
     """A side that a part plays after some producer: the consumer of a row or, with no row, the marker."""
 
-    def __init__(self, row: Hazard | None, row_number: int, select_number: int, within: int) -> None:
-        self.row, self.row_number, self.select_number, self.within = row, row_number, select_number, within
+    def __init__(self, row: Hazard | None, row_number: int, select: Select, select_number: int, within: int) -> None:
+        self.row, self.row_number, self.within = row, row_number, within
+        self.select, self.select_number = select, select_number
 
 
 class Part:
@@ -103,7 +118,7 @@ class Part:
         else:
             self.within |= within
             self.implied |= implied
-        return Meeting(row, row_number, self.selects.index(side.select), within)
+        return Meeting(row, row_number, side.select, self.selects.index(side.select), within)
 
     def probe_of(self, instruction: Instruction) -> int:
         if not self.within:
@@ -170,7 +185,6 @@ class Profiles:
         part = self.part_of(instruction)
         openings: list[Opening] = []
         for source in part.sources:
-            mask = source.select(instruction)
-            if mask and (source.within == -1 or (mask := mask & source.within)):
+            if mask := source.mask_of(instruction):
                 openings.append(source.opening(mask, instruction.passes))
         return Profile(instruction, part, self._advance(instruction), openings)

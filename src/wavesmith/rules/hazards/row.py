@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from wavesmith.codec import Instruction
+from wavesmith.codec import Instruction, Opcode
 from wavesmith.isa import registers, traits
 from wavesmith.isa.features import Feature
 from wavesmith.isa.layouts.rdna import ALU_COUNTERS
@@ -45,7 +45,7 @@ class Producer:
     producer. That ends the hazard on them or, with `outlives_marks`, passes them to the rows that are `marked`.
     With `second_mark_ends`, the next mark ends it after all.
     `frequent` is a hint for speed: most instructions are this producer, and few are its consumers. Those may select
-    scalar and pseudo registers that they do not use.
+    scalar and pseudo registers that they do not use. `only` is another: the side selects nothing of other opcodes.
     """
 
     def __init__(
@@ -56,8 +56,9 @@ class Producer:
         outlives_marks: bool = False,
         second_mark_ends: bool = False,
         frequent: bool = False,
+        only: Callable[[Opcode], object] | None = None,
     ) -> None:
-        self.side, self.marker = side, marker
+        self.side, self.marker, self.only = side, marker, only
         self.outlives_marks, self.second_mark_ends, self.frequent = outlives_marks, second_mark_ends, frequent
 
 

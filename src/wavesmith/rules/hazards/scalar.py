@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from wavesmith.codec import Instruction
+from wavesmith.codec import Instruction, Opcode
 from wavesmith.isa import traits
 from wavesmith.isa.features import Feature
 from wavesmith.isa.registers import EXEC, EXECZ, HWREGS, LDS_DIRECT, M0, SCALAR, VCC, VCCZ, span
@@ -115,9 +115,12 @@ def _constants(instruction: Instruction) -> int:
     return instruction.registers("src0", "src1") if is_masked else sources(instruction)
 
 
+def _has_implicit_result(opcode: Opcode) -> bool:
+    return "sdst" in opcode.positions and "sdst" not in opcode.format.places
+
+
 def _implicit_vcc(instruction: Instruction) -> int:
-    is_implicit = "sdst" in instruction.opcode.positions and "sdst" not in instruction.opcode.format.places
-    return instruction.writes if is_implicit else 0
+    return instruction.writes if _has_implicit_result(instruction.opcode) else 0
 
 
 def _masks(instruction: Instruction) -> int:
@@ -143,7 +146,9 @@ def _sets_vskip(instruction: Instruction) -> int:
 
 _REWRITE = Side("SALU", "writes", "it", traits.SALU, writes)
 _WRITES_SGPR = Producer(Side("VALU", "writes", "an SGPR", traits.VALU, writes, SCALAR), _REWRITE, outlives_marks=True)
-_WRITES_VCC = Producer(Side("VALU", "writes", "VCC implicitly", traits.VALU, _implicit_vcc, VCC), _REWRITE)
+_WRITES_VCC = Producer(
+    Side("VALU", "writes", "VCC implicitly", traits.VALU, _implicit_vcc, VCC), _REWRITE, only=_has_implicit_result
+)
 _COMPARES_TO_EXEC = Producer(Side("compare", "writes", "EXEC", traits.COMPARE, writes, EXEC))
 _WRITES_M0 = Producer(Side("SALU", "writes", "M0", traits.SALU, writes, M0))
 _SETS_REGISTER = Producer(Side("s_setreg", "writes", "a hardware register", traits.SETREG, writes, HWREGS))

@@ -12,7 +12,8 @@ from wavesmith.codec.opcode import Opcode
 from wavesmith.isa.processors import Processor
 from wavesmith.rules.hazards.profiles import Opening, Profile, Profiles
 from wavesmith.rules.hazards.row import Hazard
-from wavesmith.rules.hazards.sieve import Sieve, sketches_for
+from wavesmith.rules.hazards.sieve import Sieve
+from wavesmith.rules.hazards.sketches import sketches_for
 
 # A producer between blocks: its opening, its opcode for the pairings, and its registers without and with a mark.
 # Its distance is what the rows' clock has counted, 1 if any instruction has come since, and the `Moment`.

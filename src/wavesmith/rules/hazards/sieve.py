@@ -6,169 +6,116 @@ Every instruction adds a wait state, so a reach also bounds how many instruction
 
 from __future__ import annotations
 
-from functools import lru_cache
 from typing import Final
 
 from wavesmith.analysis.graph import Block
-from wavesmith.analysis.memo import Memo
 from wavesmith.codec import Instruction
-from wavesmith.rules.hazards.profiles import Profiles
-from wavesmith.rules.hazards.row import writes
+from wavesmith.rules.hazards.sketches import Sketch, Sketches
 
-_MOST_CHAINS: Final = 4096
-_MOST_DISTANCES: Final = 64
 _ALL: Final = -1
 
 
-class Sketch:
-    """An instruction as sets of registers.
-
-    It leaves `opens` open for `reach` wait states, and may clash with an earlier one whose `opens` meets its `probe`.
-    `frequent` and `follows` are the same for the frequent producers, which are looked for only from a consumer.
-    """
-
-    __slots__ = ("chain", "distances", "follows", "frequent", "opens", "probe", "reach", "rest", "wait_states")
-
-    def __init__(self, wait_states: int, opens: int, reach: int, probe: int, frequent: int, follows: int) -> None:
-        self.wait_states, self.opens, self.reach, self.probe = wait_states, opens, reach, probe
-        self.frequent, self.follows = frequent, follows
-        # MFMAs that may follow each other at once on the same registers have one `chain`. `rest` leaves those out.
-        self.chain: object = None
-        self.rest = 0
-        self.distances: dict[int, int] | None = None  # that it needs from earlier instructions, by their bits
+def _frequent(sketch: Sketch, instruction: Instruction) -> int:
+    return instruction.writes if sketch.frequent < 0 else sketch.frequent
 
 
-class Sketches:
-    def __init__(self, profiles: Profiles) -> None:
-        self._profiles = profiles
-        self._chains: dict[tuple[object, ...], object] = {}
-        self.frequent_reach = profiles.frequent_reach
-        self.memo = Memo(self._compute)
-
-    def _compute(self, instruction: Instruction) -> Sketch:
-        part = self._profiles.part_of(instruction)
-        opens = reach = frequent = follows = 0
-        passes = instruction.passes if instruction.opcode.passes else 0
-        for source in part.sources:
-            mask = instruction.writes if source.select is writes else source.select(instruction)
-            if source.is_frequent:
-                frequent = frequent | mask if frequent else mask
-            elif mask and (source.within == _ALL or (mask := mask & source.within)):
-                opens, reach = opens | mask if opens else mask, max(reach, source.reach_after(passes))
-        probe = part.probe_of(instruction)
-        if part.follows_frequent:
-            implied = part.implied_after_frequent
-            follows = instruction.touches | implied if implied else instruction.touches
-        # With its own registers in the probe, it is seen whenever two producers share one.
-        sketch = Sketch(instruction.wait_states, opens, reach, probe | opens if opens else probe, frequent, follows)
-        if passes and opens:
-            sketch.chain, sketch.rest = self._chain_of(instruction, passes, opens), probe & ~opens
-        return sketch
-
-    def _chain_of(self, instruction: Instruction, passes: int, opens: int) -> object:
-        key = instruction.opcode, passes, *[one.registers & opens for one in instruction.operands]
-        if key not in self._chains:
-            if len(self._chains) > _MOST_CHAINS:
-                self._chains.clear()
-            self._chains[key] = None if self.distance(instruction, instruction) else object()
-        return self._chains[key]
-
-    def distance(self, first: Instruction, second: Instruction) -> int:
-        """The most that a row asks for between the two, whatever lies between them."""
-        memo, most = self._profiles.memo, 0
-        profile = memo.one(second)
-        for opening in memo.one(first).openings:
-            for meeting in profile.part.meetings[opening.number]:
-                row, needed = meeting.row, opening.distances[meeting.row_number]
-                if row is None or needed <= most:
-                    continue
-                shared = opening.registers & profile.selected(second)[meeting.select_number]
-                if shared and shared & meeting.within and (row.pairing is None or row.pairing.holds(first, second)):
-                    most = needed
-        return most
+def _follows(sketch: Sketch, instruction: Instruction) -> int:
+    """What it may meet of a frequent producer."""
+    implied = sketch.part.implied_after_frequent
+    return instruction.touches | implied if implied else instruction.touches
 
 
-sketches_for = lru_cache(64)(Sketches)
+def _probe(sketch: Sketch, instruction: Instruction, of_scalars: bool) -> int:
+    """What it may meet of another. That has its own registers, so it is seen whenever two producers share one."""
+    return instruction.touches | sketch.part.probe_of(instruction) | sketch.opens if of_scalars else instruction.touches
 
 
 class Sieve:
     def __init__(self, instructions: list[Instruction], sketches: Sketches) -> None:
         self._instructions, self._table = instructions, sketches
-        self._sketches, self._frequent_reach = sketches.memo.of(instructions), sketches.frequent_reach
+        self._sketches, self._frequent_reach = sketches.of(instructions), sketches.frequent_reach
         self._ahead: dict[tuple[Block, int], tuple[int, int]] = {}
         # Within the block that is being sifted:
         self._stretches: list[tuple[int, int]] = []
         self._longest = 0  # the reach of all that is open
+        self._has_scalars = False  # among all that is open
         self._cleared: set[object] = set()  # the chains whose next link is safe from what is open on their registers
 
     def stretches_of(self, block: Block) -> list[tuple[int, int]]:
         """Each pair that may conflict lies within one. One that ends with the block has what may conflict beyond it."""
-        self._stretches, self._longest, self._cleared = [], 0, set()
-        sketches, frequent_reach, start = self._sketches, self._frequent_reach, block.start
+        self._stretches = []
+        self._close()
+        code, sketches, start = self._instructions, self._sketches, block.start
         horizon = pending = 0  # `pending` covers all that is open, and is only trimmed when it is hit
         for position in range(start, block.end):
             sketch = sketches[position]
-            if sketch.follows:
-                earlier, distance = position - 1, 0
-                while distance < frequent_reach and earlier >= start:
-                    other = sketches[earlier]
-                    if other.frequent and other.frequent & sketch.follows:
-                        self._try(earlier, position, distance)
-                    distance += other.wait_states
-                    earlier -= 1
+            if sketch.follows_frequent:
+                self._look_back(start, position)
+            if position > horizon:
+                if not sketch.opens:
+                    continue
+                pending = 0
+                self._close()
+            shared = _probe(sketch, code[position], self._has_scalars) & pending
             if not sketch.opens:
-                if position <= horizon and sketch.probe & pending:
+                if shared:
                     pending = self._meet(start, position)
                 continue
-            if sketch.chain not in self._cleared or sketch.rest & pending:
-                if position <= horizon and sketch.probe & pending:
+            if sketch.chain is None or shared != sketch.opens or sketch.chain not in self._cleared:
+                if shared:
                     pending = self._meet(start, position)
-                else:
-                    if position > horizon and pending:
-                        pending, self._longest, self._cleared = 0, 0, set()
-                    if sketch.chain is not None:
-                        self._cleared.add(sketch.chain)
-                pending |= sketch.opens
-                if sketch.reach > self._longest:
-                    self._longest = sketch.reach
-            if position + sketch.reach > horizon:
-                horizon = position + sketch.reach
+                elif sketch.chain is not None:
+                    self._cleared.add(sketch.chain)
+                pending = pending | sketch.opens if pending else sketch.opens
+                self._has_scalars = self._has_scalars or sketch.opens_scalars
+                self._longest = max(self._longest, sketch.reach)
+            horizon = max(horizon, position + sketch.reach)
         if block.successors:
             self._leave(block)
         return self._stretches
 
+    def _close(self) -> None:
+        self._longest, self._has_scalars = 0, False
+        if self._cleared:
+            self._cleared = set()
+
+    def _look_back(self, start: int, position: int) -> None:
+        """For frequent producers."""
+        code, sketches = self._instructions, self._sketches
+        follows, earlier, distance = _follows(sketches[position], code[position]), position - 1, 0
+        while distance < self._frequent_reach and earlier >= start:
+            other = sketches[earlier]
+            if other.frequent and _frequent(other, code[earlier]) & follows:
+                self._try(earlier, position, distance)
+            distance += other.wait_states
+            earlier -= 1
+
     def _meet(self, start: int, position: int) -> int:
         """Try the instruction after each producer whose registers it uses, and give all that is still open."""
         sketches, sketch, were_cleared = self._sketches, self._sketches[position], self._cleared
-        cleared: set[object] = set()
-        pending = longest = distance = 0
+        probe, furthest = _probe(sketch, self._instructions[position], self._has_scalars), self._longest
+        self._close()
+        pending = distance = 0
         earlier, is_safe = position - 1, True
-        while distance < self._longest and earlier >= start:
+        while distance < furthest and earlier >= start:
             other = sketches[earlier]
             if distance < other.reach:
-                pending |= other.opens
-                if other.reach > longest:
-                    longest = other.reach
-                if other.opens & sketch.probe:
+                pending = pending | other.opens if pending else other.opens
+                self._has_scalars = self._has_scalars or other.opens_scalars
+                self._longest = max(self._longest, other.reach)
+                if other.opens & probe:
                     is_safe = self._try(earlier, position, distance) and is_safe
-                elif other.chain in were_cleared:
-                    cleared.add(other.chain)
+                elif other.chain is not None and other.chain in were_cleared:
+                    self._cleared.add(other.chain)
             distance += other.wait_states
             earlier -= 1
         if is_safe and sketch.chain is not None:
-            cleared.add(sketch.chain)
-        self._longest, self._cleared = longest, cleared
+            self._cleared.add(sketch.chain)
         return pending
 
     def _try(self, earlier: int, position: int, distance: int) -> bool:
         """Whether the two are far enough apart. If not, their stretch is kept."""
-        sketch, first = self._sketches[position], self._instructions[earlier]
-        known = sketch.distances
-        if known is None or len(known) > _MOST_DISTANCES:
-            known = sketch.distances = {}
-        needed = known.get(first.bits)
-        if needed is None:
-            needed = known[first.bits] = self._table.distance(first, self._instructions[position])
+        needed = self._table.distance(self._instructions[earlier], self._instructions[position])
         if distance < needed:
             self._keep(earlier, position + 1)
         return distance >= needed
@@ -185,7 +132,9 @@ class Sieve:
             sketch = self._sketches[position]
             rare, frequent = sketch.reach - distance, self._frequent_reach - distance
             if (rare > 0 and sketch.opens & self._after(block, rare)[0]) or (
-                frequent > 0 and sketch.frequent and sketch.frequent & self._after(block, frequent)[1]
+                frequent > 0
+                and sketch.frequent
+                and _frequent(sketch, self._instructions[position]) & self._after(block, frequent)[1]
             ):
                 self._keep(position, block.end)
             position, distance = position - 1, distance + sketch.wait_states
@@ -202,7 +151,9 @@ class Sieve:
             position, left = successor.start, reach
             while left > 0 and position < successor.end:
                 sketch = self._sketches[position]
-                probe, follows = probe | sketch.probe, follows | sketch.follows
+                probe |= _probe(sketch, self._instructions[position], True)
+                if sketch.follows_frequent:
+                    follows |= _follows(sketch, self._instructions[position])
                 position, left = position + 1, left - sketch.wait_states
             if left > 0:
                 further = self._after(successor, left)

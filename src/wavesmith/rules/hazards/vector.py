@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from wavesmith.codec import Instruction
+from wavesmith.codec import Instruction, Opcode
 from wavesmith.codec.instruction import WHOLE_REGISTER
 from wavesmith.isa import traits
 from wavesmith.isa.features import Feature
@@ -110,6 +110,10 @@ ACROSS_DGEMM = Rule(
 )
 
 
+def _may_move_result(opcode: Opcode) -> bool:
+    return bool(opcode.traits & traits.SDWA) or "op_sel" in opcode.modifiers.masks
+
+
 def _moved_result(instruction: Instruction) -> int:
     """The destination, if the result does not go to its lowest bits."""
     if instruction.traits & traits.SDWA:
@@ -158,7 +162,9 @@ _WRITES_BEFORE_DGEMM = Producer(
 _LOADS = Producer(Side("load", "writes", "a VGPR", _MEMORY, writes, VECTOR), frequent=True)
 _TRANS = Producer(Side("transcendental", "writes", "a VGPR", traits.TRANS, writes, VECTOR))
 _UNMOVED = traits.PACKED | traits.MFMA | traits.SCALED_RESULT
-_WRITES_PART = Producer(Side("VALU", "writes", "a part of a VGPR", traits.VALU, _moved_result, without=_UNMOVED))
+_WRITES_PART = Producer(
+    Side("VALU", "writes", "a part of a VGPR", traits.VALU, _moved_result, without=_UNMOVED), only=_may_move_result
+)
 _WRITES_LOW_PART = Producer(Side("VALU", "writes", "the low part of a VGPR", traits.SDWA, _low_result))
 _CONVERTS = Producer(Side("conversion", "writes", "a part of a VGPR", traits.SCALED_RESULT, _moved_result))
 _PACKED = Producer(Side("packed instruction", "writes", "a VGPR", traits.PACKED, _packed_result))

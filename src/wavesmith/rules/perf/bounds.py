@@ -22,7 +22,7 @@ class Bounds:
         self._graph, self._instructions = graph, program.instructions
         riddles = {*graph.stray_branches, *graph.positions_with(traits.UNKNOWN | traits.INDEX_MODE)}
         riddles |= {at for at in graph.unknown_jumps if not self._instructions[at].traits & traits.CALL}
-        riddles |= set(graph.positions_of({one for one in graph.distinct if one.fault}))
+        riddles |= set(graph.illegal)
         starts = {0, *(entry.position for entry in program.entries)} - {len(self._instructions)}
         reached = set(graph.reachable(starts))
         self.riddles = {at for at in riddles if graph.block_of(at) in reached}

@@ -66,7 +66,7 @@ class _Stores:
         self._instructions, self._flags, target = graph.program.instructions, flags, graph.program.target
         self.counter, layout = store_counter(target), layout_of(target.processor)
         self._waits: dict[Instruction, int] = {}
-        for one in graph.distinct:
+        for one in graph.distinct_with(traits.SALU):
             if one.traits & traits.FULL_WAIT:
                 self._waits[one] = 0
             elif one.opcode.base == STORE_WAIT:

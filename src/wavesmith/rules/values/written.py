@@ -30,10 +30,12 @@ class Summaries:
         self._graph = graph
         self._by_callees: dict[tuple[int, ...], int] = {}
         self.writes: dict[Block, int] = {}
+        self.with_hidden_writes: set[Block] = set()
         code, hiders = graph.program.instructions, graph.positions_with(HIDES_WRITES)
         for block in graph.blocks:
             writes = graph.usage(block).writes
             for position in within(block, hiders) if hiders else ():
+                self.with_hidden_writes.add(block)
                 writes |= may_write(code[position])
             self.writes[block] = writes
 
@@ -73,15 +75,19 @@ class Body:
 
     def suspects(self) -> Iterator[tuple[int, int, int]]:
         """The position of each read of what may be unset, with `never` and `maybe` there."""
-        graph, code = self._graph, self._graph.program.instructions
+        graph = self._graph
         for block in self.blocks:
             never = self.never[block]
-            if left := (self.maybe[block] | never) & graph.usage(block).exposed:
-                for position in range(block.start, block.end):
-                    if code[position].reads & left:
-                        yield position, never & left, left
-                    if not (left := left & ~may_write(code[position])):
-                        break
+            left, position = self.maybe[block] | never, block.start
+            for run in graph.usage(block).runs if left & graph.usage(block).touches else []:
+                if block in self._summaries.with_hidden_writes or (left & run.touches and left & run.exposed):
+                    for offset, one in enumerate(run.instructions):
+                        if one.touches & left and one.reads & left:
+                            yield position + offset, never & left, left
+                        left ^= left & may_write(one)
+                else:
+                    left ^= left & run.writes
+                position += run.size
 
     def _with_no_lanes(self, block: Block) -> Block | None:
         """The join to which the block goes only if EXEC is empty."""

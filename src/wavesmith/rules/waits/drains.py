@@ -1,86 +1,126 @@
-"""How far into a block an operation from an earlier one stays in flight, and what the block touches until then."""
+"""What a block does to each queue: how far an earlier operation stays in flight, and which of its own it leaves."""
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from typing import Final
 
 from wavesmith.analysis.graph import Block
+from wavesmith.rules.waits.effects import RunEffects
 
-_STRIDE: Final = 16  # instructions between the unions that are kept, which would otherwise be as many as they are
+
+class Issue:
+    """An operation, with its number in the queue."""
+
+    __slots__ = ("number", "position")
+
+    def __init__(self, number: int, position: int) -> None:
+        self.number: Final = number
+        self.position: Final = position
 
 
 class Drain:
-    """How a block empties one queue. `younger` counts the operations behind one as it enters the block."""
+    """One queue in one block, as far as the scan has come. `younger` counts the operations behind one."""
 
-    __slots__ = ("_issues", "_limit", "_passing", "_touched", "_waits", "issued", "least")
+    __slots__ = ("awaited", "flights", "guarded", "is_ordered", "issued", "issues", "limit", "waits")
 
-    def __init__(self, passing: Passing, limit: int, waits: list[tuple[int, int]], issues: list[int]) -> None:
-        """Each of the `waits` is a position, and the `younger` from which on it ends an operation."""
-        self._passing, self._limit, self._waits, self._issues = passing, limit, waits, issues
-        self.issued = len(issues)
-        self.least = limit - self.issued  # an operation with fewer behind it outlasts the block
-        if waits and waits[-1][1] < self.least:
-            self.least = waits[-1][1]
-        self._touched: dict[int, int] = {}
+    def __init__(self, limit: int, is_ordered: bool) -> None:
+        self.limit: Final = limit
+        self.is_ordered: Final = is_ordered
+        # The block's own, by what they guard. Of two that guard the same registers only the younger matters, which
+        # bounds the state however long the block is.
+        self.flights: dict[int, Issue] = {}
+        self.guarded = 0  # by those, and maybe by some that have finished
+        self.issued = 0  # in an unordered queue, none counts as younger than another
+        self.issues: list[int] = []  # their positions
+        self.awaited = 0  # the number up to which all have finished
+        # A position, and the `younger` at the block's start from which on it ends an operation. Each ends more.
+        self.waits: list[tuple[int, int]] = []
 
-    def end(self, younger: int) -> int:
-        """The position at which it has finished, which lies beyond the block's end if it outlasts that."""
-        block, room = self._passing.block, self._limit - younger
+    def issue(self, position: int, mask: int) -> None:
+        if self.is_ordered:
+            self.issued += 1
+            self.issues.append(position)
+        if mask:
+            self.flights[mask] = Issue(self.issued if self.is_ordered else position + 1, position)
+            self.guarded = self.guarded | mask if self.guarded else mask
+
+    def wait(self, position: int, count: int) -> None:
+        self.end_earlier(position, count - self.issued)
+        if not count:
+            self.flights, self.guarded = {}, 0
+        elif self.issued - count > self.awaited:
+            self.awaited = self.issued - count
+
+    def end_earlier(self, position: int, least: int) -> None:
+        if not self.waits or least < self.waits[-1][1]:
+            self.waits.append((position, least))
+
+    @property
+    def finished(self) -> int:
+        """The number up to which all operations have. A full counter stalls the next one."""
+        return max(self.awaited, self.issued - self.limit) if self.is_ordered else 0
+
+    def younger(self, issue: Issue) -> int:
+        return self.issued - issue.number if self.is_ordered else 0
+
+    def trim(self) -> None:
+        """Drop what has finished."""
+        done, guarded, finished = self.finished, 0, []
+        for mask, issue in self.flights.items():
+            if issue.number > done:
+                guarded |= mask
+            else:
+                finished.append(mask)
+        for mask in finished:
+            del self.flights[mask]
+        self.guarded = guarded
+
+    @property
+    def least(self) -> int:
+        """An earlier operation with fewer behind it outlasts the block."""
+        return min(self.limit - self.issued, self.waits[-1][1]) if self.waits else self.limit - self.issued
+
+    def end(self, block: Block, younger: int) -> int:
+        """The position at which an earlier one has finished, which lies beyond the block's end if it outlasts that."""
+        room = self.limit - younger
         if younger < self.least:
             return block.end + 1
         if room <= 0:
             return block.start
-        end = self._issues[room - 1] + 1 if room <= self.issued else block.end  # a full counter stalls the next one
-        for position, least in self._waits:
+        end = self.issues[room - 1] + 1 if room <= self.issued else block.end
+        for position, least in self.waits:
             if younger >= least:
                 return min(position, end)
         return end
 
-    def touched(self, younger: int) -> int:
-        """By the instructions that run while it is in flight."""
-        key = younger if younger >= self.least else -1
-        touched = self._touched.get(key)
-        if touched is None:
-            touched = self._touched[key] = self._passing.touched_before(self.end(younger))
-        return touched
+    def issued_before(self, position: int) -> int:
+        return bisect_left(self.issues, position)
 
 
 class Passing:
-    """What the scan of a block has noted for the operations that pass into it. Queues go by their index."""
+    """A block, with a drain for each queue."""
 
-    def __init__(self, block: Block, touches: list[int], limits: list[int]) -> None:
-        self.block, self._touches, self._limits = block, touches, limits
-        self.issues: dict[int, list[int]] = {}  # the positions of the operations, in ordered queues
-        self._waits: dict[int, list[tuple[int, int]]] = {}  # those that end more than the ones before them
-        self._drains: dict[int, Drain] = {}
-        self._unions = [0]  # of the instructions before each stride
-        self._touched: dict[int, int] = {}
+    def __init__(self, block: Block, runs: list[RunEffects], idle: list[Drain]) -> None:
+        self.block: Final = block
+        self.runs: Final = runs
+        self.drains: Final = idle.copy()
+        self._idle = idle
+        self._ends = [block.start]  # of the runs so far, and what all up to there touch
+        self._unions = [0]
 
-    def note_wait(self, queue: int, position: int, least: int) -> None:
-        waits = self._waits.get(queue)
-        if waits is None:
-            self._waits[queue] = [(position, least)]
-        elif least < waits[-1][1]:
-            waits.append((position, least))
-
-    def drain(self, queue: int) -> Drain:
-        drain = self._drains.get(queue)
-        if drain is None:
-            waits, issues = self._waits.get(queue, []), self.issues.get(queue, [])
-            drain = self._drains[queue] = Drain(self, self._limits[queue], waits, issues)
+    def own(self, queue: int) -> Drain:
+        """One that may be changed. Blocks share those of the queues that they leave alone."""
+        drain = self.drains[queue]
+        if drain is self._idle[queue]:
+            drain = self.drains[queue] = Drain(drain.limit, drain.is_ordered)
         return drain
 
     def touched_before(self, end: int) -> int:
-        touched = self._touched.get(end)
-        if touched is None:
-            start, unions, stop = self.block.start, self._unions, min(end, self.block.end)
-            strides = (stop - start) // _STRIDE
-            for stride in range(len(unions), strides + 1):
-                unions.append(self._with(unions[-1], start + (stride - 1) * _STRIDE, start + stride * _STRIDE))
-            touched = self._touched[end] = self._with(unions[strides], start + strides * _STRIDE, stop)
-        return touched
-
-    def _with(self, touched: int, start: int, end: int) -> int:
-        for one in self._touches[start:end]:
-            touched |= one
-        return touched
+        """And maybe more, up to the end of a run."""
+        ends, unions = self._ends, self._unions
+        while ends[-1] < end and len(ends) <= len(self.runs):
+            run = self.runs[len(ends) - 1]
+            ends.append(ends[-1] + run.size)
+            unions.append(unions[-1] | run.touches)
+        return unions[-1] if ends[-1] <= end else unions[bisect_left(ends, end)]

@@ -8,10 +8,11 @@ from typing import NamedTuple
 from wavesmith.analysis.graph import Block, Graph
 from wavesmith.analysis.paths import Distance, Opened, Search, Trail, route_of
 from wavesmith.analysis.timing import Moment, just_after, later
+from wavesmith.rules.waits.drains import Passing
 from wavesmith.rules.waits.effects import Effects, in_every_range
 from wavesmith.rules.waits.flights import Early, conflict, supersedes, takes_its_turn
-from wavesmith.rules.waits.pages import horizon_of
-from wavesmith.rules.waits.scan import Leftover, Scan
+from wavesmith.rules.waits.leftovers import Leftover, doubtful_leftovers
+from wavesmith.rules.waits.scan import Scan
 
 
 class _Flight:
@@ -39,17 +40,17 @@ class Crossings:
     def __init__(self, graph: Graph, effects: Effects, scan: Scan) -> None:
         self._graph, self._scan, self._passings = graph, scan, scan.passings
         self._instructions = graph.program.instructions
-        self._queues, self._limits = effects.queues, effects.limits
+        self._effects, self._queues, self._limits = effects, effects.queues, effects.limits
         self._flights: dict[tuple[int, int, tuple[int, ...], _Flight | None], _Flight] = {}
         self._passages: dict[tuple[Block, _Flight, tuple[int, ...]], _Passage] = {}
         self._ranks = {block: rank for rank, block in enumerate(graph.blocks)}
 
     def search(self) -> Search:
-        leftovers = [(one, self._issued_as(one)) for one in self._scan.leftovers]
+        leftovers = [(one, self._issued_as(one)) for one in doubtful_leftovers(self._scan)]
         by_flight: dict[_Flight, list[Leftover]] = {}
         for one, flight in leftovers:
             by_flight.setdefault(flight, []).append(one)
-        # Most operations are awaited on every path. Routes and times are only kept for the others.
+        # Routes and times are only kept for those that some path does use early.
         unsafe = {flight for flight, own in by_flight.items() if self._may_conflict(flight, own)}
         opened: list[Opened] = []
         for one, flight in leftovers:
@@ -77,9 +78,10 @@ class Crossings:
                 block, younger = blocks[entry % len(blocks)], entry // len(blocks)
                 if younger > best[block]:
                     continue
-                drain = self._passings[block].drain(queue)
+                passing = self._passings[block]
+                drain = passing.drains[queue]
                 outlasts = younger < drain.least
-                if completions or drain.touched(younger) & guarded:
+                if completions or passing.touched_before(drain.end(block, younger)) & guarded:
                     passage = self._passage(block, flight, (younger, *completions))
                     if passage.conflicts:
                         return True
@@ -109,7 +111,7 @@ class Crossings:
         return thing.whole
 
     def _later(self, moment: Moment, flight: _Flight, start: int, end: int) -> tuple[int, int]:
-        return later(moment, self._instructions, start, end, horizon_of(self._queues[flight.queues[0]]))
+        return later(moment, self._instructions, start, end, self._effects.horizons[flight.queues[0]])
 
     def through(self, block: Block, thing: _Flight, distance: Distance) -> list[tuple[_Flight, Distance]]:
         passage = self._passage(block, thing, distance[:-2])
@@ -123,33 +125,34 @@ class Crossings:
             return known
         passing, ends, after = self._passings[block], [], []
         for queue, count in zip(flight.queues, younger, strict=True):
-            drain = passing.drain(queue)
-            ends.append(drain.end(count))
+            drain = passing.drains[queue]
+            ends.append(drain.end(block, count))
             after.append(count + drain.issued if count < drain.least else self._limits[queue])
         end = ends[0] if len(ends) == 1 else min(ends[0], max(ends[1:]))
         passage = _Passage([], flight if end > block.end else None, tuple(after))
         if passing.touched_before(end) & flight.guarded:
-            passage = self._meetings(block.start, min(end, block.end), flight, younger[0], passage)
+            passage = self._meetings(passing, min(end, block.end), flight, younger[0], passage)
         self._passages[block, flight, younger] = passage
         return passage
 
-    def _meetings(self, start: int, end: int, flight: _Flight, younger: int, untouched: _Passage) -> _Passage:
+    def _meetings(self, passing: Passing, end: int, flight: _Flight, younger: int, untouched: _Passage) -> _Passage:
         index, guarded = flight.queues[0], flight.guarded
         conflicts: list[tuple[int, int, int]] = []
         queue, target = self._queues[index], self._graph.program.target
-        touches, events = self._scan.touches, self._scan.events
-        for position in range(start, end):
-            if touches[position] & guarded:
+        start = passing.block.start
+        for run in passing.runs:
+            if start >= end:
+                break
+            for position in range(start, min(start + run.size, end) if run.touches & guarded else start):
                 instruction = self._instructions[position]
-                if supersedes(queue, instruction):
-                    guarded &= ~in_every_range(instruction.writes)
-                elif shared := conflict(target, queue, guarded, flight.kind, instruction, touches[position]):
-                    if takes_its_turn(queue, instruction):
-                        return _Passage(conflicts, None, ())
-                    conflicts.append((position, shared, younger))
-            if (effect := events[position]) is not None and queue.ordered:
-                for joined, _ in effect.issues:
-                    younger += joined == index
+                if (touches := self._effects.touches_of(instruction)) & guarded:
+                    if supersedes(queue, instruction):
+                        guarded ^= guarded & in_every_range(instruction.writes)
+                    elif shared := conflict(target, queue, guarded, flight.kind, instruction, touches):
+                        if takes_its_turn(queue, instruction):
+                            return _Passage(conflicts, None, ())
+                        conflicts.append((position, shared, younger + passing.drains[index].issued_before(position)))
+            start += run.size
         if untouched.flight is None or not guarded:
             return _Passage(conflicts, None, ())
         left = flight if guarded == flight.guarded else self._flight(guarded, flight.kind, flight.queues, flight.whole)

@@ -1,0 +1,117 @@
+"""Goes through bytes of code, and makes something of each distinct encoding once."""
+
+from __future__ import annotations
+
+from typing import Final, Generic, TypeVar
+
+MEMORY: Final = 70_000  # encodings, or as much in runs of them. With its facts, an instruction takes about a kilobyte
+WORD: Final = 0xFFFFFFFF
+_BUCKETS: Final = 32_749  # a prime
+_RUN_END: Final = 0xBF  # the top byte of waits, branches and the like, on every target
+_LONGEST_RUN: Final = 1024  # bytes
+
+
+class Encoded:
+    """`low` is its first word, and `high` all the others. Compiled code keeps a word in a machine register."""
+
+    __slots__ = ("high", "low", "neighbour", "size")
+
+    def __init__(self, bits: int, size: int) -> None:
+        self.low: Final = bits & WORD
+        self.high: Final = bits >> 32
+        self.size: Final = size
+        self.neighbour: Encoded | None = None  # in its reader's bucket
+
+
+Made = TypeVar("Made", bound=Encoded)
+
+
+class Reader(Generic[Made]):
+    """Real code repeats itself, instruction by instruction and in whole runs.
+
+    Single encodings are not kept in a dict, whose keys would have to be made for each look, at ten times the cost.
+    """
+
+    def __init__(self) -> None:
+        self._runs: dict[bytes, list[Made]] = {}
+        self._buckets: list[Made | None] = []
+        self._sizes = [0] * 256  # by the first word's top byte: a bit for each number of words that has been met
+        self._room = -1
+
+    def make(self, code: bytes, at: int) -> Made:
+        """From a place where a whole word is left."""
+        raise NotImplementedError
+
+    def is_final(self, made: Made) -> bool:
+        """Whether its bytes come to this whatever follows them."""
+        raise NotImplementedError
+
+    def read(self, code: bytes) -> list[Made]:
+        """Of the whole words. Runs are cut by what they hold, so the cuts fall alike wherever one stands."""
+        found: list[Made] = []
+        at, size = 0, len(code) & -4
+        while at < size:
+            if self._room < 0:
+                self._forget()
+            end, limit = at + 4, min(at + _LONGEST_RUN, size)
+            while end < limit and code[end - 1] != _RUN_END:
+                end += 4
+            key = code[at:end]
+            if (run := self._runs.get(key)) is None:
+                at = self._read_run(key, code, at, found)
+            else:
+                found += run
+                at = end
+        return found
+
+    def _forget(self) -> None:
+        for one in self._buckets:
+            link: Encoded | None = one
+            while link is not None:  # or one that is still in use would keep the others alive
+                link.neighbour, link = None, link.neighbour
+        self._runs, self._buckets, self._room = {}, [None] * _BUCKETS, MEMORY
+
+    def _read_run(self, key: bytes, code: bytes, at: int, found: list[Made]) -> int:
+        """Add what it holds, and say where the last one ends."""
+        first, end, is_final = len(found), at + len(key), True
+        while at < end:
+            made = self._known(code, at)
+            if made is None:
+                made = self.make(code, at)
+                if self.is_final(made):
+                    self._keep(made)
+                else:
+                    is_final = False
+            found.append(made)
+            at += made.size
+        if is_final and at == end:
+            self._runs[key] = found[first:]
+            self._room -= 1 + len(key) // 128
+        return at
+
+    def _known(self, code: bytes, at: int) -> Made | None:
+        low, high, size = word_at(code, at), 0, 4
+        sizes = self._sizes[low >> 24]
+        while sizes:
+            if sizes & 1:
+                one: Made | None = self._buckets[(low ^ high << 29) % _BUCKETS]
+                while one is not None:
+                    if one.low == low and one.high == high and one.size == size:
+                        return one
+                    one = one.neighbour  # type: ignore[assignment]
+            sizes >>= 1
+            if not sizes or at + size + 4 > len(code):
+                break
+            high |= word_at(code, at + size) << 8 * size - 32
+            size += 4
+        return None
+
+    def _keep(self, made: Made) -> None:
+        bucket = (made.low ^ made.high << 29) % _BUCKETS
+        made.neighbour, self._buckets[bucket] = self._buckets[bucket], made
+        self._sizes[made.low >> 24] |= 1 << made.size // 4 - 1
+        self._room -= 1
+
+
+def word_at(code: bytes, at: int) -> int:
+    return code[at] | code[at + 1] << 8 | code[at + 2] << 16 | code[at + 3] << 24
