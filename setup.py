@@ -21,10 +21,12 @@ CHOICE = os.environ.get("WAVESMITH_COMPILE")
 PACKAGE = Path("src/wavesmith")
 # A subclass of a compiled class must be compiled too.
 HOT = """
-    expressions formulas isa/opcodes isa/registers isa/layouts/schema
+    expressions formulas isa/opcodes isa/operand_kinds isa/traits isa/registers isa/layouts/schema
     codec/catalogue codec/codec codec/constants codec/constraints codec/decoder codec/folding codec/image_addresses
     codec/instruction codec/modifiers codec/opcode codec/operands codec/reader codec/register_names codec/tokens codec/words
-    semantics/scalar
+    semantics/lds semantics/scalar semantics/sources semantics/vector semantics/vector_plans
+    analysis/calls analysis/divergence analysis/dominators analysis/lds/workgroup analysis/paths/reach analysis/pointers
+    analysis/values/counters rules/hazards/clauses rules/sync/flags rules/values/flows rules/values/scc
     objfile/programs source/assembler source/cursor source/expander source/macros source/metadata source/shortcuts
     source/symbols
     analysis/banks analysis/dataflow analysis/graph analysis/index analysis/memo analysis/modes analysis/runs analysis/slices

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from heapq import heappop, heappush
 from typing import Protocol, TypeVar
 
@@ -42,25 +42,25 @@ class Worklist:
     """
 
     def __init__(self, blocks: Sequence[Block]) -> None:
-        self._blocks = blocks
+        self._blocks = list(blocks)
         self._ranks = {block: rank for rank, block in enumerate(blocks)}
-        self._queue: list[tuple[int, int]] = []
-        self._queued: set[Block] = set()
-        self._sweep, self._rank = 0, -1
+        self._queue: list[int] = []  # a heap of turns: the sweep times the number of blocks, plus the rank
+        self._is_queued = [False] * len(blocks)
+        self._turn = -1
 
     def add(self, block: Block) -> None:
-        if block not in self._queued:
-            self._queued.add(block)
-            rank = self._ranks[block]
-            heappush(self._queue, (self._sweep + (rank <= self._rank), rank))
+        rank = self._ranks[block]
+        if not self._is_queued[rank]:
+            self._is_queued[rank] = True
+            heappush(self._queue, self._turn + 1 + (rank - self._turn - 1) % len(self._blocks))
 
     def take(self) -> Block | None:
         if not self._queue:
             return None
-        self._sweep, self._rank = heappop(self._queue)
-        block = self._blocks[self._rank]
-        self._queued.remove(block)
-        return block
+        self._turn = heappop(self._queue)
+        rank = self._turn % len(self._blocks)
+        self._is_queued[rank] = False
+        return self._blocks[rank]
 
 
 def solve(flow: Flow, analysis: Analysis[State], backward: bool = False) -> dict[Block, State]:
@@ -75,4 +75,21 @@ def solve(flow: Flow, analysis: Analysis[State], backward: bool = False) -> dict
         for successor in flow.predecessors[current] if backward else current.successors:
             if analysis.join(states[successor], after):
                 work.add(successor)
+    return states
+
+
+def solve_sets(flow: Flow, run: Callable[[Block, int], int], backward: bool = False) -> dict[Block, int]:
+    """As `solve`, where the state is one set of registers, or of anything else that has a bit each, and joins add."""
+    blocks = flow.blocks[::-1] if backward else flow.blocks
+    states, predecessors = dict.fromkeys(blocks, 0), flow.predecessors if backward else {}
+    work = Worklist(blocks)
+    for block in blocks:
+        work.add(block)
+    while (current := work.take()) is not None:
+        if after := run(current, states[current]):
+            for successor in predecessors[current] if backward else current.successors:
+                before = states[successor]
+                if (joined := before | after) != before:
+                    states[successor] = joined
+                    work.add(successor)
     return states

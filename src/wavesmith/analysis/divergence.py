@@ -6,9 +6,11 @@ what is loaded from memory, or set on one arm of such a branch, is taken to be t
 
 from __future__ import annotations
 
+from typing import Final
+
 from wavesmith.analysis.dataflow import solve
 from wavesmith.analysis.graph import Block, Graph
-from wavesmith.analysis.slices import Slice
+from wavesmith.analysis.slices import Slice, Slicer
 from wavesmith.codec import Instruction
 from wavesmith.isa import registers, traits
 from wavesmith.isa.entry import Meaning, presets
@@ -37,6 +39,9 @@ def _sources_of(instruction: Instruction) -> int:
     return instruction.reads if takes_lanes else instruction.reads & ~registers.EXEC
 
 
+_SLICER: Final = Slicer(_sources_of)
+
+
 class Divergence:
     """`branches` has those among the `suspects`. Code with no symbols is taken to start with the work-item id in v0."""
 
@@ -46,7 +51,8 @@ class Divergence:
         self._seeds = {entry.position: self._at_entry(entry) for entry in program.entries if entry.is_kernel}
         if not program.entries:
             self._seeds[0] = {registers.FILE_BASES["v"]: LARGEST_WORKGROUP - self._wave}
-        self._slice = Slice(graph, {at: program.instructions[at].reads for at in suspects}, _sources_of, {})
+        self._tested = {graph.block_of(at): program.instructions[at].reads for at in suspects}
+        self._slice = Slice(graph, _SLICER, self._tested)
         self.branches: set[int] = set()
         solve(graph, self)
 
@@ -81,11 +87,9 @@ class Divergence:
         whole &= (needed := self._slice.needed[block])
         state = {register: bits for register, bits in state.items() if (needed ^ whole) >> register & 1}
         mask = whole | sum([1 << register for register in state])
-        for position in sorted(self._slice.steps[block]):
+        for position in self._slice.steps(block) if mask else []:
             instruction = self._instructions[position]
             if instruction.touches & mask:
-                if instruction.traits & traits.BRANCH and instruction.reads & mask:
-                    self.branches.add(position)
                 for written, bits in self._results(instruction, state, mask):
                     for register in registers.members(written & mask & ~whole):
                         del state[register]
@@ -93,6 +97,8 @@ class Divergence:
                         state |= dict.fromkeys(registers.members(written), bits)
                     whole = whole | written if bits == _ALL else whole & ~written
                     mask = mask | written if bits else mask & ~written
+        if self._tested.get(block, 0) & mask:
+            self.branches.add(block.end - 1)
         return state | {_WHOLLY: whole}
 
     def _results(self, instruction: Instruction, state: Differing, mask: int) -> list[tuple[int, int]]:

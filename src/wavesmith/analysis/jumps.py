@@ -12,7 +12,7 @@ from wavesmith.program import Program
 from wavesmith.semantics import scalar
 
 _WORD = 0xFFFFFFFF
-_LINK = next(registers.members(ABI_RETURN_ADDRESS))
+_LINK = registers.lowest(ABI_RETURN_ADDRESS)
 
 
 def with_jumps_followed(program: Program) -> Graph:

@@ -76,5 +76,5 @@ class Holders:
             constant = constant_in(self._graph, position, 1 << bit)
             return terms.unknown() if constant is None else terms.constant(constant)
 
-        results = scalar.execute(instruction, terms, read, 0) or ()
+        results = scalar.execute(instruction, terms, read, 0, wants_flag=False) or ()
         return {bit: signed(term.offset, 32) for bit, term in results if term.base is self._word}

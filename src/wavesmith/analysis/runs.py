@@ -7,6 +7,7 @@ from typing import Final
 from wavesmith.codec.instruction import Instruction, Note
 from wavesmith.isa import traits
 
+HIDES_WRITES: Final = traits.INDEXED | traits.UNKNOWN  # it may write more than it names
 _ENDS_RUN: Final = traits.WAIT | traits.ALU_WAIT | traits.BARRIER
 _ALU: Final = traits.SALU | traits.VALU
 _LONGEST: Final = 64
@@ -16,14 +17,13 @@ _MEMORY: Final = 200_000  # instructions in the runs that are kept, each of whic
 class Run:
     """Its registers let an analysis that follows others pass over it. It has no position, and never changes."""
 
-    __slots__ = ("_exposed", "instructions", "notes", "size", "touches", "uses_own_load", "writes")
+    __slots__ = ("hides_writes", "instructions", "notes", "size", "touches", "traits", "uses_own_load", "writes")
 
     def __init__(self, instructions: list[Instruction]) -> None:
         self.instructions: Final = instructions
         self.size: Final = len(instructions)
         self.notes: Note | None = None
-        self._exposed = -1
-        touches = writes = 0
+        touches = writes = kinds = 0
         uses_own_load = False
         for one in reversed(instructions):
             if one.writes:
@@ -31,31 +31,22 @@ class Run:
                 if not one.traits & _ALU and one.writes & touches:
                     uses_own_load = True
             touches |= one.touches
+            kinds |= one.traits
+        self.traits: Final = kinds
+        self.hides_writes: Final = kinds & HIDES_WRITES != 0
         self.touches: Final = touches
         self.writes: Final = writes
         self.uses_own_load: Final = uses_own_load  # it touches a result of one of its memory instructions
-
-    @property
-    def exposed(self) -> int:
-        """What it reads before it has written it."""
-        if self._exposed < 0:
-            hidden = seen = 0
-            for one in self.instructions:
-                if (more := seen | one.touches) != seen:
-                    if one.writes and (first := one.writes & (more ^ seen)):
-                        hidden |= first ^ first & one.reads
-                    seen = more
-            self._exposed = seen ^ hidden
-        return self._exposed
 
 
 class Usage:
     """The runs of a block, and the registers of them all."""
 
-    __slots__ = ("runs", "touches", "writes")
+    __slots__ = ("hides_writes", "runs", "touches", "writes")
 
     def __init__(self, code: list[Instruction], start: int, end: int) -> None:
         self.runs: Final = _RUNS.between(code, start, end)
+        self.hides_writes: Final = any(run.hides_writes for run in self.runs)
         touches = writes = 0
         for run in self.runs:
             touches, writes = touches | run.touches, writes | run.writes

@@ -64,6 +64,7 @@ def run(arguments: Namespace) -> int:
         recorder, baseline = None, read_baseline(chosen.baseline, arguments.paths)
     writer, tally = reporting.writer_for(arguments, chosen), Tally()
     entries: Counter[Known] = Counter()
+    unshown = chosen.only_counted() if arguments.format == reporting.Format.TEXT and not recorder else ()
 
     def check(source: Input, parts: list[Part] | None, _number: int) -> Iterator[_Checked]:
         if recorder:
@@ -71,10 +72,12 @@ def run(arguments: Namespace) -> int:
         for program in jobs.programs_of(source, options, parts):
             graph = graph_of(program)
             violations = check_graph(graph, rules - chosen.ignored_in(source.name))
-            _, findings, baselined, used = sift(graph, violations, chosen, baseline)
+            violations, findings, baselined, used = sift(graph, violations, chosen, baseline, unshown)
             if recorder:
-                findings, baselined, used = [], len(findings), Counter(map(recorder.entry_for, findings))
-            counts = Counter([(one.severity, one.rule) for one in findings])
+                baselined, used = len(findings), Counter(map(recorder.entry_for, findings))
+                violations, findings = [], []
+            names = Counter([one.rule.name for one in violations])
+            counts = Counter({(RULES[name].severity, name): count for name, count in names.items()})
             digest = writer.digest(graph, findings)
             graph.drop_derived()
             yield _Checked(source.name, digest, count_instructions(program), counts, baselined, used)

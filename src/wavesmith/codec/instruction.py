@@ -66,7 +66,7 @@ class Instruction(Encoded):
                 fault = f"{operand.name}: {operand.fault}"
         if opcode.modifiers.has_gaps:
             opcode.modifiers.show(bits, low, high)
-        self.writes: Final = writes
+        self.writes: Final[int] = writes
         self.writes_scalars: Final = writes_scalars  # any register but a vector one
         self.touches: Final = touches
         if 0 < opcode.bus_limit < scalars and not fault:
@@ -77,13 +77,22 @@ class Instruction(Encoded):
 
     @property
     def reads(self) -> int:
-        if self._reads < 0:
+        if self._reads == -1:
             reads = self.opcode.reads | self.preserved if self.traits & traits.SDWA else self.opcode.reads
             for operand in self.operands:
                 if operand.reads:
                     reads |= operand.reads
             self._reads = reads
         return self._reads
+
+    def reads_any(self, registers: int) -> bool:
+        """Quicker than `reads`, where that is needed for nothing else."""
+        if self._reads != -1 or self.traits & traits.SDWA:
+            return self.reads & registers != 0
+        for operand in self.operands:
+            if operand.reads and operand.reads & registers:
+                return True
+        return self.opcode.reads & registers != 0
 
     @property
     def preserved(self) -> int:

@@ -6,7 +6,7 @@ from typing import Final, Generic, TypeVar
 
 MEMORY: Final = 70_000  # encodings, or as much in runs of them. With its facts, an instruction takes about a kilobyte
 WORD: Final = 0xFFFFFFFF
-_BUCKETS: Final = 32_749  # a prime
+_BUCKETS: Final = 65_521  # a prime
 _RUN_END: Final = 0xBF  # the top byte of waits, branches and the like, on every target
 _LONGEST_RUN: Final = 1024  # bytes
 

@@ -1,6 +1,6 @@
 """Which operations each wait counter counts, and in what order they finish."""
 
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import cache
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from wavesmith.isa.features import Feature
 from wavesmith.isa.processors import Processor
 
 
-class Guards(Enum):
+class Guards(IntEnum):
     """What must be left alone while an operation is in flight."""
 
     RESULTS = auto()

@@ -1,9 +1,9 @@
 """The named properties in which GPUs differ. Code asks for these, never for a generation."""
 
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 
-class Feature(Enum):
+class Feature(IntEnum):  # which is quicker to hash than an Enum
     # Registers and operands.
     ACCUMULATOR_REGISTERS = auto()  # a0 to a255
     UNIFIED_VECTOR_FILE = auto()  # they follow the VGPRs from accum_offset on, and memory instructions reach them

@@ -43,10 +43,7 @@ class Operation(NamedTuple):
     result: Argument  # its type, and the bits that count where they are fewer than a word has
     is_paired: bool = False  # it is done twice, on the halves that op_sel and op_sel_hi pick
     second: Operation | None = None  # of a dual instruction
-
-    @property
-    def has_floats(self) -> bool:
-        return any(one.type in FLOATS for one in (self.result, *self.arguments))
+    has_floats: bool = False
 
 
 _GAPS = {gap.value: gap for gap in Gap}
@@ -61,11 +58,11 @@ def parse(text: str) -> Operation | Gap:
 def _operation(text: str) -> Operation:
     first, _, second = text.partition(" :: ")
     head, *arguments = map(_argument, first.removeprefix("pair ").split())
-    return Operation(
-        head.name, tuple(arguments), head, first.startswith("pair "), _operation(second) if second else None
-    )
+    other, has_floats = _operation(second) if second else None, any(one.type in FLOATS for one in (head, *arguments))
+    return Operation(head.name, tuple(arguments), head, first.startswith("pair "), other, has_floats)
 
 
+@cache
 def _argument(text: str) -> Argument:
     name, _, kind = text.partition(":")
     if (sized := _SIZED.fullmatch(kind)) is None:

@@ -5,8 +5,8 @@ The numbering is the same on every target, so that an analysis need not know ope
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import lru_cache
+from typing import Final
 
 _SGPR_BASE, _TTMP_BASE, _HWREG_BASE, _AGPR_BASE, _VGPR_BASE = 0, 108, 192, 256, 512
 FILE_BASES = {"s": _SGPR_BASE, "ttmp": _TTMP_BASE, "hwreg": _HWREG_BASE, "a": _AGPR_BASE, "v": _VGPR_BASE}
@@ -29,13 +29,23 @@ def named(name: str) -> int:
     return 1 << _SINGLES[name] if name in _SINGLES else 3 << _SINGLES[f"{name}_lo"] if f"{name}_lo" in _SINGLES else 0
 
 
-SGPRS, TTMPS, HWREGS, AGPRS, VGPRS = (span(file, 0, size) for file, size in _FILE_SIZES.items())
-VECTOR = AGPRS | VGPRS
+SGPRS: Final = span("s", 0, _FILE_SIZES["s"])
+TTMPS: Final = span("ttmp", 0, _FILE_SIZES["ttmp"])
+HWREGS: Final = span("hwreg", 0, _FILE_SIZES["hwreg"])
+AGPRS: Final = span("a", 0, _FILE_SIZES["a"])
+VGPRS: Final = span("v", 0, _FILE_SIZES["v"])
+VECTOR: Final = AGPRS | VGPRS
 _WHOLE_NAMES = {name: named(name) for name in [one.removesuffix("_lo").removesuffix("_hi") for one in _SINGLES]}
-VCC, EXEC, M0, SCC, FLAT_SCRATCH = map(named, ("vcc", "exec", "m0", "scc", "flat_scratch"))
+VCC: Final = named("vcc")
+EXEC: Final = named("exec")
+M0: Final = named("m0")
+SCC: Final = named("scc")
+FLAT_SCRATCH: Final = named("flat_scratch")
 # These three stand for the operands src_vccz, src_execz and src_lds_direct. No instruction writes them.
-VCCZ, EXECZ, LDS_DIRECT = map(named, ("vccz", "execz", "lds_direct"))
-SCALAR = SGPRS | TTMPS | VCC | EXEC | M0 | FLAT_SCRATCH | named("xnack_mask")
+VCCZ: Final = named("vccz")
+EXECZ: Final = named("execz")
+LDS_DIRECT: Final = named("lds_direct")
+SCALAR: Final = SGPRS | TTMPS | VCC | EXEC | M0 | FLAT_SCRATCH | named("xnack_mask")
 
 
 def pseudo(number: int) -> int:
@@ -43,15 +53,23 @@ def pseudo(number: int) -> int:
     return 1 << 160 + number
 
 
-PSEUDO = pseudo(32) - pseudo(0)
+PSEUDO: Final = pseudo(32) - pseudo(0)
 
 
-def members(mask: int) -> Iterator[int]:
+def members(mask: int) -> list[int]:
     """The bit number of each register in the set, lowest first."""
+    bits = []
     while mask:
-        lowest = mask & -mask
-        yield lowest.bit_length() - 1
-        mask ^= lowest
+        bit = mask.bit_length() - 1
+        bits.append(bit)
+        mask ^= 1 << bit
+    bits.reverse()
+    return bits
+
+
+def lowest(mask: int) -> int:
+    """The bit number of the first register in the set, or -1 if it is empty."""
+    return (mask & -mask).bit_length() - 1
 
 
 def name_of(bit: int) -> str:

@@ -17,8 +17,8 @@ from wavesmith.machine.memory.regions import PRIVATE_APERTURE, SHARED_APERTURE, 
 from wavesmith.semantics.arithmetic import ONES
 from wavesmith.semantics.sources import APERTURES
 
-EXEC_LO: Final = next(registers.members(registers.EXEC))
-_SCRATCH_BASE: Final = next(registers.members(registers.named("flat_scratch_base_lo")))
+EXEC_LO: Final = registers.lowest(registers.EXEC)
+_SCRATCH_BASE: Final = registers.lowest(registers.named("flat_scratch_base_lo"))
 # The settings of the descriptor that go to MODE, with their places there.
 _MODE: Final = {
     "float_round_mode_32": 0, "float_round_mode_16_64": 2, "float_denorm_mode_32": 4, "float_denorm_mode_16_64": 6,

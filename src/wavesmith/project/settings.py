@@ -71,6 +71,10 @@ class Settings:
         patterns += [Pattern(text, ".") for listed in arguments.exclude for text in listed.split(",")]
         return any(pattern.matches(path) for pattern in patterns)
 
+    @property
+    def has_per_file_ignores(self) -> bool:
+        return bool(self._stored.get("per-file-ignores"))
+
     def ignored_in(self, path: str) -> frozenset[str]:
         """The rules that `per-file-ignores` turns off there. A pattern after `!` stands for all other files."""
         if path not in self._ignored:

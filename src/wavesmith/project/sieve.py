@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Container
+from itertools import compress
 from typing import TYPE_CHECKING, NamedTuple
 
 from wavesmith.analysis.graph import Graph
+from wavesmith.program import Program
 from wavesmith.project.settings import Settings
 from wavesmith.report.finding import Finding
 from wavesmith.report.locate import findings_of
@@ -17,7 +20,7 @@ if TYPE_CHECKING:
 
 class Sifted(NamedTuple):
     violations: list[Violation]
-    findings: list[Finding]  # one for each
+    findings: list[Finding]  # one for each, but maybe none for those of the `unshown` rules
     baselined: int
     used: Counter[Known]  # the entries of the baseline that hid something
 
@@ -30,15 +33,26 @@ def read_baseline(path: str | None, checked: list[str]) -> Baseline | None:
     return Baseline(path, checked).read()
 
 
-def sift(graph: Graph, violations: list[Violation], settings: Settings, baseline: Baseline | None) -> Sifted:
+def sift(
+    graph: Graph,
+    violations: list[Violation],
+    settings: Settings,
+    baseline: Baseline | None,
+    unshown: Container[str] = (),
+) -> Sifted:
     """A finding in an included file is subject to the ignores for that file too."""
-    pairs = [
-        (violation, finding)
-        for violation, finding in zip(violations, findings_of(graph, violations), strict=True)
-        if settings.ignored_in(finding.file).isdisjoint([finding.rule, (violation.instead_of or violation.rule).name])
-    ]
-    used, count = Counter["Known"](), len(pairs)
-    if baseline is not None:
-        hidden = baseline.hides([finding for _, finding in pairs], used)
-        pairs = [pair for pair, is_hidden in zip(pairs, hidden, strict=True) if not is_hidden]
-    return Sifted([one for one, _ in pairs], [one for _, one in pairs], count - len(pairs), used)
+    if settings.has_per_file_ignores:
+        violations = [one for one in violations if not _is_ignored(one, graph.program, settings)]
+    used = Counter["Known"]()
+    if baseline is None:
+        worded = [one for one in violations if one.rule.name not in unshown]
+        return Sifted(violations, list(findings_of(graph, worded)), 0, used)
+    findings = list(findings_of(graph, violations))
+    kept = [not is_hidden for is_hidden in baseline.hides(findings, used)]
+    return Sifted(list(compress(violations, kept)), list(compress(findings, kept)), kept.count(False), used)
+
+
+def _is_ignored(violation: Violation, program: Program, settings: Settings) -> bool:
+    origin = violation.origin or program.origin(violation.position)
+    names = violation.rule.name, (violation.instead_of or violation.rule).name
+    return not settings.ignored_in(origin.file if origin else program.file).isdisjoint(names)

@@ -26,10 +26,14 @@ def findings_of(graph: Graph, violations: list[Violation]) -> Iterator[Finding]:
     entries = sorted(program.entries, key=lambda entry: (entry.position, entry.is_kernel))
     starts = [entry.position for entry in entries]
     target = program.target.id
+    branches: dict[int, Site] = {}
     for violation in violations:
         rule, producer, remedy = violation.rule, violation.producer, violation.remedy
         site = _site(program, violation.position, violation.note, violation.origin)
         entry = bisect_right(starts, violation.position)
+        for branch in violation.branches:
+            if branch not in branches:
+                branches[branch] = _site(program, branch, "")
         yield Finding(
             rule.name,
             rule.severity,
@@ -47,7 +51,7 @@ def findings_of(graph: Graph, violations: list[Violation]) -> Iterator[Finding]:
             _register_names(violation.registers),
             violation.found,
             violation.needed,
-            tuple([_site(program, branch, "") for branch in violation.branches]),
+            tuple([branches[branch] for branch in violation.branches]),
             None if remedy is None else _advice(remedy, place(site)),
             violation.occurrence,
             violation.producer_occurrence,

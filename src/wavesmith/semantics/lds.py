@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Final, NamedTuple
+from typing import Final
 
 from wavesmith.codec import Instruction
 from wavesmith.codec.constants import signed
@@ -14,13 +14,12 @@ from wavesmith.isa.transfers import WORD, bytes_moved, offset_unit
 _ELSEWHERE: Final = traits.NO_LDS | traits.GDS | traits.ASYNC_BARRIER
 
 
-class Access(NamedTuple):
+class Access:
     """A lane uses `size` bytes at each of the `offsets` from `base + lane * stride`."""
 
-    base: int | None  # the register, by its bit number
-    offsets: tuple[int, ...] = (0,)
-    size: int = WORD
-    stride: int = 0
+    def __init__(self, base: int | None, offsets: tuple[int, ...] = (0,), size: int = WORD, stride: int = 0) -> None:
+        self.base = base  # the register, by its bit number
+        self.offsets, self.size, self.stride = offsets, size, stride
 
 
 def uses_lds(kind: int) -> bool:
@@ -51,7 +50,7 @@ def access_of(instruction: Instruction) -> Access | None:
 def _copy(instruction: Instruction) -> Access:
     kind, size = instruction.traits, bytes_moved(instruction.opcode.operation)
     if kind & traits.TENSOR:
-        return Access(list(registers.members(instruction.registers("group0")))[1])
+        return Access(registers.members(instruction.registers("group0"))[1])
     offset = instruction.field("offset")
     if not kind & traits.BUFFER:
         offset = signed(offset, instruction.opcode.modifiers.masks["offset"].bit_count())
@@ -63,7 +62,7 @@ def _copy(instruction: Instruction) -> Access:
 
 
 def _first(mask: int) -> int | None:
-    return next(registers.members(mask), None)
+    return registers.lowest(mask) if mask else None
 
 
 # The fields of a tensor descriptor's second group that decide how much LDS a tile takes, each with its word.

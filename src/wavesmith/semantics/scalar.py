@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Final, NamedTuple
+from typing import Final
 
 from wavesmith.codec import Instruction
 from wavesmith.isa import registers, traits
@@ -21,13 +21,19 @@ from wavesmith.semantics.sources import Kind, Source, fetch, sources_of
 _SCC: Final = registers.SCC.bit_length() - 1
 
 
-class Plan(NamedTuple):
-    definition: Definition
-    sources: list[Source]
-    results: list[tuple[int, int]]  # a register, and the word of the result that it gets
-    copies: list[tuple[int, int]]  # a register, and the one whose old value it gets
-    has_flag: bool
-    needs_machine: bool  # it reads an aperture
+class Plan:
+    def __init__(
+        self,
+        definition: Definition,
+        sources: list[Source],
+        results: list[tuple[int, int]],
+        copies: list[tuple[int, int]],
+        has_flag: bool,
+    ) -> None:
+        self.definition, self.sources, self.has_flag = definition, sources, has_flag
+        self.results = results  # a register, and the word of the result that it gets
+        self.copies = copies  # a register, and the one whose old value it gets
+        self.needs_machine = any(source.kind is Kind.APERTURE for source in sources)  # it reads an aperture
 
 
 @lru_cache(16_384)
@@ -41,16 +47,15 @@ def plan_of(instruction: Instruction) -> Plan | None:
         if (words := sources_of(instruction, argument)) is None:
             return None
         sources += [word.narrowed(argument.part) for word in words]
-    needs_machine = any(source.kind is Kind.APERTURE for source in sources)
     if (written := instruction.operand("sdst")) is None or not instruction.opcode.slots[0].is_written:
-        return Plan(definition, sources, [(_SCC, 0)], [], False, needs_machine)  # a compare
-    named = list(registers.members(written.writes))
-    lanes = list(registers.members(instruction.opcode.writes & registers.EXEC))
+        return Plan(definition, sources, [(_SCC, 0)], [], False)  # a compare
+    named = registers.members(written.writes)
+    lanes = registers.members(instruction.opcode.writes & registers.EXEC)
     if lanes and written.writes & registers.EXEC:  # two writes to one register
         return None
     copies = list(zip(named, lanes, strict=False)) if instruction.traits & traits.SAVES_EXEC else []
     results = [(bit, word) for group in ([] if copies else named, lanes) for word, bit in enumerate(group)]
-    return Plan(definition, sources, results, copies, bool(instruction.opcode.writes & registers.SCC), needs_machine)
+    return Plan(definition, sources, results, copies, bool(instruction.opcode.writes & registers.SCC))
 
 
 def _plan(instruction: Instruction) -> Plan | None:
@@ -59,7 +64,11 @@ def _plan(instruction: Instruction) -> Plan | None:
 
 
 def execute(
-    instruction: Instruction, arithmetic: Arithmetic[Word], read: Callable[[int], Word], next_address: int
+    instruction: Instruction,
+    arithmetic: Arithmetic[Word],
+    read: Callable[[int], Word],
+    next_address: int,
+    wants_flag: bool = True,
 ) -> list[tuple[int, Word]] | None:
     """Each register that it writes, with its value. None without a definition, or if registers do not decide it."""
     if instruction.traits & traits.CALL:
@@ -67,18 +76,18 @@ def execute(
         return None if instruction.fault else list(zip(link, arithmetic.address(next_address), strict=False))
     if not instruction.writes:
         return [] if instruction.traits & traits.SALU else None
-    return None if (plan := _plan(instruction)) is None else run(plan, arithmetic, read, next_address)
+    return None if (plan := _plan(instruction)) is None else run(plan, arithmetic, read, next_address, wants_flag)
 
 
 def run(
-    plan: Plan, arithmetic: Arithmetic[Word], read: Callable[[int], Word], next_address: int
+    plan: Plan, arithmetic: Arithmetic[Word], read: Callable[[int], Word], next_address: int, wants_flag: bool = True
 ) -> list[tuple[int, Word]]:
     definition, words = plan.definition, fetch(plan.sources, arithmetic, read, next_address)
     result = definition.result(arithmetic, *words)
     if not definition.is_wide:
         result = (result,)
     writes = [(bit, read(old)) for bit, old in plan.copies] + [(bit, result[word]) for bit, word in plan.results]
-    if plan.has_flag:
+    if plan.has_flag and wants_flag:
         flag = definition.flag
         writes.append((_SCC, flag(arithmetic, *result, *words) if flag else is_nonzero(arithmetic, *result)))
     return writes

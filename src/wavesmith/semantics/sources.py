@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from enum import Enum, auto
-from typing import Final, NamedTuple
+from typing import Final
 
 from wavesmith.codec import Instruction, Operand
 from wavesmith.codec.constants import float_bits, inline_float, signed
@@ -25,6 +25,7 @@ APERTURES: Final = {
 }
 _STYLES: Final = {"f16": "e", "bf16": "b", "f32": "f", "f64": "d"}
 _SUMMARIES: Final = {registers.VCCZ: registers.VCC, registers.EXECZ: registers.EXEC}
+_NUMBERED: Final = (OperandKind.VGPR, OperandKind.SGPR)
 _SHORT_LITERAL: Final = 4  # bytes
 
 
@@ -37,12 +38,18 @@ class Kind(Enum):
     PC = auto()  # 0 is the low word of the next instruction's address, and 1 the high
 
 
-class Source(NamedTuple):
+class Source:
     """One word. `parts` are the fields to take of it, each of the one before."""
 
-    kind: Kind
-    number: int
-    parts: tuple[BitField, ...] = ()
+    __slots__ = ("kind", "number", "parts")
+
+    def __init__(self, kind: Kind, number: int, parts: tuple[BitField, ...] = ()) -> None:
+        self.kind: Final = kind
+        self.number: Final = number
+        self.parts: Final = parts
+
+    def shuffled(self) -> Source:
+        return Source(Kind.SHUFFLED, self.number, self.parts)
 
     def narrowed(self, part: BitField) -> Source:
         if part.width >= 32:
@@ -71,13 +78,15 @@ def sources_of(instruction: Instruction, argument: Argument, count: int = 0) -> 
     if operand.value is not None:
         value = _constant(instruction, operand, operand.value, argument)
         return [Source(Kind.CONSTANT, value & ONES), Source(Kind.CONSTANT, value >> 32 & ONES)][:count]
+    if operand.kind in _NUMBERED:
+        return _registers(operand.registers)
     zero = Source(Kind.CONSTANT, 0)
     if operand.kind is OperandKind.NULL:
         return [zero] * count
     if operand.registers == registers.SCC:
         return [*_registers(registers.SCC), zero][:count]
     if operand.registers in _SUMMARIES:
-        return [Source(Kind.PAIR_IS_ZERO, next(registers.members(_SUMMARIES[operand.registers]))), zero][:count]
+        return [Source(Kind.PAIR_IS_ZERO, registers.lowest(_SUMMARIES[operand.registers])), zero][:count]
     if operand.kind in (OperandKind.APERTURE, OperandKind.STATUS):
         first = operand.registers.bit_length() - operand.width if operand.registers else APERTURES.get(operand.text)
         return None if first is None else [Source(Kind.APERTURE, first + word) for word in range(count)]

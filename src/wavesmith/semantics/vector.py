@@ -54,10 +54,12 @@ def _placed(part: Part, a: Arithmetic[Word], read: Callable[[int], Word], result
     return placed if earlier is None else a.or_(earlier, placed)
 
 
-def _computed(part: Part, definition: Definition, a: Arithmetic[Word], words: list[Word]) -> list[Word]:
+def _computed(
+    part: Part, definition: Definition, a: Arithmetic[Word], words: list[Word], wants_flag: bool
+) -> list[Word]:
     value = definition.result(a, *words)
     result = list(value) if definition.is_wide else [value]
-    flags = [definition.flag(a, *result, *words)] if part.has_flag and definition.flag else []
+    flags = [definition.flag(a, *result, *words)] if wants_flag and part.has_flag and definition.flag else []
     if part.is_clamped and definition.clamped:
         value, (_, width, is_signed) = definition.clamped(a, *words), part.operation.result.part
         if width < 32:
@@ -67,7 +69,11 @@ def _computed(part: Part, definition: Definition, a: Arithmetic[Word], words: li
 
 
 def execute(
-    plan: Plan, a: Arithmetic[Word], read: Callable[[int], Word], numeric: Numeric[Word] | None = None
+    plan: Plan,
+    a: Arithmetic[Word],
+    read: Callable[[int], Word],
+    numeric: Numeric[Word] | None = None,
+    wants_flag: bool = True,
 ) -> list[tuple[int, Word]]:
     """Each register that it writes in an active lane, with its value.
 
@@ -80,8 +86,8 @@ def execute(
             assert numeric is not None
             result = numeric(plan.instruction, part, inputs)
         else:
-            result = _computed(part, definition, a, [word for one in inputs for word in one])
-        if len(result) > len(part.results) and (part.has_flag or part.operation.result.is_mask):
+            result = _computed(part, definition, a, [word for one in inputs for word in one], wants_flag)
+        if len(result) > len(part.results) and ((wants_flag and part.has_flag) or part.operation.result.is_mask):
             writes.append((FLAG, result.pop()))
         if len(part.results) != 1:
             writes += zip(part.results, result, strict=False)
@@ -96,7 +102,7 @@ def plan_on_words(instruction: Instruction) -> Plan | None:
     plan = plan_of(instruction) if instruction.traits & traits.VALU else None
     if plan is None or plan.needs_machine or plan.is_disputed or instruction.reads & registers.LDS_DIRECT:
         return None
-    return plan._replace(parts=[part._replace(has_flag=False) for part in plan.parts if part.results])
+    return Plan(instruction, [part for part in plan.parts if part.results])
 
 
 def execute_lane(
@@ -105,4 +111,4 @@ def execute_lane(
     """For the analyses: the vector registers alone. None where the lane's own words do not surely decide them."""
     if (plan := plan_on_words(instruction)) is None:
         return None
-    return execute(plan, arithmetic, read)
+    return execute(plan, arithmetic, read, wants_flag=False)

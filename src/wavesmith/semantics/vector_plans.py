@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import Final, NamedTuple
+from typing import Final
 
 from wavesmith.codec import Instruction
 from wavesmith.codec.constants import inline_float
@@ -12,7 +12,7 @@ from wavesmith.isa.bit_fields import SELECTS, WHOLE, BitField, Unused
 from wavesmith.isa.features import Feature
 from wavesmith.isa.operand_kinds import Half, OperandKind
 from wavesmith.isa.operations import Argument, Gap, Operation
-from wavesmith.semantics.operations import VARIANTS, Definition, definition_of
+from wavesmith.semantics.operations import VARIANTS, definition_of
 from wavesmith.semantics.sources import Kind, Source, has_wide_bf16_constants, sources_of
 
 _SELECTS: Final = list(SELECTS.values())
@@ -21,31 +21,42 @@ _SDWA_FIELDS: Final = ("src0_sel", "src1_sel", "dst_sel")
 _PLACES: Final = {"src0": 0, "src1": 1, "src2": 2, "vdst": 3}  # in op_sel and its like
 
 
-class Input(NamedTuple):
-    sources: list[Source]
-    is_mask: bool = False
-    cleared: int = 0  # the sign bit, for abs
-    flipped: int = 0  # and for neg
-    is_joined: bool = False  # the sources are the two halves of one word
+class Input:
+    def __init__(
+        self, sources: list[Source], is_mask: bool = False, cleared: int = 0, flipped: int = 0, is_joined: bool = False
+    ) -> None:
+        self.sources, self.is_mask = sources, is_mask
+        self.cleared, self.flipped = cleared, flipped  # the sign bit, for abs and for neg
+        self.is_joined = is_joined  # the sources are the two halves of one word
 
 
-class Part(NamedTuple):
+class Part:
     """One use of an operation. Packed and dual instructions have two."""
 
-    operation: Operation
-    definition: Definition | None  # None where `numeric` has it
-    inputs: list[Input]
-    results: list[int]  # registers
-    place: BitField = WHOLE  # where in its register the result goes
-    unused: Unused = Unused.PAD
-    has_flag: bool = False  # the opcode writes a carry or the like to a lane mask
-    is_clamped: bool = False
+    def __init__(
+        self,
+        operation: Operation,
+        inputs: list[Input],
+        results: list[int],
+        place: BitField,
+        unused: Unused,
+        has_flag: bool,
+        is_clamped: bool,
+    ) -> None:
+        is_variant = operation.name in VARIANTS and not operation.has_floats
+        self.operation, self.inputs = operation, inputs[:-1] if is_variant else inputs
+        # None where `numeric` has it.
+        self.definition = definition_of(operation, inputs[-1].sources[0].number if is_variant else 0)
+        self.results = results  # registers
+        self.place, self.unused = place, unused  # where in its register the result goes
+        self.has_flag = has_flag  # the opcode writes a carry or the like to a lane mask
+        self.is_clamped = is_clamped
 
 
-class Plan(NamedTuple):
-    instruction: Instruction
-    parts: list[Part]
-    is_disputed: bool = False  # the manuals and LLVM differ on its result, or none of them gives it
+class Plan:
+    def __init__(self, instruction: Instruction, parts: list[Part], is_disputed: bool = False) -> None:
+        self.instruction, self.parts = instruction, parts
+        self.is_disputed = is_disputed  # the manuals and LLVM differ on its result, or none of them gives it
 
     @property
     def needs_machine(self) -> bool:
@@ -61,9 +72,10 @@ def plan_of(instruction: Instruction) -> Plan | None:
     operation = instruction.opcode.operation
     if isinstance(operation, Gap) or instruction.fault:
         return None
-    selects = [instruction.field(name) for name in _SDWA_FIELDS]
-    if max(selects) >= len(_SELECTS) or instruction.field("dst_unused") >= len(Unused):
-        return None
+    if instruction.traits & traits.SDWA:
+        selects = [instruction.field(name) for name in _SDWA_FIELDS]
+        if max(selects) >= len(_SELECTS) or instruction.field("dst_unused") >= len(Unused):
+            return None
     if _has_unknown_form(instruction, operation):
         return None
     if operation.name == "move_words":  # each word of the result has a source of its own, and op_sel picks for both
@@ -118,12 +130,6 @@ def _is_inline_float(instruction: Instruction, name: str) -> bool:
     return operand is not None and operand.kind is OperandKind.INLINE and inline_float(operand.value or 0) is not None
 
 
-def _defined(operation: Operation, inputs: list[Input]) -> tuple[Definition | None, list[Input]]:
-    if operation.name in VARIANTS and not operation.has_floats:
-        return definition_of(operation, inputs[-1].sources[0].number), inputs[:-1]
-    return definition_of(operation), inputs
-
-
 def _has_bit(instruction: Instruction, modifier: str, operand: str) -> bool:
     return operand in _PLACES and bool(instruction.field(modifier) >> _PLACES[operand] & 1)
 
@@ -146,7 +152,7 @@ def _input(instruction: Instruction, argument: Argument) -> Input | None:
     if (sources := sources_of(instruction, argument)) is None:
         return None
     if instruction.traits & traits.DPP and argument.name == "src0":
-        sources = [source._replace(kind=Kind.SHUFFLED) for source in sources]
+        sources = [source.shuffled() for source in sources]
     if argument.is_mask or argument.is_raw or (position := instruction.opcode.positions.get(argument.name)) is None:
         return Input(sources, argument.is_mask)
     if _selects_factors(instruction, argument):
@@ -172,10 +178,10 @@ def _part(instruction: Instruction, operation: Operation, destination: str) -> P
         place, unused = _SELECTS[instruction.field("dst_sel")], Unused(instruction.field("dst_unused"))
     elif operation.result.part.width == 16 and destination != "sdst" and _keeps_other_half(instruction):
         place, unused = _half(instruction, destination), Unused.PRESERVE
-    results = [] if operation.result.is_mask else list(registers.members(instruction.registers(destination)))
+    results = [] if operation.result.is_mask else registers.members(instruction.registers(destination))
     has_flag = destination == "vdst" and bool(instruction.registers("sdst"))
     is_clamped = bool(instruction.field("clamp"))
-    return Part(operation, *_defined(operation, inputs), results, place, unused, has_flag, is_clamped)
+    return Part(operation, inputs, results, place, unused, has_flag, is_clamped)
 
 
 def _keeps_other_half(instruction: Instruction) -> bool:
@@ -208,12 +214,12 @@ def _half_of_pair(instruction: Instruction, operation: Operation, is_high: bool,
             takes_high = False
         source = sources[takes_high] if is_wide else sources[0].narrowed(HIGH if takes_high else LOW)
         if instruction.traits & traits.DPP and argument.name == "src0":
-            source = source._replace(kind=Kind.SHUFFLED)
+            source = source.shuffled()
         sign = _has_bit(instruction, negate, argument.name) << (31 if is_wide else 15)
         inputs.append(Input([source.narrowed(argument.part)], flipped=sign))
-    results, place = list(registers.members(instruction.registers("vdst"))), WHOLE
+    results, place = registers.members(instruction.registers("vdst")), WHOLE
     if is_wide:
         results = [results[is_high]]
     else:
         place = HIGH if is_high else LOW
-    return Part(operation, *_defined(operation, inputs), results, place, is_clamped=bool(instruction.field("clamp")))
+    return Part(operation, inputs, results, place, Unused.PAD, False, bool(instruction.field("clamp")))

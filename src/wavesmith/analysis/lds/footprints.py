@@ -2,28 +2,51 @@
 
 from __future__ import annotations
 
-from functools import lru_cache, reduce
+from functools import cache, lru_cache, reduce
 from operator import and_, or_
-from typing import Final, NamedTuple
+from typing import Final
 
-from wavesmith.analysis.lds.workgroup import WORKGROUP, Items, Value, items, lowered, range_of, waves_of, words_of
+from wavesmith.analysis.lds.workgroup import (
+    BIAS,
+    WORKGROUP,
+    Items,
+    Value,
+    from_first,
+    items,
+    range_of,
+    waves_of,
+    words_of,
+)
 from wavesmith.analysis.values.ranges import WORD, Range
-from wavesmith.semantics.lds import Access
 
 WORD_BYTES: Final = 4
 _LISTED: Final = 1024  # a range with no more addresses than this has its gaps kept
 
 
-class Shape(NamedTuple):
-    """Of a workgroup."""
+class Shape:
+    """Of a workgroup. `shape_of` gives equal ones as one object."""
 
-    items: int
-    wave: int
-    lds: int  # the most bytes that it can have
+    def __init__(self, items: int, wave: int, lds: int) -> None:
+        self.items: Final = items
+        self.wave: Final = wave
+        self.waves: Final = -(-items // wave)
+        self.lds: Final = lds  # the most bytes that it can have
 
-    @property
-    def waves(self) -> int:
-        return -(-self.items // self.wave)
+
+shape_of = cache(Shape)
+
+
+class Form:
+    """A lane uses `size` bytes at each of the `offsets` from `base + lane * stride`, whichever register has the base."""
+
+    def __init__(self, offsets: tuple[int, ...], size: int, stride: int) -> None:
+        self.offsets: Final = offsets
+        self.size: Final = size
+        self.stride: Final = stride
+        self.latest: Footprint | None = None
+
+
+form_of = lru_cache(4096)(Form)
 
 
 @lru_cache(64)
@@ -56,13 +79,13 @@ _pattern = lru_cache(1024)(_Pattern)
 class Footprint:
     """Equal ones are mostly one object, so they are compared by identity. Few are ever asked about their waves."""
 
-    __slots__ = ("_by_others", "_by_wave", "_parts", "_shape", "base", "is_exact", "whole")
+    __slots__ = ("_by_others", "_by_wave", "_parts", "base", "is_exact", "shape", "whole")
 
-    def __init__(self, shape: Shape, base: Value, access: Access, is_exact: bool) -> None:
-        self._shape, self.base, self.whole = shape, base, 0
+    def __init__(self, shape: Shape, base: Value, form: Form, is_exact: bool) -> None:
+        self.shape, self.base, self.whole = shape, base, 0
         self._parts: list[tuple[_Pattern, int]] = []
-        for offset in access.offsets:
-            pattern = _pattern(shape, base, access.stride, offset % WORD_BYTES, access.size)
+        for offset in form.offsets:
+            pattern = _pattern(shape, base, form.stride, offset % WORD_BYTES, form.size)
             self._parts.append((pattern, offset // WORD_BYTES))
             self.whole |= _moved(pattern.whole, offset // WORD_BYTES, shape)
         self.is_exact = is_exact and self._parts[0][0].is_exact
@@ -72,7 +95,7 @@ class Footprint:
     def meets_in_another_wave(self, other: Footprint) -> bool:
         """Given that they share a word."""
         is_even = self._parts[0][0].is_even or other._parts[0][0].is_even
-        if is_even and self._shape.waves == other._shape.waves > 1:
+        if is_even and self.shape.waves == other.shape.waves > 1:
             return True
         return any(map(and_, self._of_other_waves(), other._waves()))
 
@@ -90,14 +113,22 @@ class Footprint:
 
     def _waves(self) -> list[int]:
         if not self._by_wave:
-            self._by_wave = [0] * self._shape.waves
+            self._by_wave = [0] * self.shape.waves
             for pattern, distance in self._parts:
                 for wave, words in enumerate(pattern.by_wave):
-                    self._by_wave[wave] |= _moved(words, distance, self._shape)
+                    self._by_wave[wave] |= _moved(words, distance, self.shape)
         return self._by_wave
 
 
-footprint = lru_cache(4096)(Footprint)
+_footprint = lru_cache(4096)(Footprint)
+
+
+def footprint(shape: Shape, base: Value, form: Form, is_exact: bool) -> Footprint:
+    latest = form.latest
+    if latest is None or latest.base is not base or latest.shape is not shape or not is_exact:
+        latest = _footprint(shape, base, form, is_exact)
+        form.latest = latest if is_exact else None
+    return latest
 
 
 def _moved(words: int, distance: int, shape: Shape) -> int:
@@ -107,9 +138,23 @@ def _moved(words: int, distance: int, shape: Shape) -> int:
 
 def _of_wave(addresses: Items, offset: int, size: int, limit: int) -> int:
     """Waves and buffers mostly differ only in where they start."""
-    words = words_of(addresses)
-    first = min(words) // WORD_BYTES if max(words) < limit else 0
-    return _of_lanes(lowered(addresses, first * WORD_BYTES), offset, size, limit) << first
+    relative, start = from_first(addresses)
+    least, most = _extent(relative)
+    if start + least < 0 or start + most >= limit:
+        return _of_lanes(addresses, offset, size, limit)
+    return _of_spread(relative, offset + (start + least) % WORD_BYTES, size) << (start + least) // WORD_BYTES
+
+
+@lru_cache(1024)
+def _extent(relative: Items) -> tuple[int, int]:
+    words = words_of(relative)
+    return min(words) - BIAS, max(words) - BIAS
+
+
+@lru_cache(1024)
+def _of_spread(relative: Items, offset: int, size: int) -> int:
+    words = sorted(set(words_of(relative)))
+    return _covering([(one - words[0], one - words[0]) for one in words], offset, size, words[-1] - words[0] + 1)
 
 
 @lru_cache(1024)

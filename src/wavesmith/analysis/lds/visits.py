@@ -14,8 +14,8 @@ from typing import Final
 from wavesmith.analysis.calls import CallView
 from wavesmith.analysis.dataflow import Worklist
 from wavesmith.analysis.graph import Block, Graph
-from wavesmith.analysis.lds.footprints import Footprint, Shape, footprint, lane_numbers
-from wavesmith.analysis.lds.relevance import Part, Relevance
+from wavesmith.analysis.lds.footprints import Footprint, Shape, footprint, form_of, lane_numbers, shape_of
+from wavesmith.analysis.lds.relevance import Part, steps_of
 from wavesmith.analysis.lds.workgroup import WORKGROUP, Items, Value, first_lanes, items, range_of
 from wavesmith.analysis.values import ranges
 from wavesmith.analysis.values.ranges import ANY, BOOLEAN, Range
@@ -53,14 +53,14 @@ class _Visitors:
     """The visits of one block, by the values that tell them apart. A tier takes what the last has no room for."""
 
     def __init__(self) -> None:
-        self.tiers: list[dict[frozenset[tuple[int, Value]], Visit]] = [{}, {}, {}]
+        self.tiers: list[dict[tuple[Value | None, ...], Visit]] = [{}, {}, {}]
         self.counters: set[int] | None = None
 
 
 class Visits:
     def __init__(self, graph: Graph) -> None:
         self._graph, self._instructions = graph, graph.program.instructions
-        self._relevance = Relevance(graph)
+        self._steps = steps_of(graph)
         self._visitors: dict[tuple[Block, Shape], _Visitors] = defaultdict(_Visitors)
         self._work = Worklist(graph.blocks)
         self._due: dict[Block, dict[Visit, None]] = {}
@@ -77,7 +77,7 @@ class Visits:
         target = self._graph.program.target
         lds = target.processor.resources.lds
         if entry is None or entry.descriptor is None:
-            return Shape(LARGEST_WORKGROUP, target.wave, lds), {}
+            return shape_of(LARGEST_WORKGROUP, target.wave, lds), {}
         wave, metadata = entry.descriptor.target.wave, entry.metadata or {}
         sizes = metadata.get(".reqd_workgroup_size") or [metadata.get(".max_flat_workgroup_size")]
         if not (
@@ -86,7 +86,7 @@ class Visits:
             and 0 < prod(sizes) <= LARGEST_WORKGROUP
         ):
             sizes = [LARGEST_WORKGROUP]
-        shape, values = Shape(prod(sizes), wave, lds), Values()
+        shape, values = shape_of(prod(sizes), wave, lds), Values()
         if len(sizes) > 1 or not entry.descriptor["system_vgpr_workitem_id"]:
             axes = min(entry.descriptor["system_vgpr_workitem_id"], 2) + 1
             ids = _ids(shape.items, sizes[0], prod(sizes[1:2]), axes, target.has(Feature.PACKED_WORKITEM_IDS))
@@ -115,23 +115,27 @@ class Visits:
         return successors
 
     def _arrive(self, block: Block, shape: Shape, incoming: Values) -> Visit:
-        values = {bit: incoming[bit] for bit in self._relevance.needed[block] if bit in incoming}
+        needed, values, known = self._steps[block].needed, Values(), list[Value | None]()
+        for bit in needed:
+            if (value := incoming.get(bit)) is not None:
+                values[bit] = value
+            known.append(None if isinstance(value, Range) else value)
         visitors = self._visitors[block, shape]
-        known: Values = {bit: value for bit, value in values.items() if not isinstance(value, Range)}
         exact, periodic, merged = visitors.tiers
-        tier, key = exact, frozenset(known.items())
-        if key not in exact and len(exact) == _MOST_VISITS:
+        tier, key = exact, tuple(known)
+        if len(exact) == _MOST_VISITS and key not in exact:
             if visitors.counters is None:
                 visitors.counters = _counters([one.values for one in exact.values()])
             low = {bit: _low_bits(values[bit]) for bit in visitors.counters if bit in values}
-            values, tier, key = values | low, periodic, frozenset((known | low).items())
+            values, tier = values | low, periodic
+            key = tuple([low.get(bit, known[index]) for index, bit in enumerate(needed)])
             if key not in periodic and len(periodic) == _MOST_VISITS:
-                tier, key = merged, frozenset()
+                tier, key = merged, ()
         if (visit := tier.get(key)) is None:
             visit = tier[key] = Visit(block, shape, values)
             self.of[block].append(visit)
             self._schedule(visit)
-        elif (wider := _widened(visit.values, values)) != visit.values:
+        elif values != visit.values and (wider := _widened(visit.values, values)) != visit.values:
             visit.values = wider
             self._schedule(visit)
         return visit
@@ -141,22 +145,22 @@ class Visits:
         self._work.add(visit.block)
 
     def _run(self, visit: Visit) -> Values:
-        values, shape = visit.values.copy(), visit.shape
-        for position, part in self._relevance.steps[visit.block]:
-            if (access := part.access) is not None:
-                base = values.get(access.base or 0, ANY)
+        steps, shape = self._steps[visit.block], visit.shape
+        values = visit.values.copy()
+        for index, part in enumerate(steps.parts):
+            if (form := part.form) is not None:
+                base, is_exact = values.get(part.base, ANY), True
                 if part.is_tile:
                     tile = _tile_bytes(part.instruction, values)
-                    used = footprint(shape, base, access._replace(size=tile or shape.lds), tile is not None)
-                else:
-                    used = footprint(shape, base, access, True)
-                visit.footprints[position] = used
-            results = _results(part, shape, *map(values.get, part.inputs)) if part.is_computed else None
+                    form, is_exact = form_of(form.offsets, tile or shape.lds, form.stride), tile is not None
+                visit.footprints[steps.positions[index]] = footprint(shape, base, form, is_exact)
+            results = _results(part, shape, *[values.get(bit) for bit in part.inputs]) if part.is_computed else None
             for bit in part.outputs:
                 if bit in values:
                     del values[bit]
-            if results:
-                values.update(results)
+            if results is not None:
+                for bit, value in results:
+                    values[bit] = value
         return values
 
 

@@ -14,6 +14,7 @@ from wavesmith.analysis.values.ranges import ANY, BOOLEAN, WORD, ZERO, Range
 from wavesmith.semantics.arithmetic import INTEGERS, SIGN
 
 _SLOT: Final = 64  # bits, which leaves each word room for a carry or a product
+BIAS: Final = 1 << 32
 _REMEMBERED: Final = 2048
 
 
@@ -81,9 +82,10 @@ def waves_of(value: Items, wave: int) -> list[Items]:
     return [Items(value.packed >> _SLOT * first & _packed(WORD, size), size) for first, size in sizes]
 
 
-def lowered(value: Items, word: int) -> Items:
-    """None of its words is less than that one."""
-    return Items(value.packed - word * _packed(1, value.size), value.size)
+def from_first(value: Items) -> tuple[Items, int]:
+    """How far each word lies above the first, plus `BIAS`. And the first."""
+    first = value.packed & WORD
+    return Items(value.packed + _packed(BIAS - first, value.size), value.size), first
 
 
 def _simplest(packed: int, size: int) -> Value:
@@ -123,46 +125,53 @@ def _shift_right_signed(a: int, count: int, size: int) -> int:
     return _subtract((a ^ _packed(SIGN, size)) >> count & _packed(WORD, size), _packed(SIGN >> count, size), size)
 
 
-def _primitive(
-    on_words: Callable[[int, int], int],
-    on_ranges: Callable[[Range, Range], Range],
-    on_packed: Callable[[int, int, int], int] | None = None,
-    by_word: Callable[[int, int, int], int] | None = None,
-) -> Callable[[object, Value, Value], Value]:
-    bounded = lru_cache(_REMEMBERED)(lambda a, b: _bounded(on_ranges(range_of(a), range_of(b))))
+class _Primitive:
+    def __init__(
+        self,
+        on_words: Callable[[int, int], int],
+        on_ranges: Callable[[Range, Range], Range],
+        on_packed: Callable[[int, int, int], int] | None = None,
+        by_word: Callable[[int, int, int], int] | None = None,
+    ) -> None:
+        self._on_words, self._on_ranges, self._on_packed, self._by_word = on_words, on_ranges, on_packed, by_word
+        self._bounded = lru_cache(_REMEMBERED)(self._on_any)
 
-    def apply(_: object, a: Value, b: Value) -> Value:
+    def _on_any(self, a: Value, b: Value) -> Value:
+        return _bounded(self._on_ranges(range_of(a), range_of(b)))
+
+    def __call__(self, a: Value, b: Value) -> Value:
         if isinstance(a, int) and isinstance(b, int):
-            return on_words(a, b)
+            return self._on_words(a, b)
         if isinstance(a, Range) or isinstance(b, Range):
-            return bounded(a, b)
+            return self._bounded(a, b)
         size = a.size if isinstance(a, Items) else b.size if isinstance(b, Items) else 1
-        if on_packed:
-            packed = on_packed(_spread(a, size), _spread(b, size), size)
-        elif by_word and isinstance(b, int):
-            packed = by_word(_spread(a, size), b, size)
+        if self._on_packed is not None:
+            packed = self._on_packed(_spread(a, size), _spread(b, size), size)
+        elif self._by_word is not None and isinstance(b, int):
+            packed = self._by_word(_spread(a, size), b, size)
         else:
-            return _each(on_words, a, b)
+            return _each(self._on_words, a, b)
         return _simplest(packed & _packed(WORD, size), size)
-
-    return apply
 
 
 class Workgroup:
     """The arithmetic of `semantics` on such values."""
 
-    add = _primitive(INTEGERS.add, bounds.add, lambda a, b, _: a + b)
-    subtract = _primitive(INTEGERS.subtract, bounds.subtract, _subtract)
-    _multiply = _primitive(INTEGERS.multiply, bounds.multiply, by_word=lambda a, word, _: a * word)
-    and_ = _primitive(INTEGERS.and_, bounds.and_, lambda a, b, _: a & b)
-    or_ = _primitive(INTEGERS.or_, bounds.or_, lambda a, b, _: a | b)
-    xor = _primitive(INTEGERS.xor, bounds.xor, lambda a, b, _: a ^ b)
-    shift_left = _primitive(INTEGERS.shift_left, bounds.shift_left, by_word=lambda a, count, _: a << count)
-    shift_right = _primitive(INTEGERS.shift_right, bounds.shift_right, by_word=lambda a, count, _: a >> count)
-    shift_right_signed = _primitive(INTEGERS.shift_right_signed, bounds.shift_right_signed, by_word=_shift_right_signed)
-    equal = _primitive(INTEGERS.equal, _equal, lambda a, b, size: _less(a ^ b, _packed(1, size), size))
-    less = _primitive(INTEGERS.less, bounds.less, _less)
-    less_signed = _primitive(INTEGERS.less_signed, bounds.less_signed, _less_signed)
+    def __init__(self) -> None:
+        self.add = _Primitive(INTEGERS.add, bounds.add, lambda a, b, _: a + b)
+        self.subtract = _Primitive(INTEGERS.subtract, bounds.subtract, _subtract)
+        self._multiply = _Primitive(INTEGERS.multiply, bounds.multiply, by_word=lambda a, word, _: a * word)
+        self.and_ = _Primitive(INTEGERS.and_, bounds.and_, lambda a, b, _: a & b)
+        self.or_ = _Primitive(INTEGERS.or_, bounds.or_, lambda a, b, _: a | b)
+        self.xor = _Primitive(INTEGERS.xor, bounds.xor, lambda a, b, _: a ^ b)
+        self.shift_left = _Primitive(INTEGERS.shift_left, bounds.shift_left, by_word=lambda a, count, _: a << count)
+        self.shift_right = _Primitive(INTEGERS.shift_right, bounds.shift_right, by_word=lambda a, count, _: a >> count)
+        self.shift_right_signed = _Primitive(
+            INTEGERS.shift_right_signed, bounds.shift_right_signed, by_word=_shift_right_signed
+        )
+        self.equal = _Primitive(INTEGERS.equal, _equal, lambda a, b, size: _less(a ^ b, _packed(1, size), size))
+        self.less = _Primitive(INTEGERS.less, bounds.less, _less)
+        self.less_signed = _Primitive(INTEGERS.less_signed, bounds.less_signed, _less_signed)
 
     def multiply(self, a: Value, b: Value) -> Value:
         return self._multiply(b, a) if isinstance(a, int) else self._multiply(a, b)

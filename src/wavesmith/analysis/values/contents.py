@@ -6,13 +6,12 @@ from collections.abc import Iterable
 from typing import Final
 
 from wavesmith.analysis.calls import CallView
-from wavesmith.analysis.dataflow import solve
+from wavesmith.analysis.dataflow import solve_sets
 from wavesmith.analysis.dominators import Dominators
 from wavesmith.analysis.graph import Block, Graph
-from wavesmith.analysis.union import Union
 from wavesmith.analysis.values.ranges import ANY, BOOLEAN, Range
 from wavesmith.analysis.values.terms import Term, Terms
-from wavesmith.analysis.values.writes import Change, Write, Writes
+from wavesmith.analysis.values.writes import Write, Writes, inputs_of
 from wavesmith.isa import registers, traits
 from wavesmith.semantics import scalar
 
@@ -37,33 +36,36 @@ class Contents:
         self._steps = {block: list(writes.in_block[block]) for block in view.blocks}
         written = dict(writes.by_block)
         for comeback, mask in writes.by_calls(view, trusts_callees).items():
-            self._steps[comeback], written[comeback] = [(-1, mask)] if mask else [], mask
+            self._steps[comeback], written[comeback] = [Write(-1, mask, 0)] if mask else [], mask
         for position in graph.unknown_jumps if not trusts_callees else ():
             if self._instructions[position].traits & traits.CALL:
-                self._steps[graph.block_of(position)].append((position + 1, -1))
+                self._steps[graph.block_of(position)].append(Write(position + 1, -1, 0))
                 written[graph.block_of(position)] = -1
-        for position in readers:
+        for position in sorted(readers):
             if (steps := self._steps.get(graph.block_of(position))) is not None:
-                steps.append((position, 0))
-        for steps in self._steps.values():
-            steps.sort()
+                index = len(steps)
+                while index and steps[index - 1].position >= position:
+                    index -= 1
+                steps.insert(index, Write(position, 0, inputs_of(self._instructions[position])))
 
         self.at: dict[int, Held] = {}
         self.return_addresses: set[Term] = set()  # what calls leave in their link registers
         self.merged: dict[Block, Held] = {}
         self.entering: dict[Block, Held] = {}
         self.leaving: dict[Block, Held] = {}
-        needs = _Needs(writes, self._steps)
-        solve(view, needs, backward=True)
+        needs = _Needs(writes, self._steps, written)
+        solve_sets(view, needs.run, backward=True)
         dominators = graph.derived(_dominators)
         merges = dominators.merges(written)
         for block in view.blocks:
             parent, needed = dominators.parent(block), needs.entering[block]
-            merged = {bit: self._unknown(bit) for bit in registers.members(needed & merges[block])}
+            new = needed & merges[block]
+            merged = {bit: self._unknown(bit) for bit in registers.members(new)}
             inherited = {} if parent is None else self.leaving[parent]
-            held = {bit: inherited[bit] for bit in registers.members(needed & ~merges[block])} | merged
+            held = {bit: inherited[bit] for bit in registers.members(needed ^ new)}
+            held.update(merged)
             self.merged[block], self.entering[block] = merged, held
-            self.leaving[block] = held = dict(held)
+            self.leaving[block] = held = held.copy()
             for write, wanted in needs.steps[block]:
                 self._apply(write, wanted, held)
 
@@ -84,7 +86,8 @@ class Contents:
                 results = {bit: self._unknown(bit) for bit in registers.members(wanted)}
                 self.return_addresses.update(results.values())
             else:
-                results = dict(scalar.execute(instruction, self.terms, held.__getitem__, following) or ())
+                wants_flag = wanted & registers.SCC != 0
+                results = dict(scalar.execute(instruction, self.terms, held.__getitem__, following, wants_flag) or ())
         for bit in registers.members(wanted):
             term = results.get(bit)
             if term is None or term.size > _LARGEST_TERM * (4 if bit == _SCC else 1):
@@ -96,20 +99,29 @@ def _dominators(graph: Graph) -> Dominators:
     return Dominators(graph.derived(CallView))
 
 
-class _Needs(Union):
+class _Needs:
     """The registers whose values go into what a reader reads, and the writes that they come from."""
 
-    def __init__(self, writes: Writes, changes: dict[Block, list[Change]]) -> None:
-        self._writes, self._changes = writes, changes
+    def __init__(self, writes: Writes, changes: dict[Block, list[Write]], written: dict[Block, int]) -> None:
+        self._writes, self._changes, self._written = writes, changes, written
+        self._followed: dict[Block, int] = {}  # of the registers that the block writes
+        self._inner: dict[Block, int] = {}  # what those need, and its readers
         self.entering: dict[Block, int] = {}
         self.steps: dict[Block, list[tuple[Write, int]]] = {}  # with those of its registers that are needed
 
-    def run(self, block: Block, state: list[int]) -> list[int]:
-        needed, steps = state[0], []
-        for position, mask in reversed(self._changes[block]):
-            if needed & mask or not mask:
-                write = self._writes.at(position, mask)
-                steps.append((write, needed & mask))
-                needed = needed & ~mask | write.inputs
-        self.entering[block], self.steps[block] = needed, steps[::-1]
-        return [needed]
+    def run(self, block: Block, state: int) -> int:
+        """In a loop, the registers that are new in a later run are seldom among those that the block writes."""
+        written = self._written[block]
+        wanted = state & written
+        if self._followed.get(block) != wanted:
+            needed, steps = wanted, []
+            for change in reversed(self._changes[block]):
+                if found := needed & change.registers:
+                    needed ^= found
+                if found or not change.registers:
+                    steps.append((self._writes.explained(change), found))
+                    needed |= change.inputs
+            steps.reverse()
+            self._followed[block], self._inner[block], self.steps[block] = wanted, needed, steps
+        entering = self.entering[block] = state ^ wanted | self._inner[block]
+        return entering

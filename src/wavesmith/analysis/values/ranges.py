@@ -26,13 +26,37 @@ class Arc(NamedTuple):
         return (other.first - self.first & self.mask) + other.extra <= self.extra
 
 
-class Range(NamedTuple):
-    """The words that lie in one of the spans and on the arc, and have those bits. Only `make` builds one."""
+class Range:
+    """The words that lie in one of the spans and on the arc, and have those bits. Only `make` builds one.
 
-    spans: tuple[Span, ...]
-    zeros: int
-    ones: int
-    arc: Arc | None = None
+    Ranges are the keys of many caches, so each knows its hash.
+    """
+
+    __slots__ = ("_hash", "arc", "ones", "only", "spans", "zeros")
+
+    def __init__(self, spans: tuple[Span, ...], zeros: int, ones: int, arc: Arc | None = None) -> None:
+        self.spans: Final = spans
+        self.zeros: Final = zeros
+        self.ones: Final = ones
+        self.arc: Final = arc
+        self.only: Final[int | None] = ones if zeros ^ ones == WORD else None
+        self._hash = hash((spans, zeros, ones)) >> 8
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Range) or self._hash != other._hash:
+            return False
+        return self is other or (
+            self.zeros == other.zeros
+            and self.ones == other.ones
+            and self.spans == other.spans
+            and self.arc == other.arc
+        )
+
+    def __repr__(self) -> str:
+        return f"Range({self.spans}, {self.zeros:#x}, {self.ones:#x}, {self.arc})"
 
     @property
     def lowest(self) -> int:
@@ -41,10 +65,6 @@ class Range(NamedTuple):
     @property
     def highest(self) -> int:
         return self.spans[-1][1]
-
-    @property
-    def only(self) -> int | None:
-        return self.ones if self.zeros ^ self.ones == WORD else None
 
     def has(self, word: int) -> bool:
         if word & self.zeros or ~word & self.ones:
@@ -129,18 +149,19 @@ def make(spans: Iterable[Span], zeros: int = 0, ones: int = 0, arc: Arc | None =
     if zeros & ones:
         return EMPTY
     trimmed = [(_at_least(first, zeros, ones), WORD - _at_least(WORD - last, ones, zeros)) for first, last in spans]
-    found = Range(_merged(trimmed), zeros, ones, arc)
+    merged = _merged(trimmed)
     if (WORD ^ zeros ^ ones).bit_count() <= _FEW_BITS:
+        found = Range(merged, zeros, ones, arc)
         words = found.listed(1 << _FEW_BITS) or []
-        found = Range(_merged([(word, word) for word in words if found.has(word)]), zeros, ones)
-    if not found.spans:
+        merged, arc = _merged([(word, word) for word in words if found.has(word)]), None
+    if not merged:
         return EMPTY
     all_zeros = all_ones = WORD
-    for first, last in found.spans:
+    for first, last in merged:
         shared = _shared_bits(first, last)
         all_zeros, all_ones = all_zeros & ~first & shared, all_ones & first & shared
     zeros, ones = zeros | all_zeros, ones | all_ones
-    return Range(found.spans, zeros, ones, None if zeros | ones == WORD else found.arc)
+    return Range(merged, zeros, ones, None if zeros | ones == WORD else arc)
 
 
 def _shared_bits(first: int, last: int) -> int:

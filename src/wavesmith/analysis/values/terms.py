@@ -70,6 +70,7 @@ _PRIMITIVES: Final[dict[Kind, tuple[Function, Callable[[Range, Range], Range]]]]
     Kind.LESS: (INTEGERS.less, bounds.less),
     Kind.LESS_SIGNED: (INTEGERS.less_signed, bounds.less_signed),
 }
+_NO_UNKNOWNS: Final = frozenset[int]()
 _COMMUTATIVE: Final = (Kind.ADD, Kind.MULTIPLY, Kind.AND, Kind.OR, Kind.XOR)
 
 
@@ -83,10 +84,11 @@ class Term:
         self.offset: int = detail if isinstance(detail, int) else 0
         self.input_ranges = tuple([one.range for one in inputs])
         self.size: int = 1
-        self.unknowns: frozenset[int] = frozenset([number] if kind is Kind.UNKNOWN else [])
+        self.unknowns: frozenset[int] = frozenset([number]) if kind is Kind.UNKNOWN else _NO_UNKNOWNS
         for one in inputs:
             self.size += one.size
-            self.unknowns |= one.unknowns
+            if one.unknowns is not _NO_UNKNOWNS:
+                self.unknowns = one.unknowns if self.unknowns is _NO_UNKNOWNS else self.unknowns | one.unknowns
 
     @property
     def base(self) -> Term:
@@ -150,6 +152,7 @@ class Terms:
 
     def __init__(self) -> None:
         self._known: dict[tuple[Kind, tuple[Term, ...], Detail], Term] = {}
+        self._constants: dict[int, Term] = {}
         self._count = 0
         self.zero, self.one = self.constant(0), self.constant(1)
         # Where the code is loaded. The address of a label is an offset from the first.
@@ -163,9 +166,9 @@ class Terms:
         return self._new(Kind.UNKNOWN, (), None, range)
 
     def constant(self, number: int) -> Term:
-        key = Kind.CONSTANT, (), number & WORD
-        if (term := self._known.get(key)) is None:
-            term = self._known[key] = self._new(Kind.CONSTANT, (), number & WORD, exactly(number & WORD))
+        word = number & WORD
+        if (term := self._constants.get(word)) is None:
+            term = self._constants[word] = self._new(Kind.CONSTANT, (), word, exactly(word))
         return term
 
     def _term(self, kind: Kind, inputs: tuple[Term, ...], detail: Detail = None) -> Term:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Final, NamedTuple
+from typing import Final
 
 from wavesmith.analysis.calls import CallView
-from wavesmith.analysis.dataflow import solve
+from wavesmith.analysis.dataflow import solve_sets
 from wavesmith.analysis.graph import Block, Graph
-from wavesmith.analysis.union import Union
 from wavesmith.codec import Instruction
 from wavesmith.isa import registers, traits
 
@@ -15,16 +14,19 @@ from wavesmith.isa import registers, traits
 _FIRST_LANE: Final = registers.FILE_BASES["a"]
 SCALARS: Final = registers.SCALAR | registers.SCC
 _WRITES_ANY: Final = traits.UNKNOWN | traits.TRAP
+_SPECIAL: Final = _WRITES_ANY | traits.INDEXED | traits.LANE_WRITE  # any other just writes its registers
+_UNEXPLAINED: Final = -1
 
 
-Change = tuple[int, int]  # a position, and the registers that are written there
+class Write:
+    """One of no registers is a reader, and one at no position is a call's."""
 
+    __slots__ = ("inputs", "is_copy", "position", "registers")
 
-class Write(NamedTuple):
-    position: int
-    registers: int
-    inputs: int  # 0 where its result is unknown whatever it reads
-    is_copy: bool = False  # to or from a lane
+    def __init__(self, position: int, registers: int, inputs: int = _UNEXPLAINED) -> None:
+        self.position, self.registers = position, registers
+        self.inputs = inputs  # 0 where its result is unknown whatever it reads
+        self.is_copy = False  # to or from a lane
 
 
 class Writes:
@@ -37,34 +39,34 @@ class Writes:
             for position in graph.positions_with(traits.LANE_WRITE):
                 self._note_lane(graph.program.instructions[position])
         self._holders = sum(self._lanes_in)
-        # Any other instruction just writes its registers.
-        self._special = set(graph.positions_with(_WRITES_ANY | traits.INDEXED | traits.LANE_WRITE))
-        self.in_block: dict[Block, list[Change]] = {}
+        self._has_special = bool(graph.traits & _SPECIAL)
+        self.in_block: dict[Block, list[Write]] = {}
         self.by_block: dict[Block, int] = {}
         for block in graph.blocks:
             self._note_block(block)
 
     def _note_block(self, block: Block) -> None:
-        instructions, special, holders = self._graph.program.instructions, self._special, self._holders
-        changes: list[Change] = []
-        watched, written = SCALARS | holders, 0
+        instructions = self._graph.program.instructions
+        changes: list[Write] = []
+        written = 0
         for position in range(block.start, block.end):
-            if not (instructions[position].writes_scalars or special):
+            one = instructions[position]
+            if self._has_special and (one.traits & _SPECIAL or one.writes & self._holders):
+                mask = self._effect(one)[0]
+            elif one.writes_scalars:
+                mask = one.writes & SCALARS
+            else:
                 continue
-            mask = instructions[position].writes & watched
-            if special and (position in special or mask & holders):
-                mask = self._effect(instructions[position])[0]
             if mask:
-                changes.append((position, mask))
+                changes.append(Write(position, mask))
                 written |= mask
         self.in_block[block], self.by_block[block] = changes, written
 
-    def at(self, position: int, mask: int) -> Write:
-        """What goes into a change. One of no registers is a reader, and one at no position is a call's."""
-        if position < 0 or mask < 0:
-            return Write(position, mask, 0)
-        instruction = self._graph.program.instructions[position]
-        return Write(position, *self._effect(instruction)) if mask else Write(position, 0, inputs_of(instruction))
+    def explained(self, write: Write) -> Write:
+        """With what goes into it, which is asked of few."""
+        if write.inputs == _UNEXPLAINED:
+            _, write.inputs, write.is_copy = self._effect(self._graph.program.instructions[write.position])
+        return write
 
     def _note_lane(self, instruction: Instruction) -> None:
         holder, lane = instruction.writes, _lane_of(instruction)
@@ -97,9 +99,9 @@ class Writes:
             masks = dict(self.by_block)
             for position in graph.unknown_jumps if not trusts_callees else ():
                 masks[graph.block_of(position)] = -1
-            onward = _Onward(view, masks).of_blocks()
+            onward = _onward(view, masks)
             if trusts_callees:
-                restored = _Onward(view, {block: self._restored(block) for block in view.blocks}).of_blocks()
+                restored = _onward(view, {block: self._restored(block) for block in view.blocks})
                 onward = {block: mask & ~restored[block] for block, mask in onward.items()}
             for block in calls:
                 assert block.comeback is not None
@@ -113,7 +115,7 @@ class Writes:
         """The SGPRs that are fetched from lanes just before a return, and the lanes that are loaded from memory."""
         mask = lanes = 0
         for change in self.in_block[block] if any(one.gathers_returns for one in block.successors) else ():
-            write = self.at(*change)
+            write = self.explained(change)
             mask = mask | write.registers if write.is_copy else mask & ~write.registers
             is_load = write.registers > 0 and not self._graph.program.instructions[write.position].traits & traits.VALU
             lanes = lanes | write.registers if is_load else lanes & ~write.registers
@@ -123,9 +125,10 @@ class Writes:
 def inputs_of(instruction: Instruction) -> int:
     """The scalar registers that its result depends on."""
     reads = instruction.reads
-    return (
-        reads & SCALARS | registers.VCC * bool(reads & registers.VCCZ) | registers.EXEC * bool(reads & registers.EXECZ)
-    )
+    inputs = reads & SCALARS
+    if inputs != reads:
+        inputs |= registers.VCC * bool(reads & registers.VCCZ) | registers.EXEC * bool(reads & registers.EXECZ)
+    return inputs
 
 
 def _lane_of(instruction: Instruction) -> int | None:
@@ -133,14 +136,7 @@ def _lane_of(instruction: Instruction) -> int | None:
     return None if lane is None or lane.value is None or not 0 <= lane.value < 64 else lane.value
 
 
-class _Onward(Union):
+def _onward(view: CallView, masks: dict[Block, int]) -> dict[Block, int]:
     """The union of the masks of all the blocks that a block leads to, with its own."""
-
-    def __init__(self, view: CallView, masks: dict[Block, int]) -> None:
-        self._view, self._masks = view, masks
-
-    def run(self, block: Block, state: list[int]) -> list[int]:
-        return [state[0] | self._masks[block]]
-
-    def of_blocks(self) -> dict[Block, int]:
-        return {block: self.run(block, state)[0] for block, state in solve(self._view, self, backward=True).items()}
+    later = solve_sets(view, lambda block, state: state | masks[block], backward=True)
+    return {block: state | masks[block] for block, state in later.items()}

@@ -22,7 +22,7 @@ from wavesmith.semantics.arrays import Flags
 _WINDOW_BITS: Final = SLOT_BITS - 2
 WINDOW: Final = 7 << _WINDOW_BITS - 1  # in the middle of the last quarter of the slot that no region has
 _SWIZZLED, _ADDS_LANE, _UNCHECKED, _NO_RANGE_CHECK = 1 << 31, 1 << 23, ONES, 2 << 28
-_FLAT_SCRATCH: Final = next(registers.members(registers.FLAT_SCRATCH))
+_FLAT_SCRATCH: Final = registers.lowest(registers.FLAT_SCRATCH)
 # Where scratch is addressed globally, the bits of a flat address are: 6 of the aperture, a 0, 5 of the lane, 20 that we
 # use for the wave, and 32 of the offset.
 _APERTURE_SHIFT, _LANE_SHIFT, _WAVE_MASK = 58, 52, (1 << 20) - 1

@@ -37,7 +37,7 @@ def _scalar(instruction: Instruction) -> Step:
 def flags_of(instruction: Instruction) -> list[tuple[int, int]]:
     """Each register that takes a compare's result or a carry, with the word of the lane mask that it gets."""
     if instruction.traits & traits.SALU:
-        return [(next(registers.members(registers.SCC)), 0)]
+        return [(registers.lowest(registers.SCC), 0)]
     masks = [instruction.registers("sdst"), instruction.opcode.writes & (registers.EXEC | registers.VCC)]
     return [(bit, word) for mask in masks for word, bit in enumerate(registers.members(mask))]
 

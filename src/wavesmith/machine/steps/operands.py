@@ -18,8 +18,8 @@ from wavesmith.semantics.arithmetic import ONES
 from wavesmith.semantics.arrays import ARRAYS
 from wavesmith.semantics.sources import Source, fetch, sources_of
 
-M0: Final = next(registers.members(registers.M0))
-SCC: Final = next(registers.members(registers.SCC))
+M0: Final = registers.lowest(registers.M0)
+SCC: Final = registers.lowest(registers.SCC)
 
 
 def words_of(instruction: Instruction, operand: str, count: int = 1) -> list[Source]:

@@ -23,7 +23,7 @@ from wavesmith.machine.waves import Waves
 
 INDEX_MODE, VSKIP = 1 << 27, 1 << 28  # in MODE, with Feature.INDEX_MODE
 _BANKS: Final = 0xFF << BANKS_IN_MODE
-_VCC_LO, _SCRATCH_LO = (next(registers.members(one)) for one in (registers.VCC, registers.FLAT_SCRATCH))
+_VCC_LO, _SCRATCH_LO = (registers.lowest(one) for one in (registers.VCC, registers.FLAT_SCRATCH))
 _CHIPLETS: Final = 8
 _Value = Callable[[Waves], Offsets | int]
 

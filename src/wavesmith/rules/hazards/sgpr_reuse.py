@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from wavesmith.analysis.dataflow import solve
+from wavesmith.analysis.dataflow import solve, solve_sets
 from wavesmith.analysis.graph import Block, Graph
 from wavesmith.analysis.memo import Memo
 from wavesmith.analysis.paths import Distance, Opened, Search, Trail
-from wavesmith.analysis.union import Union
 from wavesmith.codec import Instruction
 from wavesmith.isa import registers, traits
 from wavesmith.isa.features import Feature
@@ -68,7 +67,7 @@ def _effect_of(instruction: Instruction) -> _Effect | None:
 _EFFECTS = Memo(_effect_of)
 
 
-class _Exposure(Union):
+class _Exposure:
     """The SGPRs that a VALU may have read."""
 
     def __init__(self, graph: Graph) -> None:
@@ -78,11 +77,11 @@ class _Exposure(Union):
     def by_callers(self, block: Block) -> int:
         return -1 if block.start in self._functions else 0
 
-    def run(self, block: Block, state: list[int]) -> list[int]:
-        exposed = state[0] | self.by_callers(block)
+    def run(self, block: Block, state: int) -> int:
+        exposed = state | self.by_callers(block)
         for effect in filter(None, self.effects[block.start : block.end]):
             exposed |= effect.exposes
-        return [exposed]
+        return exposed
 
 
 class _Use(NamedTuple):
@@ -121,7 +120,7 @@ class _Pending:
     def __init__(self, graph: Graph, planned: Mapping[int, Violation]) -> None:
         self._instructions, self._planned = graph.program.instructions, planned
         self.exposure = _Exposure(graph)
-        self._exposed = solve(graph, self.exposure)
+        self._exposed = solve_sets(graph, self.exposure.run)
         self.uses: dict[Block, list[_Use]] = {}
 
     def clean(self) -> list[int]:
@@ -133,12 +132,12 @@ class _Pending:
         return changed
 
     def run(self, block: Block, state: list[int]) -> list[int]:
-        run = self.advance(block, _Run(self._exposed[block][0] | self.exposure.by_callers(block), *state), -1)
+        run = self.advance(block, _Run(self._exposed[block] | self.exposure.by_callers(block), *state), -1)
         self.uses[block] = run.uses
         return [run.salu, run.valu]
 
     def advance(self, block: Block, run: _Run, exposable: int) -> _Run:
-        on_any_path = self._exposed[block][0] | self.exposure.by_callers(block)
+        on_any_path = self._exposed[block] | self.exposure.by_callers(block)
         for position, effect in enumerate(self.exposure.effects[block.start : block.end], block.start):
             if effect is None:
                 continue

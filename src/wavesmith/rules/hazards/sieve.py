@@ -56,7 +56,9 @@ class Sieve:
                     continue
                 pending = 0
                 self._close()
-            shared = _probe(sketch, code[position], self._has_scalars) & pending
+            shared = code[position].touches & pending if pending else 0
+            if self._has_scalars and (not shared or sketch.chain is not None):
+                shared = _probe(sketch, code[position], True) & pending
             if not sketch.opens:
                 if shared:
                     pending = self._meet(start, position)

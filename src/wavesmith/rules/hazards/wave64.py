@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from wavesmith.analysis.dataflow import solve
+from wavesmith.analysis.dataflow import solve_sets
 from wavesmith.analysis.graph import CONTROL, Block, Graph
 from wavesmith.analysis.paths import Distance, Opened, Search, Trail
-from wavesmith.analysis.union import Union
 from wavesmith.codec import Instruction
 from wavesmith.isa import registers, traits
 from wavesmith.isa.features import Feature
@@ -154,7 +153,7 @@ def _mask_read_by(instruction: Instruction) -> int:
     return 0
 
 
-class _Masks(Union):
+class _Masks:
     """The SGPRs that were read as a mask, and not written since: all at once on all paths, then the suspects singly."""
 
     ends_at_unknown_calls = False
@@ -165,7 +164,7 @@ class _Masks(Union):
 
     def violations(self) -> Iterator[Violation]:
         graph = self._graph
-        solve(graph, self)
+        solve_sets(graph, self._run)
         found: list[_Early] = []
         opened: list[Opened] = []
         for block in graph.blocks if self._suspects else ():
@@ -182,11 +181,11 @@ class _Masks(Union):
             remedy = wait_for({counter: 0}, graph.program.target)
             yield Violation(MASK_WRITE, position + 1, message, "", position, f"writes {names}", shared, remedy=remedy)
 
-    def run(self, block: Block, state: list[int]) -> list[int]:
-        left, rewrites = self._advance(block, state[0], -1)
+    def _run(self, block: Block, state: int) -> int:
+        left, rewrites = self._advance(block, state, -1)
         for rewrite in rewrites:
             self._suspects |= rewrite.shared
-        return [left]
+        return left
 
     def kin(self, thing: int) -> int:
         return thing

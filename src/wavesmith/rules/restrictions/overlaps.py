@@ -79,7 +79,7 @@ def check(graph: Graph) -> Iterator[Violation]:
         instruction, condition = instructions[position], ""
         if rule is BLOCK:
             mask = held[position][_M0].range if position in held else ANY
-            first = next(registers.members(instruction.registers("vdst")))
+            first = registers.lowest(instruction.registers("vdst"))
             if certain := shared & mask.ones << first:
                 shared = certain
             else:

@@ -15,13 +15,12 @@ from wavesmith.rules.sync.barriers import is_arrival
 from wavesmith.rules.sync.pages import SKIPPED_BARRIER
 
 
-class _Arm(NamedTuple):
+class _Arm:
     """The barriers on the paths from one side of a branch, with each loop taken once."""
 
-    fewest: int = 0
-    most: int = 0
-    last: int = -1  # the position of one of them
-    has_loop: bool = False
+    def __init__(self, fewest: int = 0, most: int = 0, last: int = -1, has_loop: bool = False) -> None:
+        self.fewest, self.most, self.has_loop = fewest, most, has_loop
+        self.last = last  # the position of one of them
 
     def either(self, other: _Arm | None) -> _Arm:
         if other is None:

@@ -7,7 +7,7 @@ result of earlier arithmetic, but is no fault itself.
 
 from __future__ import annotations
 
-from typing import Final, NamedTuple
+from typing import Final
 
 from wavesmith.analysis.memo import Memo
 from wavesmith.codec import Instruction
@@ -50,12 +50,20 @@ _CARRY_UPWARD: Final = [
 ]
 
 
-class Flow(NamedTuple):
-    sources: int
-    results: int
-    is_tolerant: bool = False
-    is_copy: bool = False  # the result is then just as unset as the source
-    may_have_spare_words: bool = False  # so it is a fault only if all its words are unset
+class Flow:
+    __slots__ = ("is_copy", "is_tolerant", "may_have_spare_words", "results", "sources")
+
+    def __init__(
+        self,
+        sources: int,
+        results: int,
+        is_tolerant: bool = False,
+        is_copy: bool = False,
+        may_have_spare_words: bool = False,
+    ) -> None:
+        self.sources, self.results, self.is_tolerant = sources, results, is_tolerant
+        self.is_copy = is_copy  # the result is then just as unset as the source
+        self.may_have_spare_words = may_have_spare_words  # so it is a fault only if all its words are unset
 
 
 def _flows_of(instruction: Instruction) -> list[Flow]:
@@ -64,11 +72,12 @@ def _flows_of(instruction: Instruction) -> list[Flow]:
         return [] if kind & traits.INDEX_MODE else [Flow(registers.M0, OUTSIDE)]
     if kind & _MEMORY and not kind & traits.NO_LDS:
         return _of_memory(instruction)
-    results = instruction.writes | (OUTSIDE if kind & _CONTROL or instruction.writes & registers.EXEC else 0)
+    is_outward = kind & _CONTROL != 0 or (instruction.writes_scalars and instruction.writes & registers.EXEC != 0)
+    results = instruction.writes | OUTSIDE if is_outward else instruction.writes
     flows = [Flow(_implicit(instruction), results), Flow(instruction.preserved, results, is_tolerant=True)]
     for operand in instruction.operands:
         if operand.reads:
-            flows += _of_operand(instruction, operand, results)
+            flows += _of_operand(instruction, operand, results, is_outward)
     return [flow for flow in flows if flow.sources]
 
 
@@ -84,9 +93,9 @@ def unset_among(flows: list[Flow], unset: int) -> int:
 
 
 def _implicit(instruction: Instruction) -> int:
-    reads, kind, target = instruction.opcode.reads & ~registers.EXEC, instruction.traits, instruction.opcode.target
-    if target is not None and target.wave == 32:
-        reads &= ~registers.named("vcc_hi")
+    reads, kind = instruction.opcode.reads, instruction.traits
+    if not (reads := reads ^ reads & registers.EXEC):
+        return 0
     # These take M0 in some forms only.
     is_plain_ds = (
         kind & traits.DS and not kind & (traits.GDS | traits.THREAD_ADDRESSED) and not instruction.field("gds")
@@ -113,18 +122,19 @@ def _of_memory(instruction: Instruction) -> list[Flow]:
     return flows
 
 
-def _of_operand(instruction: Instruction, operand: Operand, results: int) -> list[Flow]:
+def _of_operand(instruction: Instruction, operand: Operand, results: int, is_outward: bool) -> list[Flow]:
     kind, operation = instruction.traits, instruction.opcode.operation
     name = operation.name if isinstance(operation, Operation) else ""
     destination = instruction.operands[0].writes
     if kind & traits.DUAL:
         is_second = operand.name.endswith("_y")
         results = destination = instruction.registers("vdst_y" if is_second else "vdst")
+        is_outward = False
         if is_second and isinstance(operation, Operation) and operation.second:
             name = operation.second.name
-    is_tolerant = not results & OUTSIDE and _is_tolerant(instruction, operand, name)
-    is_copy = name in _COPIES and not results & OUTSIDE
-    if operand.width == 2 and destination.bit_count() == 2 and not results & OUTSIDE and not kind & _MATRIX:
+    is_tolerant = not is_outward and _is_tolerant(instruction, operand, name)
+    is_copy = name in _COPIES and not is_outward
+    if operand.width == 2 and destination.bit_count() == 2 and not is_outward and not kind & _MATRIX:
         (low, high), (to_low, to_high) = _words(operand.reads), _words(destination)
         others = results & ~destination
         if isinstance(operation, Operation) and operation.is_paired and (plan := plan_of(instruction)):

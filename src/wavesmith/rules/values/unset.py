@@ -69,7 +69,7 @@ def _all_registers(graph: Graph) -> int:
 
 def _in_kernel(graph: Graph, first: Block, descriptor: Descriptor) -> Iterator[Violation]:
     body = Body(graph, first, _unset_at_entry(graph, descriptor))
-    if suspects := list(body.suspects()):
+    if suspects := body.suspects():
         yield from _judged(graph, body, suspects, descriptor)
 
 

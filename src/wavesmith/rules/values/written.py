@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Final
 
 from wavesmith.analysis.dataflow import Worklist
 from wavesmith.analysis.graph import Block, Graph, reverse_postorder, within
+from wavesmith.analysis.runs import HIDES_WRITES
 from wavesmith.codec import Instruction
 from wavesmith.isa import registers, traits
 
 EVERYTHING: Final = registers.VECTOR | registers.SCALAR | registers.SCC
-HIDES_WRITES: Final = traits.INDEXED | traits.UNKNOWN
 
 
 def may_write(instruction: Instruction) -> int:
@@ -30,12 +29,10 @@ class Summaries:
         self._graph = graph
         self._by_callees: dict[tuple[int, ...], int] = {}
         self.writes: dict[Block, int] = {}
-        self.with_hidden_writes: set[Block] = set()
         code, hiders = graph.program.instructions, graph.positions_with(HIDES_WRITES)
         for block in graph.blocks:
             writes = graph.usage(block).writes
             for position in within(block, hiders) if hiders else ():
-                self.with_hidden_writes.add(block)
                 writes |= may_write(code[position])
             self.writes[block] = writes
 
@@ -73,21 +70,21 @@ class Body:
         self.never, self.maybe = {first: unset}, {first: unset}
         self._solve()
 
-    def suspects(self) -> Iterator[tuple[int, int, int]]:
+    def suspects(self) -> list[tuple[int, int, int]]:
         """The position of each read of what may be unset, with `never` and `maybe` there."""
-        graph = self._graph
+        found = []
         for block in self.blocks:
-            never = self.never[block]
-            left, position = self.maybe[block] | never, block.start
-            for run in graph.usage(block).runs if left & graph.usage(block).touches else []:
-                if block in self._summaries.with_hidden_writes or (left & run.touches and left & run.exposed):
+            never, usage = self.never[block], self._graph.usage(block)
+            left, start = (self.maybe[block] | never) & usage.touches, block.start
+            for run in usage.runs if left else []:
+                if run.hides_writes or left & run.touches:
                     for offset, one in enumerate(run.instructions):
-                        if one.touches & left and one.reads & left:
-                            yield position + offset, never & left, left
-                        left ^= left & may_write(one)
-                else:
-                    left ^= left & run.writes
-                position += run.size
+                        if (touched := one.touches & left) or run.hides_writes:
+                            if one.reads_any(touched):
+                                found.append((start + offset, never & left, left))
+                            left ^= left & may_write(one)
+                start += run.size
+        return found
 
     def _with_no_lanes(self, block: Block) -> Block | None:
         """The join to which the block goes only if EXEC is empty."""

@@ -21,7 +21,7 @@ from wavesmith.semantics.sources import fetch, sources_of
 # Gives the places that these lanes reach, and reports those that reach none.
 Where = Callable[[Waves, Verb, Flags | None], Reach]
 Reader = Callable[[Waves], Offsets | int]
-M0 = next(registers.members(registers.M0))
+M0 = registers.lowest(registers.M0)
 
 
 def target_of(instruction: Instruction) -> Target:

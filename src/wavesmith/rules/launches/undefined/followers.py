@@ -151,7 +151,7 @@ class _Silent(Waves):
 
 
 def _by_index(shadow: RegisterShadow, waves: Waves) -> Iterator[tuple[Waves, int]]:
-    if (index := shadow.read(waves, next(registers.members(registers.M0)))).undefined is not NONE:
+    if (index := shadow.read(waves, registers.lowest(registers.M0))).undefined is not NONE:
         report(waves, "the index of its register", index.undefined != 0, index.origins, "uses")
     for some, number in indexed.by_index(waves):
         silent = _Silent(some.batch, some.numbers, some.barriers, ())
