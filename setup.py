@@ -21,23 +21,28 @@ CHOICE = os.environ.get("WAVESMITH_COMPILE")
 PACKAGE = Path("src/wavesmith")
 # A subclass of a compiled class must be compiled too.
 HOT = """
-    expressions formulas isa/opcodes isa/operand_kinds isa/traits isa/registers isa/layouts/schema
+    deferred expressions formulas
+    isa/layouts/schema isa/opcodes isa/operand_kinds isa/registers isa/traits
     codec/catalogue codec/codec codec/constants codec/constraints codec/decoder codec/folding codec/image_addresses
-    codec/instruction codec/modifiers codec/opcode codec/operands codec/reader codec/register_names codec/tokens codec/words
+    codec/instruction codec/modifiers codec/opcode codec/operands codec/reader codec/register_names codec/scanner
+    codec/tokens codec/words
     semantics/lds semantics/scalar semantics/sources semantics/vector semantics/vector_plans
-    analysis/calls analysis/divergence analysis/dominators analysis/lds/workgroup analysis/paths/reach analysis/pointers
-    analysis/values/counters rules/hazards/clauses rules/sync/flags rules/values/flows rules/values/scc
-    objfile/programs source/assembler source/cursor source/expander source/macros source/metadata source/shortcuts
-    source/symbols
-    analysis/banks analysis/dataflow analysis/graph analysis/index analysis/memo analysis/modes analysis/runs analysis/slices
-    analysis/timing analysis/lds/footprints analysis/lds/relevance analysis/lds/visits analysis/paths/cases
-    analysis/paths/trail analysis/paths/walk analysis/values/conditions analysis/values/contents analysis/values/facts
+    objfile/programs
+    source/assembler source/cursor source/expander source/macros source/metadata source/shortcuts source/symbols
+    analysis/banks analysis/calls analysis/dataflow analysis/divergence analysis/dominators analysis/graph
+    analysis/index analysis/memo analysis/modes analysis/pointers analysis/runs analysis/slices analysis/timing
+    analysis/lds/footprints analysis/lds/relevance analysis/lds/visits analysis/lds/workgroup
+    analysis/paths/cases analysis/paths/reach analysis/paths/trail analysis/paths/walk
+    analysis/values/conditions analysis/values/contents analysis/values/counters analysis/values/facts
     analysis/values/ranges analysis/values/terms analysis/values/writes
-    rules/hazards/profiles rules/hazards/row rules/hazards/scan rules/hazards/sieve rules/hazards/sketches rules/hazards/violations
-    rules/lds/events rules/lds/operations rules/lds/overlaps rules/lds/transit rules/lds/unfinished rules/sync/skips
-    rules/values/demand rules/values/written rules/waits/drains rules/waits/effects rules/waits/flights rules/waits/leftovers
-    rules/waits/paths rules/waits/scan
-    listing/printer listing/writer report/locate
+    rules/hazards/clauses rules/hazards/profiles rules/hazards/row rules/hazards/scan rules/hazards/sieve
+    rules/hazards/sketches rules/hazards/violations
+    rules/lds/events rules/lds/operations rules/lds/overlaps rules/lds/transit rules/lds/unfinished
+    rules/sync/flags rules/sync/skips
+    rules/values/demand rules/values/flows rules/values/scc rules/values/written
+    rules/waits/drains rules/waits/effects rules/waits/flights rules/waits/leftovers rules/waits/paths rules/waits/scan
+    listing/printer listing/writer
+    report/locate
 """
 # The build's environment lacks our dependencies, and the modules that import them are not compiled.
 # The two modules that are skipped import all the others, which would double mypy's time.

@@ -11,7 +11,7 @@ from support import ROOT
 PACKAGE = ROOT / "src" / "wavesmith"
 # Names in one group do not import each other.
 LAYERS = [
-    {"errors", "options"},
+    {"errors", "options", "deferred"},
     {"isa"},
     {"expressions"},
     {"formulas"},

@@ -1,7 +1,5 @@
 """What bad input raises."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import NamedTuple
 

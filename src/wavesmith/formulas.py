@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Final
 
+from wavesmith.deferred import NO_SYMBOLS, Deferred, Operation, Symbol
 from wavesmith.errors import StatementError
-from wavesmith.expressions import NO_SYMBOLS, OPERATIONS, Deferred, Operation, Symbol, parse_expression, wrapped
+from wavesmith.expressions import OPERATIONS, parse_expression, wrapped
 
 LONGEST_TEXT: Final = 256  # this bounds the depth of a formula
 

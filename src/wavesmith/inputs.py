@@ -14,12 +14,11 @@ from wavesmith.errors import Error, UnreadCodeError, UnsupportedTargetError
 from wavesmith.isa.processors import PROCESSORS
 from wavesmith.isa.targets import Target
 from wavesmith.objfile import elf
-from wavesmith.objfile.bundles import PLAIN
 from wavesmith.objfile.elf_file import ElfFile
 from wavesmith.objfile.image import Image
+from wavesmith.objfile.magics import BITCODE, PLAIN
 from wavesmith.objfile.parts import (
     BINARY_SUFFIXES,
-    BITCODE,
     MAGICS,
     SOURCE_SUFFIXES,
     Part,
@@ -33,8 +32,6 @@ STDIN_PATH = "-"
 STDIN = "<stdin>"  # its name in messages
 _LONGEST_STREAM = 1 << 28
 _CODE_SUFFIXES = (*SOURCE_SUFFIXES, *BINARY_SUFFIXES)
-_NAMED_LIKE_CODE = re.compile(rf"({'|'.join(map(re.escape, _CODE_SUFFIXES))}|\.[ao]|\.so[.\d]*)$", re.IGNORECASE)
-_GPU_IN_LABEL = re.compile(r"gfx[0-9a-z-]+|amdgcnspirv")
 _KNOWN_GPUS = {name for processor in PROCESSORS for name in processor.elf_machines}
 
 
@@ -108,11 +105,15 @@ def _walk(root: str, excludes: Callable[[str], bool], note: Callable[[str], None
                     yield path
             except OSError:
                 ends = (path, os.path.realpath(path))
-                if os.path.islink(path) and not any(_NAMED_LIKE_CODE.search(one) for one in ends):
+                if os.path.islink(path) and not any(map(_is_named_like_code, ends)):
                     note(f"skipped {path}: the link leads nowhere")
                 else:
                     yield path
     yield from (error.filename for error in unreadable)
+
+
+def _is_named_like_code(path: str) -> bool:
+    return path.lower().endswith(_CODE_SUFFIXES) or bool(re.search(r"(\.[ao]|\.so[.\d]*)$", path, re.IGNORECASE))
 
 
 def _may_hold_code(path: str) -> bool:
@@ -132,7 +133,7 @@ def parts_of(binary: Input) -> list[Part]:
 def image_of(entry: Part, wanted: Target | None) -> Image:
     """Of a part that is no bundle. `UnsupportedTargetError` passes it over, and any other `Error` is damage."""
     data, label = entry.content, entry.label
-    labelled = found[0] if (found := _GPU_IN_LABEL.search(label)) else None
+    labelled = found[0] if label and (found := re.search(r"gfx[0-9a-z-]+|amdgcnspirv", label)) else None
     if labelled:
         if not _is_wanted(labelled, wanted):
             raise UnsupportedTargetError(f"it has no code for {wanted and wanted.name}")

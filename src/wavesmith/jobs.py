@@ -13,7 +13,6 @@ from wavesmith.objfile.elf import FIRST_WITH_GENERICS
 from wavesmith.objfile.image import Image
 from wavesmith.objfile.parts import Part, unbundled
 from wavesmith.objfile.programs import kernels_in, programs_in
-from wavesmith.objfile.relocate import place_for_analysis
 from wavesmith.options import Options
 from wavesmith.program import Program
 
@@ -126,6 +125,8 @@ def images_of(binary: Input, options: Options, parts: list[Part] | None = None) 
 def programs_of(source: Input, options: Options, parts: list[Part] | None = None) -> Iterator[Program]:
     def programs(image: Image) -> Iterator[Program]:
         if not image.is_linked:
+            from wavesmith.objfile.relocate import place_for_analysis
+
             place_for_analysis(image)
         yield from (found := programs_in(image, source.name))
         reached = {entry.name for program in found for entry in program.entries}

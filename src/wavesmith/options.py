@@ -1,7 +1,5 @@
 """What the command line or the caller adds to a source."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The code of one source file or code object, in the form that analyses take."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -15,7 +13,7 @@ from wavesmith.isa.targets import Target
 
 LAST_LINE = (1 << 31) - 1  # that an author's line may be
 _LONGEST_PATH = 1024  # every finding repeats it
-_ABSOLUTE = re.compile(r"[/\\]|[A-Za-z]:")
+_ABSOLUTE = r"[/\\]|[A-Za-z]:"
 
 
 class Origin(NamedTuple):
@@ -48,9 +46,9 @@ class AuthorLine(NamedTuple):
 def author_file(root: str, folder: str, name: str) -> tuple[str, str]:
     """The `file` and `directory` of an `AuthorLine`. `root` is where the compiler ran, and `folder` starts there."""
     root, folder, name = (one[-_LONGEST_PATH:] for one in (root, folder, name))
-    if _ABSOLUTE.match(name):
+    if re.match(_ABSOLUTE, name):
         root, name = posixpath.split(name)
-    elif _ABSOLUTE.match(folder):
+    elif re.match(_ABSOLUTE, folder):
         root = folder
     elif folder != root:
         name = posixpath.join(folder, name)

@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 from tools.samples import sample_instructions
 from wavesmith.codec import codec_for
+from wavesmith.deferred import Symbol
 from wavesmith.errors import StatementError
-from wavesmith.expressions import Symbol, parse_expression
+from wavesmith.expressions import parse_expression
 from wavesmith.formulas import formula_of
 from wavesmith.isa import registers
 from wavesmith.isa.targets import target_named
@@ -54,17 +55,17 @@ def test_a_folded_statement_means_the_same_for_any_values(samples):
     codec, lines = samples
     for line in lines:
         statement = re.sub(r"\bv(\d+)\b", r"v[ x + \1 ]", re.sub(r"\b(offset:\d+)\b", r"\1 - x", line))
-        if template := codec.folder.learn(statement, {"x": 0}):
+        if template := codec.parser.folder.learn(statement, {"x": 0}):
             for numbers in ({"x": 0}, {"x": 2}, {"x": -1}):
                 quick = codec.parser.parse_constant(template.filled(numbers))
                 careful = carefully(codec, statement, numbers)
                 assert quick is None or quick.bits == careful.bits
-    assert sum(" x " in statement for statement in codec.folder.templates) > 100
+    assert sum(" x " in statement for statement in codec.parser.folder.templates) > 100
 
 
 @pytest.mark.parametrize("statement", ["s_add_u32 s0, (x)(x)", "s_mov_b32 s0, y", "s_version UC_VERSION_GFX11"])
 def test_what_is_not_folded(statement):
-    assert codec_for(target_named("gfx1100")).folder.learn(statement, {"x": 1, "UC_VERSION_GFX11": 0}) is None
+    assert codec_for(target_named("gfx1100")).parser.folder.learn(statement, {"x": 1, "UC_VERSION_GFX11": 0}) is None
 
 
 @pytest.mark.parametrize("target", ["gfx950", "gfx1250"])
@@ -72,8 +73,8 @@ def test_a_plain_text_is_that_of_a_legal_instruction_which_hides_nothing(target)
     codec, generator, plain = codec_for(target_named(target)), random.Random(0), 0
     for _ in range(3000):
         code = (generator.getrandbits(160) & (generator.getrandbits(160) | 0xFF000000)).to_bytes(20, "little")
-        opcode, bits, _ = codec.decoder.identify(code, 0, None)
-        if text := codec.plain_text(opcode, bits, ""):
+        opcode, low, high, _ = codec.decoder.identify(code, 0, None)
+        if text := codec.plain_text(opcode, low, high, ""):
             instruction, plain = codec.decode(code)[0], plain + 1
             assert (text, codec.hidden_bits(instruction)) == (str(instruction), 0)
     assert plain > 500

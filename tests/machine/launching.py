@@ -34,7 +34,7 @@ def _rows(batch, name):
         first = registers.FILE_BASES[found[1]] + int(found[2])
         count = int(found[3] or found[2]) - int(found[2]) + 1
     else:
-        first, count = next(registers.members(registers.named(name))), registers.named(name).bit_count()
+        first, count = registers.lowest(registers.named(name)), registers.named(name).bit_count()
     if first >= FIRST_VECTOR:
         return batch.vectors[first - FIRST_VECTOR : first - FIRST_VECTOR + count, 0]
     return batch.scalars[first : first + count, 0, 0]

@@ -16,7 +16,7 @@ class _Stores(Wave):
         instruction = waves.instruction
         lane = instruction.operand("src1") if instruction.traits & traits.LANE_READ else None
         if instruction.traits & traits.STORE or lane:
-            words = waves.read(next(registers.members(instruction.operands[1].reads)))
+            words = waves.read(registers.lowest(instruction.operands[1].reads))
             if lane:
                 words = words[:, lane.value]
             elif waves.active is not None:

@@ -1,18 +1,24 @@
 """What holds at each place in a program: its control-flow graph, and the driver that runs analyses over it."""
 
-from wavesmith.analysis.banks import with_banks
 from wavesmith.analysis.graph import Graph
-from wavesmith.analysis.jumps import with_jumps_followed
 from wavesmith.codec import Instruction
+from wavesmith.isa import traits
 from wavesmith.isa.features import Feature
 from wavesmith.program import Program
 
 
 def graph_of(program: Program) -> Graph:
     """On a target with register banks, the graph has a program of its own, with the real registers."""
-    graph = with_jumps_followed(program)
-    if program.target.has(Feature.VGPR_BANKS) and (real := with_banks(graph)).instructions != program.instructions:
-        return Graph(real, graph.jumps)
+    graph = Graph(program, {})
+    if graph.traits & traits.INDIRECT:
+        from wavesmith.analysis.jumps import with_jumps_followed
+
+        graph = with_jumps_followed(graph)
+    if program.target.has(Feature.VGPR_BANKS):
+        from wavesmith.analysis.banks import with_banks
+
+        if (real := with_banks(graph)).instructions != program.instructions:
+            return Graph(real, graph.jumps)
     return graph
 
 

@@ -6,15 +6,17 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from itertools import pairwise
 from operator import attrgetter
-from typing import Any, Final, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Final, NamedTuple, TypeVar
 
 from wavesmith.analysis.index import Index
 from wavesmith.analysis.runs import Usage
-from wavesmith.analysis.traces import Traces
 from wavesmith.codec import Instruction
 from wavesmith.codec.opcode import Opcode
 from wavesmith.isa import registers, traits
 from wavesmith.program import Program
+
+if TYPE_CHECKING:
+    from wavesmith.analysis.traces import Traces
 
 CONTROL: Final = traits.CONTROL
 ABI_RETURN_ADDRESS: Final = registers.span("s", 30, 2)

@@ -8,22 +8,20 @@ from wavesmith.analysis.values.contents import Contents
 from wavesmith.analysis.values.possible import Possible
 from wavesmith.analysis.values.terms import Term
 from wavesmith.isa import registers, traits
-from wavesmith.program import Program
 from wavesmith.semantics import scalar
 
 _WORD = 0xFFFFFFFF
 _LINK = registers.lowest(ABI_RETURN_ADDRESS)
 
 
-def with_jumps_followed(program: Program) -> Graph:
+def with_jumps_followed(graph: Graph) -> Graph:
     """Destinations are only ever added, so this ends. It takes a round for each jump that an address is passed over."""
-    graph = Graph(program, {})
-    while graph.traits & traits.INDIRECT:
+    while True:
         jumps = _Resolver(graph).jumps()
         if jumps == graph.jumps:
             break
         has_grown = any(one.destinations != graph.destinations.get(at, ()) for at, one in jumps.items())
-        graph = Graph(program, jumps)
+        graph = Graph(graph.program, jumps)
         if not has_grown:
             break
     return graph

@@ -1,4 +1,4 @@
-"""Blocks in pieces that end with a wait. Such runs repeat, within a kernel and across a library, as blocks seldom do."""
+"""Blocks in pieces that end with a wait. Such runs repeat, in a kernel and across a library, as blocks seldom do."""
 
 from __future__ import annotations
 

@@ -128,10 +128,11 @@ def _parse(argv: Sequence[str]) -> Namespace:
         formatter_class=formatter,
     )
     parser.add_argument("--version", action="version", version=f"wavesmith {__version__}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, summary in _COMMANDS.items():
-        command = commands.add_parser(name, help=summary, formatter_class=formatter, allow_abbrev=False)
-        if argv and argv[0] == name:  # only the command that runs is loaded
+    commands = parser.add_subparsers(title="commands", prog=parser.prog, metavar="COMMAND", required=True)
+    is_named = bool(argv) and argv[0] in _COMMANDS  # only the command that runs is set up
+    for name in argv[:1] if is_named else _COMMANDS:
+        command = commands.add_parser(name, help=_COMMANDS[name], formatter_class=formatter, allow_abbrev=False)
+        if is_named:
             module = import_module(f"{__name__}.{name}")
             module.configure(command)
             command.description = module.__doc__

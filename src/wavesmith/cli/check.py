@@ -17,7 +17,6 @@ from wavesmith import jobs
 from wavesmith.analysis import graph_of
 from wavesmith.cli import reporting, settings
 from wavesmith.cli.console import BAD_INPUT, SUCCESS, tell
-from wavesmith.cli.outputs import Inputs, destination, write_files
 from wavesmith.cli.tasks import results_of
 from wavesmith.errors import Error
 from wavesmith.inputs import Input, open_input
@@ -102,6 +101,7 @@ def run(arguments: Namespace) -> int:
             tell("error", f"{recorder.path} was not written, since it would lack the files that were not checked")
         return BAD_INPUT
     if recorder:
+        from wavesmith.cli.outputs import destination, write_files
         from wavesmith.report.baseline import baseline_text
 
         with suppress(Error):  # what is no baseline has nothing to keep
@@ -116,6 +116,8 @@ def run(arguments: Namespace) -> int:
 
 def _protect(source: Input, options: Options, arguments: Namespace) -> None:
     """From --write-baseline. Only assembling a source tells what it includes."""
+    from wavesmith.cli.outputs import Inputs, destination
+
     may_include = not source.is_binary and re.search(rb"(?i)\.inc(?:lude|bin)", source.data)
     included = jobs.assembled(source, options).included if may_include else ()
     paths = [source.name, *included, *settings.files_for(arguments, arguments.paths[0])]

@@ -1,7 +1,5 @@
 """Cuts the files of a run into pieces of work, and keeps the account of how each file went."""
 
-from __future__ import annotations
-
 import gc
 import os
 import sys

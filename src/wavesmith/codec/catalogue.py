@@ -64,10 +64,10 @@ class Opcodes:
         return opcode
 
     def _make_slots(self, format: Format, operands: str, reads: str, writes: str) -> list[Slot]:
-        slots, specs = [], operands.split()
+        slots, specs, read, written = [], operands.split(), reads.split(), writes.split()
         for spec in specs:
             name = spec.partition("(")[0].partition(".")[0]
-            use = SlotUse(name in reads.split(), name in writes.split(), spec is specs[-1])
+            use = SlotUse(name in read, name in written, spec is specs[-1])
             slots.append(self.slot(format, spec, use))
         return slots
 

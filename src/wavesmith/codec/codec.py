@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from functools import cache
+from typing import TYPE_CHECKING
 
 from wavesmith.codec.catalogue import Opcodes
 from wavesmith.codec.decoder import Decoder
-from wavesmith.codec.folding import Folder
 from wavesmith.codec.instruction import Instruction
 from wavesmith.codec.opcode import Opcode
 from wavesmith.codec.operands import UndecodableError
-from wavesmith.codec.parser import Parser
-from wavesmith.codec.reader import WORD
+from wavesmith.deferred import NO_SYMBOLS, Scope
 from wavesmith.errors import StatementError
 from wavesmith.isa import traits
 from wavesmith.isa.processors import Processor
 from wavesmith.isa.targets import Target
+
+if TYPE_CHECKING:
+    from wavesmith.codec.parser import Fixup, Parser
 
 
 class Codec:
@@ -24,9 +26,19 @@ class Codec:
         self.layout = self.opcodes.layout
         self.decoder = Decoder(self.opcodes)
         self.decode = self.decoder.decode
-        self.parser = Parser(self.opcodes)
-        self.parse = self.parser.parse
-        self.folder = Folder(self.opcodes)
+        self._parser: Parser | None = None
+
+    @property
+    def parser(self) -> Parser:
+        """Most work on binaries never needs it."""
+        if self._parser is None:
+            from wavesmith.codec import parser
+
+            self._parser = parser.Parser(self.opcodes)
+        return self._parser
+
+    def parse(self, text: str, scope: Scope = NO_SYMBOLS) -> tuple[Instruction, Fixup | None]:
+        return self.parser.parse(text, scope)
 
     def hidden_bits(self, instruction: Instruction) -> int | None:
         """The bits in which it differs from what its text assembles to. None if no text gives it."""
@@ -46,17 +58,17 @@ class Codec:
         fits = again.size == instruction.size and str(again) == str(instruction)
         return again.bits ^ instruction.bits if fits else None
 
-    def plain_text(self, opcode: Opcode, bits: int, indent: str) -> str | None:
+    def plain_text(self, opcode: Opcode, low: int, high: int, indent: str) -> str | None:
         """The text of most instructions, without making one. None wherever it might be illegal, or hide bits."""
         modifiers = opcode.modifiers
         if not opcode.is_regular or modifiers.lossy or opcode.is_second_choice:
             return None
-        if opcode.ignored and (bits ^ opcode.fixed) & opcode.ignored:
+        if opcode.ignored and ((low | high << 32) ^ opcode.fixed) & opcode.ignored:
             return None
-        low, high, scalars = bits & WORD, bits >> 32, opcode.implicit_scalars
+        scalars = opcode.implicit_scalars
         try:
-            operands = tuple([slot.operand_in(bits, low, high) for slot in opcode.slots])
-            settings = modifiers.show(bits, low, high)
+            operands = tuple([slot.operand_in(low, high) for slot in opcode.slots])
+            settings = modifiers.show(low, high)
         except UndecodableError:
             return None
         for operand in operands:
@@ -68,7 +80,7 @@ class Codec:
         if 0 < opcode.bus_limit < scalars or not texts[0]:
             return None
         for constraint in opcode.constraints:
-            if constraint(bits, operands) is not None:
+            if constraint(low | high << 32, operands) is not None:
                 return None
         return f"{indent}{opcode.name} {', '.join(texts)}{settings}"
 

@@ -2,8 +2,9 @@
 
 import re
 
+from wavesmith.deferred import Scope
 from wavesmith.errors import StatementError, quoted, suggestion
-from wavesmith.expressions import Scope, absolute, parse_expression
+from wavesmith.expressions import absolute, parse_expression
 from wavesmith.isa.conversions import CONVERSIONS, conversions_of
 from wavesmith.isa.processors import PROCESSORS, listed
 from wavesmith.isa.targets import Target

@@ -50,14 +50,14 @@ class Decoder(Reader[Instruction]):
     def make(self, code: bytes, at: int) -> Instruction:
         opcode: Opcode | None = None
         while True:
-            opcode, bits, size = self.identify(code, at, opcode)
+            opcode, low, high, size = self.identify(code, at, opcode)
             try:
-                return Instruction(opcode, bits, size)
+                return Instruction(opcode, low | high << 32, size)
             except UndecodableError:
                 continue
 
-    def identify(self, code: bytes, at: int, after: Opcode | None) -> tuple[Opcode, int, int]:
-        """The first opcode, or the next one, whose fixed bits are here. Then all the bits, and their size."""
+    def identify(self, code: bytes, at: int, after: Opcode | None) -> tuple[Opcode, int, int, int]:
+        """The first opcode, or the next one, whose fixed bits are here. Then the fields of an `Encoded`."""
         word, left = word_at(code, at), len(code) - at
         key = word & (self._deciding[word >> _TOP] or self._learn_deciding(word >> _TOP))
         candidates = self._candidates.get(key)
@@ -75,13 +75,12 @@ class Decoder(Reader[Instruction]):
             high = 0 if size == 4 else _after_first(code, at, size)
             if word & opcode.fixed_low[0] != opcode.fixed_low[1] or high & opcode.fixed_high[0] != opcode.fixed_high[1]:
                 continue
-            bits = word | high << 32
-            if opcode.literal_tests and (size := opcode.size_of(bits)) != opcode.size:
+            if opcode.literal_tests and (size := opcode.size_of(word | high << 32)) != opcode.size:
                 if size > left:
                     continue
-                bits = word | _after_first(code, at, size) << 32
-            return opcode, bits, size
-        return DATA_WORD, word, 4
+                high = _after_first(code, at, size)
+            return opcode, word, high, size
+        return DATA_WORD, word, 0, 4
 
     def _learn_deciding(self, top: int) -> int:
         mask = -1 << _TOP

@@ -9,7 +9,7 @@ import re
 from typing import Final
 
 from wavesmith.codec.catalogue import Opcodes
-from wavesmith.codec.tokens import Survey
+from wavesmith.codec.scanner import Survey
 from wavesmith.codec.vocabulary import CONSTANTS, vocabulary_of
 from wavesmith.errors import StatementError
 from wavesmith.formulas import LONGEST_TEXT, Formula, formula_of

@@ -7,8 +7,8 @@ from typing import Literal
 
 from wavesmith.codec.constants import TYPES, fits, signed
 from wavesmith.codec.tokens import Call, Value
+from wavesmith.deferred import Symbol
 from wavesmith.errors import StatementError, quoted
-from wavesmith.expressions import Symbol
 from wavesmith.isa import registers
 from wavesmith.isa.layouts.schema import Layout
 
@@ -148,7 +148,8 @@ class _Counters(Style):
 
     def parse(self, calls: Sequence[Call]) -> int:
         value = sum(field.mask for field in self.layout.counters.values())
-        for _, name, arguments in calls:
+        for call in calls:
+            name, arguments = call.name, call.arguments
             field = self.layout.counters[name.removesuffix("_sat")]
             count, most = arguments[0] if len(arguments) == 1 else None, field.get(-1)
             if name.endswith("_sat") and isinstance(count, int) and not 0 <= count <= most:

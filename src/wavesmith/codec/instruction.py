@@ -9,7 +9,7 @@ from wavesmith.codec.constants import signed
 from wavesmith.codec.constraints import constant_bus
 from wavesmith.codec.opcode import Opcode
 from wavesmith.codec.operands import Operand
-from wavesmith.codec.reader import Encoded
+from wavesmith.codec.reader import WORD, Encoded
 from wavesmith.isa import traits
 from wavesmith.isa.layouts.schema import MODE_SHIFT
 from wavesmith.isa.operand_kinds import OperandKind
@@ -42,14 +42,14 @@ class Instruction(Encoded):
     )  # fmt: skip
 
     def __init__(self, opcode: Opcode, bits: int, size: int) -> None:
-        super().__init__(bits, size)
+        low, high = bits & WORD, bits >> 32
+        super().__init__(low, high, size)
         self.opcode: Final = opcode
         self.bits: Final = bits
         self.traits: Final = opcode.traits
         self._text, self._reads = "", -1
         self.notes: Note | None = None
-        low, high = self.low, self.high
-        self.operands: Final[tuple[Operand, ...]] = tuple([slot.operand_in(bits, low, high) for slot in opcode.slots])
+        self.operands: Final[tuple[Operand, ...]] = tuple([slot.operand_in(low, high) for slot in opcode.slots])
         touches, writes, scalars = opcode.touches, opcode.writes, opcode.implicit_scalars
         writes_scalars = writes != 0
         fault: str | None = None
@@ -65,7 +65,7 @@ class Instruction(Encoded):
             if operand.fault is not None:
                 fault = f"{operand.name}: {operand.fault}"
         if opcode.modifiers.has_gaps:
-            opcode.modifiers.show(bits, low, high)
+            opcode.modifiers.show(low, high)
         self.writes: Final[int] = writes
         self.writes_scalars: Final = writes_scalars  # any register but a vector one
         self.touches: Final = touches
@@ -146,7 +146,7 @@ class Instruction(Encoded):
     @property
     def modifiers(self) -> str:
         """As printed after the operands, with the blank before each."""
-        return self.opcode.modifiers.show(self.bits, self.low, self.high)
+        return self.opcode.modifiers.show(self.low, self.high)
 
     @property
     def immediate(self) -> int:

@@ -154,13 +154,14 @@ class Modifiers:
         self._texts: dict[int, str] = {}
         self.by_word: dict[str, tuple[int, int, int]] = {}  # the parser's memory of `encode`
 
-    def show(self, bits: int, low: int, high: int) -> str:
-        """With a space before each. It gets the bits a second time, as in `Encoded`."""
+    def show(self, low: int, high: int) -> str:
+        """With a space before each. It gets the bits as `Encoded` has them."""
         if not self._settings:
             return ""
         key = low & self._low_mask | (high & self._high_mask) << self._low_width
         if (text := self._texts.get(key)) is None:
-            changed, text = bits ^ self.defaults, ""
+            bits, text = low | high << 32, ""
+            changed = bits ^ self.defaults
             for one, always in self._settings:
                 if always or changed & one.mask:
                     text += " " + one.show(bits)
@@ -171,7 +172,7 @@ class Modifiers:
 
     def can_show(self, bits: int) -> bool:
         try:
-            return not self.has_gaps or self.show(bits, bits & WORD, bits >> 32) is not None
+            return not self.has_gaps or self.show(bits & WORD, bits >> 32) is not None
         except UndecodableError:
             return False
 

@@ -11,8 +11,8 @@ from wavesmith.codec.reader import WORD
 from wavesmith.codec.register_names import ANY_WIDTH, KIND_NAMES, RegisterNames, Registers
 from wavesmith.codec.styles import STYLES
 from wavesmith.codec.tokens import Call, Value
+from wavesmith.deferred import Deferred
 from wavesmith.errors import StatementError
-from wavesmith.expressions import Deferred
 from wavesmith.isa.features import Feature
 from wavesmith.isa.layouts.schema import LITERAL, MODE_SHIFT, SRC2, VECTOR_BASE, WIDE_LITERAL, Format, Layout, Place
 from wavesmith.isa.operand_kinds import VECTOR_KINDS, Half, OperandKind
@@ -139,10 +139,10 @@ class Slot:
         self.known: dict[int, Operand] = {}  # by `_key`
         self.by_word: dict[str, Word] = {}  # the parser's memory of `word_for`
 
-    def operand_in(self, bits: int, low: int, high: int) -> Operand:
-        """As `decode`, and remembered. It gets the bits a second time, as in `Encoded`."""
+    def operand_in(self, low: int, high: int) -> Operand:
+        """As `decode`, and remembered. It gets the bits as `Encoded` has them."""
         operand = self.known.get(self._key(low, high))
-        return self.decode(bits) if operand is None else operand
+        return self.decode(low | high << 32) if operand is None else operand
 
     def _key(self, low: int, high: int) -> int:
         """The bits under `mask`, moved together: a small integer, and one that a dict tells from others at once."""
@@ -158,7 +158,7 @@ class Slot:
     def word_for(self, token: Value | Call) -> Word:
         bits = self.encode([token])
         try:
-            operand = self.operand_in(own := bits & NAMES_HALVES - 1, own & WORD, own >> 32)
+            operand = self.operand_in(bits & WORD, (bits & NAMES_HALVES - 1) >> 32)
         except UndecodableError:
             return Word(bits, is_doubtful=True)
         return Word(bits, operand.reads | operand.writes, operand.takes_bus, operand.fault is not None)
@@ -194,7 +194,8 @@ class FixedSlot(Slot):
         return self.known[0]
 
     def encode(self, tokens: Sequence[Value | Call]) -> int:
-        if tokens[0] != Value(tokens[0].position, self._registers):
+        token = tokens[0]
+        if not isinstance(token, Value) or token.value != self._registers or not token.is_bare:
             raise StatementError(f"expected {self.known[0].text}")
         return 0
 
@@ -286,16 +287,16 @@ class ValueSlot(Slot):
         )
         self._bare_vectors = _shared_by(role) if is_usual and self._vector_file in kinds else None
 
-    def operand_in(self, bits: int, low: int, high: int) -> Operand:
+    def operand_in(self, low: int, high: int) -> Operand:
         code = self._base + ((low >> self._start if self._start < 32 else high >> self._start - 32) & self._ones)
         vectors, decorations = self._bare_vectors, self._decorations
         if code < VECTOR_BASE or vectors is None or low & decorations[0] or high & decorations[1]:
-            return super().operand_in(bits, low, high)
+            return super().operand_in(low, high)
         number = code & 255
         is_agpr = self._has_only_agprs or low & self._accumulators[0] != 0 or high & self._accumulators[1] != 0
         index = number + 256 if is_agpr else number
         if (operand := vectors[index]) is None:
-            operand = vectors[index] = self._decode_vector(number, self._widths[0], bits)
+            operand = vectors[index] = self._decode_vector(number, self._widths[0], low | high << 32)
         return operand
 
     def decode(self, bits: int) -> Operand:

@@ -3,23 +3,23 @@
 Most statements go the quick way, in `words`. This is the careful one, which scans a statement and says what is wrong.
 """
 
-from __future__ import annotations
-
 import re
 from enum import Enum, auto
 from typing import NamedTuple
 
 from wavesmith.codec.buffer_formats import DEFAULT_DATA_FORMAT, SplitFormat
 from wavesmith.codec.catalogue import Opcodes
+from wavesmith.codec.folding import Folder
 from wavesmith.codec.immediates import in_range
 from wavesmith.codec.instruction import Instruction
 from wavesmith.codec.opcode import Opcode
 from wavesmith.codec.operands import CLEAR_SHIFT, NAMES_HALVES, ImmediateSlot, Slot, UndecodableError
-from wavesmith.codec.tokens import Call, Keyword, Scanner, Token, Value
+from wavesmith.codec.scanner import Scanner
+from wavesmith.codec.tokens import Call, Keyword, Token, Value
 from wavesmith.codec.vocabulary import Watch, vocabulary_of
 from wavesmith.codec.words import WordEncoder
+from wavesmith.deferred import NO_SYMBOLS, Deferred, Scope, Symbol
 from wavesmith.errors import StatementError, quoted, suggestion
-from wavesmith.expressions import NO_SYMBOLS, Deferred, Scope, Symbol
 from wavesmith.isa.layouts.schema import MODE_SHIFT
 from wavesmith.isa.opcodes import without_suffix
 
@@ -47,6 +47,7 @@ class Parser:
     def __init__(self, opcodes: Opcodes) -> None:
         self._opcodes = opcodes
         self.forms = opcodes.forms
+        self.folder = Folder(opcodes)
         self.words = WordEncoder(opcodes)
         self.parsed: dict[str, Instruction] = {}  # statements that name no symbol
 
@@ -202,11 +203,11 @@ class _Match:
             return 0
 
         if not slot.literal_tests and slot.name != "literal":
-            return slot.encode([token._replace(value=self._scanner.absolute(value, token.position))])
+            return slot.encode([token.with_value(self._scanner.absolute(value, token.position))])
         if self._fixup:
             raise StatementError("only one literal operand is allowed")
         self._fixup = Fixup(FixupKind.LITERAL, self._opcode.format.size, value, token.position)
-        return slot.encode([token if slot.literal_tests else token._replace(value=0)])
+        return slot.encode([token if slot.literal_tests else token.with_value(0)])
 
     def _add(self, bits: int) -> None:
         self._bits |= bits

@@ -16,9 +16,9 @@ class Encoded:
 
     __slots__ = ("high", "low", "neighbour", "size")
 
-    def __init__(self, bits: int, size: int) -> None:
-        self.low: Final = bits & WORD
-        self.high: Final = bits >> 32
+    def __init__(self, low: int, high: int, size: int) -> None:
+        self.low: Final = low
+        self.high: Final = high
         self.size: Final = size
         self.neighbour: Encoded | None = None  # in its reader's bucket
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from functools import cache
 
 from wavesmith.codec.catalogue import Opcodes
+from wavesmith.codec.scanner import Scanner
 from wavesmith.codec.scheduling import VERSION_BITS, VERSIONS
 from wavesmith.codec.styles import STYLES
-from wavesmith.codec.tokens import Scanner
-from wavesmith.expressions import Deferred, Scope
+from wavesmith.deferred import Deferred, Scope
 
 CONSTANTS = VERSIONS | VERSION_BITS  # in an instruction, these hide symbols of the same name
 

@@ -15,8 +15,8 @@ from wavesmith.codec.opcode import Opcode
 from wavesmith.codec.operands import CACHE_LIMIT, CLEAR_SHIFT, NAMES_HALVES, Slot, UndecodableError, Word
 from wavesmith.codec.tokens import Keyword, Token, Value
 from wavesmith.codec.vocabulary import Watch, vocabulary_of
+from wavesmith.deferred import NO_SYMBOLS
 from wavesmith.errors import StatementError
-from wavesmith.expressions import NO_SYMBOLS
 from wavesmith.isa.layouts.schema import MODE_SHIFT
 
 _MEMORY: Final = 150_000  # words

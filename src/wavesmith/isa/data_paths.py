@@ -1,7 +1,5 @@
 """How LDS and the caches take the lanes of an access. docs/profile.md gives the sources, and what is assumed."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from wavesmith.isa.transfers import WORD

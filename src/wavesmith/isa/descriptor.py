@@ -1,7 +1,5 @@
 """The 64 bytes that tell the hardware how to start a kernel, from "Kernel Descriptor" in LLVM's AMDGPUUsage."""
 
-from __future__ import annotations
-
 from functools import cache
 from typing import NamedTuple
 

@@ -4,8 +4,6 @@ From "Initial Kernel Execution State" in LLVM's AMDGPUUsage, and the ISA manuals
 a bit for each work-item of the wave, and the scratch base where the hardware sets it up, need no setting.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from enum import Enum
 from functools import lru_cache

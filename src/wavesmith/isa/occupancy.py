@@ -1,7 +1,5 @@
 """How many waves of a kernel one SIMD can hold, by the method behind the `; Occupancy` comment of LLVM 22."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from wavesmith.isa.descriptor import Descriptor

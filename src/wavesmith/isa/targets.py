@@ -9,6 +9,8 @@ from wavesmith.errors import Error, UnsupportedTargetError, quoted, suggestion
 from wavesmith.isa.features import Feature
 from wavesmith.isa.processors import GPU_NAMES, PROCESSORS, Processor
 
+_BY_NAME = {name: processor for processor in PROCESSORS for name in processor.elf_machines}
+
 
 class Target(NamedTuple):
     """A processor with its settings. `None` leaves a setting open: the code must work either way."""
@@ -64,16 +66,15 @@ def target_named(text: str) -> Target:
     """From a processor's name or a target id, with or without its triple: `amdgcn-amd-amdhsa--gfx942:xnack-`."""
     triple_and_name, *settings = text.strip().lower().split(":")
     name = triple_and_name[max(triple_and_name.find("gfx"), 0) :]
-    names = {name: processor for processor in PROCESSORS for name in processor.elf_machines}
-    if name not in names:
+    if name not in _BY_NAME:
         targets = "; `wavesmith targets` lists the supported ones"
         if name in (one.split()[0] for one in GPU_NAMES.values()):
             raise UnsupportedTargetError(f"unsupported target {quoted(name)}: this GPU is not supported{targets}")
         # A name of the right form may be a new GPU, whose neighbour would be the wrong one, unless it swaps digits.
-        meant = [one for one in names if not gpu_in(name) or sorted(one) == sorted(name)]
+        meant = [one for one in _BY_NAME if not gpu_in(name) or sorted(one) == sorted(name)]
         hint = suggestion(name, meant, 0.75) or targets
         raise UnsupportedTargetError(f"unknown or unsupported target {quoted(name)}{hint}")
-    target = Target(name, names[name], names[name].wave_sizes[0])
+    target = Target(name, _BY_NAME[name], _BY_NAME[name].wave_sizes[0])
     for setting in settings:
         if setting in ("xnack+", "xnack-") and target.has(Feature.XNACK):
             target = target._replace(xnack=setting.endswith("+"))

@@ -7,7 +7,7 @@ from functools import cache
 from typing import Final
 
 from wavesmith.codec import Codec, Instruction
-from wavesmith.codec.reader import Encoded, Reader, word_at
+from wavesmith.codec.reader import Encoded, Reader
 from wavesmith.isa import traits
 from wavesmith.listing.data import data_lines
 
@@ -31,8 +31,8 @@ def line_of(codec: Codec, instruction: Instruction) -> str:
 class _Line(Encoded):
     __slots__ = ("is_final", "notable", "text")
 
-    def __init__(self, bits: int, size: int, text: str, is_final: bool, notable: Instruction | None) -> None:
-        super().__init__(bits, size)
+    def __init__(self, low: int, high: int, size: int, text: str, is_final: bool, notable: Instruction | None) -> None:
+        super().__init__(low, high, size)
         self.text, self.is_final, self.notable = text, is_final, notable
 
 
@@ -86,17 +86,17 @@ class Printer(Reader[_Line]):
 
     def make(self, code: bytes, at: int) -> _Line:
         decoder = self._codec.decoder
-        opcode, bits, size = decoder.identify(code, at, None)
-        if opcode.traits & _NOTABLE or (text := self._codec.plain_text(opcode, bits, "\t")) is None:
+        opcode, low, high, size = decoder.identify(code, at, None)
+        if opcode.traits & _NOTABLE or (text := self._codec.plain_text(opcode, low, high, "\t")) is None:
             return self._line_of(decoder.make(code, at))
-        return _Line(bits, size, text, decoder.is_decided(opcode, word_at(code, at)), None)
+        return _Line(low, high, size, text, decoder.is_decided(opcode, low), None)
 
     def is_final(self, made: _Line) -> bool:
         return made.is_final
 
     def _line_of(self, one: Instruction) -> _Line:
         notable = one if one.traits & _NOTABLE else None
-        return _Line(one.bits, one.size, line_of(self._codec, one), self._codec.decoder.is_final(one), notable)
+        return _Line(one.low, one.high, one.size, line_of(self._codec, one), self._codec.decoder.is_final(one), notable)
 
 
 printer_for = cache(Printer)

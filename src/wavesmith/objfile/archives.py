@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 
 from wavesmith.errors import Error
+from wavesmith.objfile.magics import ARCHIVE
 
-ARCHIVE, THIN_ARCHIVE = b"!<arch>\n", b"!<thin>\n"
 _HEADER = re.compile(rb"(.{16}).{32}(?=.{10}`\n)(\d+) *`\n", re.DOTALL)  # the name and the size
 _BSD_NAME, _GNU_NAME = re.compile(rb"#1/(\d+)"), re.compile(rb"/(\d+)")
 _SYMBOL_TABLES = (b"/", b"__.SYMDEF")

@@ -9,9 +9,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from wavesmith.errors import Error, UnreadCodeError
+from wavesmith.objfile.magics import COMPRESSED, PACKAGE, PLAIN
 
-PLAIN, COMPRESSED = b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB"
-PACKAGE = b"\x10\xff\x10\xad"  # what the newer offload driver wraps each image in
 MAX_DECOMPRESSED = 1 << 30
 _START = re.compile(PLAIN + b"|" + COMPRESSED + b"[\x01-\x03]\0[\0\x01]\0")
 _ENTRY = struct.Struct("<QQQ")

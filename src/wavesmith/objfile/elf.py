@@ -1,7 +1,5 @@
 """The records of a 64-bit little-endian ELF file, and what AMDGPU keeps in its header."""
 
-from __future__ import annotations
-
 from struct import Struct
 from typing import NamedTuple
 

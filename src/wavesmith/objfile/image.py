@@ -1,7 +1,5 @@
 """The contents of an object file, apart from how the file lays them out."""
 
-from __future__ import annotations
-
 from enum import IntEnum
 from typing import NamedTuple
 

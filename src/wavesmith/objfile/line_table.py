@@ -1,7 +1,5 @@
 """A code object's table from addresses to the author's lines. Nothing of it is read until an address is asked for."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections.abc import Callable
 from functools import cached_property

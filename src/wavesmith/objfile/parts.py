@@ -1,26 +1,14 @@
 """Finds the GPU code in a binary: through archives, host files and bundles, down to each code object."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from wavesmith.errors import Error, UnreadCodeError, UnsupportedTargetError
 from wavesmith.objfile import elf
-from wavesmith.objfile.archives import ARCHIVE, THIN_ARCHIVE, members_of
-from wavesmith.objfile.bundles import (
-    COMPRESSED,
-    PACKAGE,
-    PLAIN,
-    bundles_among_data,
-    bundles_in,
-    entries_of,
-    packages_in,
-)
 from wavesmith.objfile.elf_file import ElfFile
+from wavesmith.objfile.magics import ARCHIVE, BITCODE, COMPRESSED, PACKAGE, PLAIN, THIN_ARCHIVE
 
 MAGICS = (elf.MAGIC, PLAIN, COMPRESSED, PACKAGE, ARCHIVE, THIN_ARCHIVE)
-BITCODE = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 BINARY_SUFFIXES = (".co", ".hsaco", ".hipfb")
 SOURCE_SUFFIXES = (".s", ".asm", ".amdgcn")
 _DEEPEST_ARCHIVE = 8
@@ -53,10 +41,14 @@ def is_code_object(data: memoryview) -> bool:
 
 def parts_in(data: memoryview, member: str = "", depth: int = 0) -> Iterator[Part]:
     """The pieces that can be read apart from each other. Damage to one does not hide the others."""
+    if is_code_object(data):
+        yield Part(data, member)
+        return
+    from wavesmith.objfile.archives import members_of
+    from wavesmith.objfile.bundles import bundles_in, packages_in
+
     try:
-        if is_code_object(data):
-            yield Part(data, member)
-        elif starts_with(data, elf.MAGIC):
+        if starts_with(data, elf.MAGIC):
             yield from _parts_of_host(data, member)
         elif starts_with(data, PLAIN, COMPRESSED):
             yield from (Part(bundle, member) for bundle in bundles_in(data))
@@ -82,6 +74,8 @@ def parts_in(data: memoryview, member: str = "", depth: int = 0) -> Iterator[Par
 
 
 def _parts_of_host(data: memoryview, member: str) -> Iterator[Part]:
+    from wavesmith.objfile.bundles import bundles_among_data, bundles_in, packages_in
+
     file, prefix, has_own_section = ElfFile(data), PLAIN.decode(), False
     for name, section in zip(file.names, file.sections, strict=True):
         if name in (".hip_fatbin", ".hipFatBin"):
@@ -101,6 +95,8 @@ def unbundled(part: Part) -> list[Part]:
     """The entries of a bundle. Any other part stands for itself."""
     if isinstance(part.content, Error) or not starts_with(part.content, PLAIN, COMPRESSED):
         return [part]
+    from wavesmith.objfile.bundles import entries_of
+
     try:
         return [Part(content, part.member, label) for label, content in entries_of(part.content)]
     except Error as error:

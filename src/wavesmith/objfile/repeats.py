@@ -1,7 +1,5 @@
 """Shortens the long runs of one pattern that `.fill` and `.space` give, whose middle is like their ends."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from wavesmith.codec import Codec, Instruction

@@ -1,7 +1,5 @@
 """Patterns that name files, as `exclude` and `per-file-ignores` take them."""
 
-from __future__ import annotations
-
 import os
 from fnmatch import fnmatchcase
 from typing import NamedTuple

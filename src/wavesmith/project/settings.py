@@ -7,8 +7,8 @@ from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any
 
+from wavesmith.deferred import NO_SYMBOLS
 from wavesmith.errors import Error, StatementError, quoted, suggestion
-from wavesmith.expressions import NO_SYMBOLS, parse_expression
 from wavesmith.isa.targets import target_named
 from wavesmith.options import Options
 from wavesmith.project.patterns import Pattern
@@ -109,6 +109,8 @@ def _listed(arguments: list[str]) -> list[str]:
 
 
 def _definition(text: str) -> tuple[str, int]:
+    from wavesmith.expressions import parse_expression
+
     name, equals, expression = text.partition("=")
     try:
         value, end = parse_expression(expression.strip() if equals else "1", 0, NO_SYMBOLS)

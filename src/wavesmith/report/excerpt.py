@@ -1,7 +1,5 @@
 """The layout of one entry of the text report: a heading, quoted lines with notes beside them, and remarks."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import NamedTuple
 

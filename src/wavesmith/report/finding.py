@@ -1,7 +1,5 @@
 """What the user is told about one fault. The fields are public: they are also the keys in JSON."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
@@ -12,7 +10,7 @@ from wavesmith.report.excerpt import Excerpt, Gap, Quote
 from wavesmith.report.terminal import LEVEL_STYLES, Style
 
 _LONGEST_QUOTE = 160
-_INDIRECT = re.compile(r"(?:[\w.$]+: ?)*\.\w+ |.*\\|.*\[[^\]]*[A-Za-z_]")
+_INDIRECT = r"(?:[\w.$]+: ?)*\.\w+ |.*\\|.*\[[^\]]*[A-Za-z_]"
 
 
 class Site(NamedTuple):
@@ -157,4 +155,4 @@ def _quote(site: Site | Finding) -> str:
 def is_indirect(line: str) -> bool:
     """Whether a line of source hides its instruction behind data, a macro's arguments or symbols."""
     text = " ".join(line.split())
-    return bool(_INDIRECT.match(re.split(";|//", text)[0])) and ".amdhsa" not in text and not text.startswith("#")
+    return bool(re.match(_INDIRECT, re.split(";|//", text)[0])) and ".amdhsa" not in text and not text.startswith("#")

@@ -15,8 +15,8 @@ KINDS_PER_RULE = 8  # further kinds share one group
 FILES_KEPT = 6
 PLACES_KEPT = 60  # of each file
 _REPETITIONS = (".rept", ".irp", ".irpc")
-_PADDING = re.compile(r"insert `([sv]_nop)\b")
-_FIGURES = re.compile(r"0x[0-9a-f]+|\[[\d:]+\]|(?:(?<=\b[vsa])|\b)\d[\d,]*")
+_PADDING = r"insert `([sv]_nop)\b"
+_FIGURES = r"0x[0-9a-f]+|\[[\d:]+\]|(?:(?<=\b[vsa])|\b)\d[\d,]*"
 
 
 class Kind(NamedTuple):
@@ -30,7 +30,7 @@ def kind_of(finding: Finding) -> Kind:
     if finding.producer:
         return Kind(finding.rule, finding.producer.instruction.partition(" ")[0])
     message = finding.message.removeprefix(f"{finding.kernel} ").replace(f" {finding.kernel} ", " ")
-    return Kind(finding.rule, _FIGURES.sub("", message.replace(finding.target.partition(":")[0], "")))
+    return Kind(finding.rule, re.sub(_FIGURES, "", message.replace(finding.target.partition(":")[0], "")))
 
 
 class Scope(NamedTuple):
@@ -134,7 +134,8 @@ def _with_leaders(findings: list[Finding]) -> Iterator[tuple[Finding, Finding]]:
 
 def _missing_padding(finding: Finding) -> tuple[int, str] | None:
     """The address of a hazard's producer, and the instruction that has to come between the two."""
-    if finding.producer and finding.rule.startswith("hazard/") and (padding := _PADDING.match(finding.remedy or "")):
+    is_hazard = finding.rule.startswith("hazard/")
+    if is_hazard and finding.producer and (padding := re.match(_PADDING, finding.remedy or "")):
         return finding.producer.address, padding[1]
     return None
 

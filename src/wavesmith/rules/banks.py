@@ -52,7 +52,7 @@ COMMENT = Rule(
 )
 RULES = (HIGH_BYTE, JOIN, AT_CALL, LOST, COMMENT)
 
-_COMMENTED = re.compile(r"/\*\s*v\[?(\d{1,4})[\d:\]]*(?:\.[lh])?\s*\*/|\b(v\d+\b|v\[)")
+_COMMENTED = r"/\*\s*v\[?(\d{1,4})[\d:\]]*(?:\.[lh])?\s*\*/|\b(v\d+\b|v\[)"
 
 
 def check(graph: Graph, selected: Container[str]) -> Iterator[Violation]:
@@ -121,7 +121,7 @@ def _comments(graph: Graph) -> Iterator[Violation]:
         if origin is None or "/*" not in origin.text:
             continue
         actual = [one.first_vgpr for one in instruction.operands if one.kind is OperandKind.VGPR]
-        tokens = _COMMENTED.findall(re.split(";|//", origin.text)[0])
+        tokens = re.findall(_COMMENTED, re.split(";|//", origin.text)[0])
         is_aligned, index = sum(bool(written) for _, written in tokens) == len(actual), -1
         for claimed, written in tokens:
             index += bool(written)

@@ -1,7 +1,5 @@
 """What a rule is, and what it yields."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from enum import Enum, auto
 from functools import lru_cache

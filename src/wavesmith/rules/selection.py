@@ -10,7 +10,7 @@ from wavesmith.errors import Error, quoted, suggestion
 from wavesmith.program import Program
 from wavesmith.rules.rule import Rule, Violation
 
-_IGNORE = re.compile(r"wavesmith:\s*ignore\s*\[([^\[\]]*)\]")
+_IGNORE = r"wavesmith:\s*ignore\s*\[([^\[\]]*)\]"
 
 
 def covers(pattern: str, rule: Rule) -> bool:
@@ -53,7 +53,7 @@ def choose(rules: Mapping[str, Rule], select: Iterable[str] = (), ignore: Iterab
 
 @lru_cache(1024)  # one long line of data may have many findings
 def ignored_on(line: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(pattern for one in _IGNORE.findall(line) for pattern in one.replace(",", " ").split()))
+    return tuple(dict.fromkeys(" ".join(re.findall(_IGNORE, line)).replace(",", " ").split()))
 
 
 def is_silenced(violation: Violation, program: Program) -> bool:

@@ -1,7 +1,5 @@
 """The operations that the opcode tables name. Scalar and vector instructions share them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple

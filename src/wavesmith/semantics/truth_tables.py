@@ -1,7 +1,5 @@
 """Any function of three bits, in few steps of logic. Those run fast, and lose little of what an analysis knows."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cache
 from typing import Any, Final, NamedTuple

@@ -6,7 +6,8 @@ import re
 from functools import partial
 from typing import NamedTuple
 
-from wavesmith.codec import Codec, Fixup, FixupKind, Instruction, codec_for
+from wavesmith.codec import Codec, Instruction, codec_for
+from wavesmith.codec.parser import Fixup, FixupKind
 from wavesmith.errors import Error, LimitError, SourceError, StatementError, UnsupportedTargetError, quoted, suggestion
 from wavesmith.expressions import skip_blanks
 from wavesmith.isa import traits
@@ -263,10 +264,10 @@ class _Reader:
             return self._words_of(text)
         if codec is None:
             return None
-        if (template := codec.folder.templates.get(text)) is None:
+        if (template := codec.parser.folder.templates.get(text)) is None:
             if (code := self._code_of(codec, text, False)) is not None:
                 return code
-            if (template := codec.folder.learn(text, numbers)) is None:
+            if (template := codec.parser.folder.learn(text, numbers)) is None:
                 return None
         if self._faults.errors and self._faults.has_failed(self._expander.place):
             return None

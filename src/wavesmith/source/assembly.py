@@ -6,7 +6,7 @@ from bisect import bisect_right
 from functools import cached_property
 from operator import attrgetter
 
-from wavesmith.expressions import Address
+from wavesmith.deferred import Address
 from wavesmith.objfile.image import Image
 from wavesmith.objfile.programs import programs_in
 from wavesmith.objfile.relocate import place_for_analysis

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from wavesmith.deferred import Deferred
 from wavesmith.errors import StatementError, quoted
-from wavesmith.expressions import NAME, Deferred, absolute, expect, parse_expression, skip_blanks
+from wavesmith.expressions import NAME, absolute, expect, parse_expression, skip_blanks
 from wavesmith.source.symbols import Symbols
 from wavesmith.source.text import decode, encode
 

@@ -6,8 +6,9 @@ import re
 import struct
 from functools import partial
 
+from wavesmith.deferred import Address
 from wavesmith.errors import StatementError
-from wavesmith.expressions import Address, absolute, evaluate
+from wavesmith.expressions import absolute, evaluate
 from wavesmith.objfile.image import PADDING
 from wavesmith.source.cursor import Cursor
 from wavesmith.source.expander import Directive, Expander

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
+from wavesmith.deferred import Deferred
 from wavesmith.errors import MetadataError, StatementError
-from wavesmith.expressions import Deferred, absolute
+from wavesmith.expressions import absolute
 from wavesmith.isa import descriptor
 from wavesmith.isa.targets import Target, target_named
 from wavesmith.objfile import elf, image

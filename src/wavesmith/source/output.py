@@ -1,15 +1,13 @@
 """The sections that a source fills, and the values in them that have to wait for its end."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping
 from itertools import pairwise, repeat
 from typing import NamedTuple
 
 from wavesmith.codec import Instruction
+from wavesmith.deferred import Address
 from wavesmith.errors import LimitError, StatementError
-from wavesmith.expressions import Address
 from wavesmith.objfile import image
 from wavesmith.objfile.image import Section
 from wavesmith.program import Origin

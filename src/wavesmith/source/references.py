@@ -1,12 +1,11 @@
 """Fills in what an expression comes to once all is read, or leaves a relocation for it."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from wavesmith.codec.constants import fits
+from wavesmith.deferred import Address, Deferred, Linked, Operation, Symbol
 from wavesmith.errors import StatementError, quoted, suggestion
-from wavesmith.expressions import Address, Deferred, Linked, Operation, Symbol, constant, evaluate
+from wavesmith.expressions import constant, evaluate
 from wavesmith.objfile import image
 from wavesmith.objfile.image import Reference, Relocation, Section
 from wavesmith.source.symbols import Symbols

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from wavesmith.deferred import Address, Deferred, Symbol
 from wavesmith.errors import StatementError, quoted
-from wavesmith.expressions import Address, Deferred, Symbol, wrapped
+from wavesmith.expressions import wrapped
 from wavesmith.isa import registers
 from wavesmith.isa.targets import Target
 from wavesmith.source.text import SourceLine

@@ -37,7 +37,7 @@ shape_of = cache(Shape)
 
 
 class Form:
-    """A lane uses `size` bytes at each of the `offsets` from `base + lane * stride`, whichever register has the base."""
+    """A lane uses `size` bytes at each of the `offsets` from `base + lane * stride`, whatever the base is."""
 
     def __init__(self, offsets: tuple[int, ...], size: int, stride: int) -> None:
         self.offsets: Final = offsets

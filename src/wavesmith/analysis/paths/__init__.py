@@ -14,8 +14,7 @@ from collections.abc import Callable, Container
 
 from wavesmith.analysis.graph import Graph
 from wavesmith.analysis.paths.reach import Endless, quick_reach, thorough_reach
-from wavesmith.analysis.paths.replay import Fault, Replay
-from wavesmith.analysis.paths.trail import Distance, Edge, Opened, Tracker, Trail, route_of
+from wavesmith.analysis.paths.trail import Distance, Edge, Fault, Opened, Tracker, Trail, route_of
 from wavesmith.analysis.paths.walk import Walk
 from wavesmith.isa import traits
 
@@ -43,6 +42,8 @@ class Search:
         """Those that `on` gives for the trails on paths that can be taken."""
         found, taken = {trail: faults for trail in self.on_any_path if (faults := on(trail))}, []
         if found and (traces := self._graph.traces) is not None:
+            from wavesmith.analysis.paths.replay import Replay
+
             doubtful = {self._tracker.kin(trail.thing) for trail in found}
             opened = [one for one in self._opened if self._tracker.kin(one[1]) in doubtful]
             return Replay(self._graph, traces, self._tracker, opened, on).faults()

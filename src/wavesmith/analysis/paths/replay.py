@@ -6,25 +6,23 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from itertools import chain, islice
-from typing import Final, Generic, Protocol, TypeVar
+from typing import Final, Generic
 
 from wavesmith.analysis.graph import Graph
-from wavesmith.analysis.paths.trail import LONGEST_ROUTE, Distance, Opened, Thing, Tracker, Trail, route_of
+from wavesmith.analysis.paths.trail import (
+    LONGEST_ROUTE,
+    Distance,
+    Fault,
+    Meeting,
+    Opened,
+    Thing,
+    Tracker,
+    Trail,
+    route_of,
+)
 from wavesmith.analysis.traces import Traces
 from wavesmith.codec import Instruction
 
-
-class Meeting(Protocol):
-    """An instruction that comes too early for another."""
-
-    @property
-    def position(self) -> int: ...
-
-    @property
-    def producer(self) -> int | None: ...
-
-
-Fault = TypeVar("Fault", bound=Meeting)
 # A position and its producer. The producer may lie in several blocks, so it goes by its instruction.
 Pair = tuple[int, Instruction | None]
 _Item = tuple[Thing, Distance, int]  # with its origin

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
-from typing import Any, Final, Protocol
+from typing import Any, Final, Protocol, TypeVar
 
 from wavesmith.analysis.graph import Block
 from wavesmith.analysis.values.facts import Facts
@@ -14,6 +14,19 @@ Edge = tuple[Block, Block]
 Opened = tuple[Block, Thing, Distance, int]  # at the end of that block, by the instruction at that position
 
 LONGEST_ROUTE: Final = 32  # branches that a finding lists: the first half and the last
+
+
+class Meeting(Protocol):
+    """An instruction that comes too early for another."""
+
+    @property
+    def position(self) -> int: ...
+
+    @property
+    def producer(self) -> int | None: ...
+
+
+Fault = TypeVar("Fault", bound=Meeting)
 
 
 class Tracker(Protocol):

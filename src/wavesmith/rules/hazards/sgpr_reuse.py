@@ -1,7 +1,5 @@
 """RDNA 4 stops interlocking an SGPR once a VALU has read it. That takes three instructions, so it is no row."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 

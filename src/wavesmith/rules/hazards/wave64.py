@@ -1,7 +1,5 @@
 """RDNA 3 runs a wave64 instruction as two halves. Both hazards of that take three instructions, so they are no rows."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 
