@@ -23,9 +23,9 @@ PACKAGE = Path("src/wavesmith")
 HOT = """
     deferred expressions formulas
     isa/layouts/schema isa/opcodes isa/operand_kinds isa/registers isa/traits
-    codec/catalogue codec/codec codec/constants codec/constraints codec/decoder codec/folding codec/image_addresses
-    codec/instruction codec/modifiers codec/opcode codec/operands codec/reader codec/register_names codec/scanner
-    codec/tokens codec/words
+    codec/addresses codec/catalogue codec/codec codec/constants codec/constraints codec/decoder codec/folding
+    codec/image_addresses codec/instruction codec/modifiers codec/opcode codec/operands codec/reader
+    codec/register_names codec/scanner codec/tokens codec/words
     semantics/lds semantics/scalar semantics/sources semantics/vector semantics/vector_plans
     objfile/programs
     source/assembler source/cursor source/expander source/macros source/metadata source/shortcuts source/symbols
@@ -38,7 +38,7 @@ HOT = """
     rules/hazards/clauses rules/hazards/profiles rules/hazards/row rules/hazards/scan rules/hazards/sieve
     rules/hazards/sketches rules/hazards/violations
     rules/lds/events rules/lds/operations rules/lds/overlaps rules/lds/transit rules/lds/unfinished
-    rules/sync/flags rules/sync/skips
+    rules/sync/skips
     rules/values/demand rules/values/flows rules/values/scc rules/values/written
     rules/waits/drains rules/waits/effects rules/waits/flights rules/waits/leftovers rules/waits/paths rules/waits/scan
     listing/printer listing/writer

@@ -13,6 +13,7 @@ from collections.abc import Callable
 
 from wavesmith.deferred import Address, Deferred, Linked, Operation, Scope, Symbol
 from wavesmith.errors import StatementError, quoted
+from wavesmith.isa.descriptor import extra_sgprs
 from wavesmith.isa.features import Feature
 from wavesmith.isa.targets import Target
 
@@ -55,15 +56,6 @@ def _total_vgprs(target: Target, agprs: int, vgprs: int) -> int:
 
 def _prefetch_lines(target: Target, size: int) -> int:
     return min(-(-size // 128), 255 if target.has(Feature.LONG_PREFETCH) else 63)
-
-
-def extra_sgprs(target: Target, vcc: int, flat_scratch: int, xnack: int) -> int:
-    """Those that an allocation holds beyond the numbered ones."""
-    if target.has(Feature.ALL_SGPRS_ALLOCATED):
-        return 2 if vcc else 0
-    if flat_scratch or target.has(Feature.ARCHITECTED_FLAT_SCRATCH):
-        return 6
-    return 4 if xnack else 2 if vcc else 0
 
 
 _LOOSEST_FIRST = ("||", "&&", "== != <> < <= > >=", "+ -", "| ! ^ &", "* / % << >>")

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from wavesmith.codec import Instruction
+from wavesmith.codec.addresses import Addresses
 from wavesmith.errors import Use, quoted
 from wavesmith.isa.descriptor import Descriptor
 from wavesmith.isa.occupancy import LARGEST_WORKGROUP
@@ -113,7 +114,7 @@ class Program(NamedTuple):
     file: str
     target: Target
     instructions: list[Instruction]
-    addresses: list[int]  # ascending
+    addresses: Addresses
     starts: list[int]  # the positions that no instruction runs on into, such as the start of a section
     entries: list[Entry]  # by position; code before the first one starts at position 0
     origin_at: Callable[[int], Origin] | None = None  # by address; None for a binary

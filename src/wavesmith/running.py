@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-from bisect import bisect_left
 from collections.abc import Callable, Container, Iterable, Sequence
 from typing import Final
 
@@ -230,7 +229,6 @@ def _past_prologue(program: Program, entry: Entry) -> Entry:
     first, address = program.instructions[entry.position], program.addresses[entry.position] + PRELOAD_PROLOGUE
     preloads = entry.descriptor and entry.descriptor["user_sgpr_kernarg_preload_length"]
     gives_up = first.opcode.operation is Gap.FOREIGN or first.traits & traits.END
-    position = bisect_left(program.addresses, address)
-    if preloads and gives_up and program.addresses[position : position + 1] == [address]:
+    if preloads and gives_up and (position := program.addresses.position_at(address)) is not None:
         return entry._replace(position=position)
     return entry

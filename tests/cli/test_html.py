@@ -14,6 +14,7 @@ import wavesmith
 from wavesmith.analysis import graph_of
 from wavesmith.cli import main
 from wavesmith.codec import codec_for
+from wavesmith.codec.addresses import Addresses
 from wavesmith.isa.targets import target_named
 from wavesmith.objfile.programs import program_of
 from wavesmith.report.rows import Rows
@@ -358,7 +359,7 @@ def test_copied_code_is_code(visit):
 
 def test_a_long_fill_says_what_it_leaves_out():
     program = program_of(codec_for(target := target_named("gfx942")).decode(bytes(8)), target)
-    listed = Rows(graph_of(program._replace(addresses=[0, 1004])), []).as_json()
+    listed = Rows(graph_of(program._replace(addresses=Addresses([0, 1004]))), []).as_json()
     assert listed["forms"][listed["rows"][1]] == ("; 1,000 more bytes of the same pattern are left out",)
 
 

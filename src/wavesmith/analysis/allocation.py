@@ -5,9 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from wavesmith.analysis.graph import Block, Graph
-from wavesmith.expressions import extra_sgprs
 from wavesmith.isa import registers, traits
-from wavesmith.isa.descriptor import ACCUM_GRANULE, SGPR_GRANULE, Descriptor, vgpr_granule
+from wavesmith.isa.descriptor import ACCUM_GRANULE, SGPR_GRANULE, Descriptor, extra_sgprs, vgpr_granule
 from wavesmith.isa.layouts import layout_of
 from wavesmith.isa.occupancy import LARGEST_WORKGROUP, Demand, demand_for, wave_limits
 from wavesmith.program import Entry

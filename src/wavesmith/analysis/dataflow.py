@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from heapq import heappop, heappush
 from typing import Protocol, TypeVar
 
 from wavesmith.analysis.graph import Block
@@ -44,22 +43,19 @@ class Worklist:
     def __init__(self, blocks: Sequence[Block]) -> None:
         self._blocks = list(blocks)
         self._ranks = {block: rank for rank, block in enumerate(blocks)}
-        self._queue: list[int] = []  # a heap of turns: the sweep times the number of blocks, plus the rank
-        self._is_queued = [False] * len(blocks)
-        self._turn = -1
+        self._is_queued = bytearray(len(blocks))
+        self._next = 0  # the rank at which the sweep goes on
 
     def add(self, block: Block) -> None:
-        rank = self._ranks[block]
-        if not self._is_queued[rank]:
-            self._is_queued[rank] = True
-            heappush(self._queue, self._turn + 1 + (rank - self._turn - 1) % len(self._blocks))
+        self._is_queued[self._ranks[block]] = 1
 
     def take(self) -> Block | None:
-        if not self._queue:
-            return None
-        self._turn = heappop(self._queue)
-        rank = self._turn % len(self._blocks)
-        self._is_queued[rank] = False
+        rank = self._next
+        if rank == len(self._blocks) or not self._is_queued[rank]:
+            rank = self._is_queued.find(1, rank)
+            if rank < 0 and (rank := self._is_queued.find(1)) < 0:
+                return None
+        self._is_queued[rank], self._next = 0, rank + 1
         return self._blocks[rank]
 
 

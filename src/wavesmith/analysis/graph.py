@@ -68,6 +68,7 @@ class Graph:
         self.opcodes: Final = self._index.opcodes
         self.illegal: Final = self._index.illegal  # the positions of the instructions with a fault
         self.traits: Final = self._index.traits  # of all the instructions together
+        self._latest: Block | None = None
         self._usage: dict[Block, Usage] = {}
         self._derived: dict[object, Any] = {}
         self._predecessors: dict[Block, list[Block]] = {}
@@ -145,7 +146,10 @@ class Graph:
         return [one.end - 1 for one in self.predecessors.get(block, ()) if one.start < one.end]
 
     def block_of(self, position: int) -> Block:
-        return self._block_at[self.cuts[bisect_right(self.cuts, position) - 1]]
+        block = self._latest  # questions come in the order of the code
+        if block is None or not block.start <= position < block.end:
+            block = self._latest = self._block_at[self.cuts[bisect_right(self.cuts, position) - 1]]
+        return block
 
     @property
     def predecessors(self) -> dict[Block, list[Block]]:
@@ -200,12 +204,10 @@ class Graph:
         return tuple(sorted(cuts))
 
     def position_at(self, address: int) -> int | None:
-        addresses = self.program.addresses
-        position = bisect_left(addresses, address)
-        return position if position < len(addresses) and addresses[position] == address else None
+        return self.program.addresses.position_at(address)
 
     def _ends_section(self, address: int) -> bool:
-        last = bisect_left(self.program.addresses, address) - 1
+        last = self.program.addresses.first_from(address) - 1
         return last >= 0 and self.program.addresses[last] + self.program.instructions[last].size == address
 
     def _following(self, block: Block) -> Block | None:

@@ -101,16 +101,14 @@ class Slicer:
 
 
 _NOTHING: Final = Cut([], 0)
-_VECTOR: Final = registers.VECTOR
-_NO_VECTOR: Final = (_VECTOR & -_VECTOR) - 1
 
 
 def _has_scalars(mask: int) -> bool:
-    return mask != 0 and mask & _NO_VECTOR != 0
+    return mask != 0 and mask & registers.NO_VECTOR != 0
 
 
 def _has_vectors(mask: int) -> bool:
-    return mask > _NO_VECTOR
+    return mask > registers.NO_VECTOR
 
 
 class Slice:

@@ -30,7 +30,6 @@ from wavesmith.isa.targets import target_named
 from wavesmith.objfile.parts import Part
 from wavesmith.options import Options
 from wavesmith.report.tally import Tally
-from wavesmith.source.text import encode
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -56,7 +55,7 @@ def run(arguments: Namespace) -> int:
         for number, image in enumerate(jobs.images_of(binary, options, parts)):
             tell_caveat(image.target)
             own = os.path.splitext(name)[0] if binary.is_code_object else f"{name}.{first}.{number}.{image.target.name}"
-            yield own, encode(jobs.listing(image, binary.name))
+            yield own, jobs.listing(image, binary.name).encode(errors="surrogateescape")
 
     inputs = Inputs([STDIN] if root == STDIN_PATH else _files_under(root) if is_folder else [root])
     listings = results_of(disassemble, [root], arguments.jobs, tally)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from argparse import ArgumentParser, Namespace
-from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from typing import Final
 
@@ -64,8 +63,7 @@ def _positions(loaded: Loaded, file: str | None, place: str) -> list[int]:
     address = int(place, 16) if re.fullmatch(r"0x[0-9a-fA-F]+", place) else loaded.address_of(place)
     if address is None:
         raise Error(f"there is no label {quoted(place)}")
-    position = bisect_left(program.addresses, address)
-    if program.addresses[position : position + 1] != [address]:
+    if (position := program.addresses.position_at(address)) is None:
         raise Error("no instruction of the kernel starts there")
     return [position]
 

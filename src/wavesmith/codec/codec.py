@@ -48,7 +48,8 @@ class Codec:
         if instruction.fault or instruction.traits & traits.UNKNOWN:
             return None
         odd_bits = (instruction.bits ^ opcode.fixed) & opcode.ignored if opcode.ignored else 0
-        is_doubtful = not opcode.slots or opcode.modifiers.lossy or opcode.is_second_choice
+        is_bare_valu = not opcode.slots and instruction.traits & traits.VALU  # its encodings all have one text
+        is_doubtful = is_bare_valu or opcode.modifiers.lossy or opcode.is_second_choice
         if not (is_doubtful or odd_bits & ~opcode.idle or any(operand.lossy for operand in instruction.operands)):
             return odd_bits
         try:

@@ -235,7 +235,8 @@ class ValueSlot(Slot):
         self._type = (WIDE_TYPES if OperandKind.WIDE_LITERAL in kinds else TYPES)[
             next((flag for flag in flags if flag in TYPES), "b32")
         ]
-        self._neg, self._abs, self._sext = (getattr(place, name) * (name in flags) for name in ("neg", "abs", "sext"))
+        self._neg, self._abs = place.neg * ("neg" in flags), place.abs * ("abs" in flags)
+        self._sext = place.sext * ("sext" in flags)
         # Bits of source modifiers that the opcode does not allow, though the format has them.
         self.is_bare = "bare" in flags
         self._barred = (place.neg | place.abs | place.sext) & ~(self._neg | self._abs | self._sext) * self.is_bare

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Final, Generic, TypeVar
+from typing import TYPE_CHECKING, Final, Generic, TypeVar
+
+if TYPE_CHECKING:
+    from mypy_extensions import i64  # which compiled code never checks for overflow
 
 MEMORY: Final = 70_000  # encodings, or as much in runs of them. With its facts, an instruction takes about a kilobyte
 WORD: Final = 0xFFFFFFFF
@@ -35,7 +38,7 @@ class Reader(Generic[Made]):
     def __init__(self) -> None:
         self._runs: dict[bytes, list[Made]] = {}
         self._buckets: list[Made | None] = []
-        self._sizes = [0] * 256  # by the first word's top byte: a bit for each number of words that has been met
+        self._sizes = bytearray(256)  # by the first word's top byte: a bit for each number of words that has been met
         self._room = -1
 
     def make(self, code: bytes, at: int) -> Made:
@@ -49,11 +52,12 @@ class Reader(Generic[Made]):
     def read(self, code: bytes) -> list[Made]:
         """Of the whole words. Runs are cut by what they hold, so the cuts fall alike wherever one stands."""
         found: list[Made] = []
-        at, size = 0, len(code) & -4
+        at: i64 = 0
+        size: i64 = len(code) & -4
         while at < size:
             if self._room < 0:
                 self._forget()
-            end, limit = at + 4, min(at + _LONGEST_RUN, size)
+            end, limit = at + 4, at + _LONGEST_RUN if at + _LONGEST_RUN < size else size
             while end < limit and code[end - 1] != _RUN_END:
                 end += 4
             key = code[at:end]
@@ -71,7 +75,7 @@ class Reader(Generic[Made]):
                 link.neighbour, link = None, link.neighbour
         self._runs, self._buckets, self._room = {}, [None] * _BUCKETS, MEMORY
 
-    def _read_run(self, key: bytes, code: bytes, at: int, found: list[Made]) -> int:
+    def _read_run(self, key: bytes, code: bytes, at: i64, found: list[Made]) -> i64:
         """Add what it holds, and say where the last one ends."""
         first, end, is_final = len(found), at + len(key), True
         while at < end:
@@ -89,29 +93,42 @@ class Reader(Generic[Made]):
             self._room -= 1 + len(key) // 128
         return at
 
-    def _known(self, code: bytes, at: int) -> Made | None:
-        low, high, size = word_at(code, at), 0, 4
-        sizes = self._sizes[low >> 24]
-        while sizes:
-            if sizes & 1:
-                one: Made | None = self._buckets[(low ^ high << 29) % _BUCKETS]
-                while one is not None:
-                    if one.low == low and one.high == high and one.size == size:
-                        return one
-                    one = one.neighbour  # type: ignore[assignment]
-            sizes >>= 1
-            if not sizes or at + size + 4 > len(code):
-                break
-            high |= word_at(code, at + size) << 8 * size - 32
+    def _known(self, code: bytes, at: i64) -> Made | None:
+        low = word_at(code, at)
+        sizes: i64 = self._sizes[low >> 24]
+        found = self._find(_bucket_of(low, 0), low, 0, 4) if sizes & 1 else None
+        size: i64 = 8
+        while found is None and sizes >> size // 4 - 1 and at + size <= len(code):
+            if sizes >> size // 4 - 1 & 1:
+                high = after_first(code, at, size)
+                found = self._find(_bucket_of(low, high), low, high, size)
             size += 4
-        return None
+        return found
+
+    def _find(self, bucket: i64, low: int, high: int, size: int) -> Made | None:
+        one: Made | None = self._buckets[bucket]
+        while one is not None and not (one.low == low and one.high == high and one.size == size):
+            one = one.neighbour  # type: ignore[assignment]
+        return one
 
     def _keep(self, made: Made) -> None:
-        bucket = (made.low ^ made.high << 29) % _BUCKETS
+        bucket = _bucket_of(made.low, made.high)
         made.neighbour, self._buckets[bucket] = self._buckets[bucket], made
-        self._sizes[made.low >> 24] |= 1 << made.size // 4 - 1
+        self._sizes[made.low >> 24] = self._sizes[made.low >> 24] | 1 << made.size // 4 - 1
         self._room -= 1
 
 
-def word_at(code: bytes, at: int) -> int:
-    return code[at] | code[at + 1] << 8 | code[at + 2] << 16 | code[at + 3] << 24
+def _bucket_of(low: i64, high: int) -> i64:
+    folded: i64 = high if high <= WORD else high % 0xFFFFFFFB
+    return (low ^ folded << 29) % _BUCKETS
+
+
+def word_at(code: bytes, at: i64) -> i64:
+    word: i64 = 0
+    for index in range(at + 3, at - 1, -1):
+        word = word << 8 | code[index]
+    return word
+
+
+def after_first(code: bytes, at: i64, size: i64) -> int:
+    return word_at(code, at + 4) if size == 8 else int.from_bytes(code[at + 4 : at + size], "little")

@@ -94,6 +94,15 @@ def vgpr_granule(target: Target) -> int:
     return target.processor.resources.descriptor_granule * target.processor.wave_sizes[0] // target.wave
 
 
+def extra_sgprs(target: Target, vcc: int, flat_scratch: int, xnack: int) -> int:
+    """Those that an allocation holds beyond the numbered ones."""
+    if target.has(Feature.ALL_SGPRS_ALLOCATED):
+        return 2 if vcc else 0
+    if flat_scratch or target.has(Feature.ARCHITECTED_FLAT_SCRATCH):
+        return 6
+    return 4 if xnack else 2 if vcc else 0
+
+
 class Descriptor:
     def __init__(self, bits: int, target: Target) -> None:
         self.bits = bits

@@ -35,6 +35,7 @@ HWREGS: Final = span("hwreg", 0, _FILE_SIZES["hwreg"])
 AGPRS: Final = span("a", 0, _FILE_SIZES["a"])
 VGPRS: Final = span("v", 0, _FILE_SIZES["v"])
 VECTOR: Final = AGPRS | VGPRS
+NO_VECTOR: Final = (1 << _AGPR_BASE) - 1
 _WHOLE_NAMES = {name: named(name) for name in [one.removesuffix("_lo").removesuffix("_hi") for one in _SINGLES]}
 VCC: Final = named("vcc")
 EXEC: Final = named("exec")

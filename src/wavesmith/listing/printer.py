@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
 from functools import cache
 from typing import Final
 
 from wavesmith.codec import Codec, Instruction
+from wavesmith.codec.addresses import Addresses
 from wavesmith.codec.reader import Encoded, Reader
 from wavesmith.isa import traits
 from wavesmith.listing.data import data_lines
 
 _NOTABLE: Final = traits.CONTROL | traits.GET_PC
-_STRIDE: Final = 64  # instructions between those whose offsets are kept
 
 
 def bits_comment(hidden: int) -> str:
@@ -37,41 +36,15 @@ class _Line(Encoded):
 
 
 class Printed:
-    """A line and a size for each instruction. The notable ones steer the flow, or read the PC."""
+    """A line for each instruction, and an address for each and the end. The notable steer the flow, or read the PC."""
 
-    __slots__ = ("lines", "notable", "sizes")
+    __slots__ = ("addresses", "lines", "notable")
 
-    def __init__(self, lines: list[_Line]) -> None:
+    def __init__(self, start: int, lines: list[_Line]) -> None:
         self.lines = [line.text for line in lines]
-        self.sizes = bytearray(len(lines))
-        self.notable: list[tuple[int, Instruction]] = []  # with their positions
-        for position, line in enumerate(lines):
-            self.sizes[position] = line.size
-            if line.notable is not None:
-                self.notable.append((position, line.notable))
-
-
-class Addresses:
-    """Of instructions with these sizes. Few are ever asked for."""
-
-    def __init__(self, start: int, sizes: bytearray) -> None:
-        self._sizes, self._strides = sizes, [start]
-        for position in range(0, len(sizes), _STRIDE):
-            self._strides.append(self._strides[-1] + sum(sizes[position : position + _STRIDE]))
-        self.start, self.end = start, self._strides[-1]
-
-    def of(self, position: int) -> int:
-        return self._strides[position // _STRIDE] + sum(self._sizes[position - position % _STRIDE : position])
-
-    def position_at(self, address: int) -> int:
-        """Of the instruction that has this byte."""
-        stride = bisect_right(self._strides, address) - 1
-        position, left = stride * _STRIDE, address - self._strides[stride]
-        for size in self._sizes[position : position + _STRIDE]:
-            if (left := left - size) < 0:
-                break
-            position += 1
-        return position
+        self.addresses = Addresses()
+        self.addresses.append(self.addresses.extend(start, lines))
+        self.notable = [(at, line.notable) for at, line in enumerate(lines) if line.notable is not None]
 
 
 class Printer(Reader[_Line]):
@@ -79,10 +52,10 @@ class Printer(Reader[_Line]):
         super().__init__()
         self._codec = codec
 
-    def printed(self, code: bytes) -> Printed:
+    def printed(self, start: int, code: bytes) -> Printed:
         lines = self.read(code)
         lines += [self._line_of(byte) for byte in self._codec.decode(code[len(code) & -4 :])]
-        return Printed(lines)
+        return Printed(start, lines)
 
     def make(self, code: bytes, at: int) -> _Line:
         decoder = self._codec.decoder

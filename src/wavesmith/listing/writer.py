@@ -18,7 +18,7 @@ from wavesmith.objfile.programs import Kernel, code_in, kernels_in
 from wavesmith.objfile.relocate import place_for_analysis
 from wavesmith.source.descriptors import PREFIX, directives_for
 from wavesmith.source.metadata import metadata_lines
-from wavesmith.source.output import TracedSection
+from wavesmith.source.section_names import is_dropped, usual_kind_and_flags
 
 _KERNEL_ALIGNMENT = 256
 _LINKERS_OWN = (".got", ".relro_padding")
@@ -61,7 +61,7 @@ class _Writer:
         labelled = {section: sorted(labels) for section, labels in self._labels.at.items()}
         entries = self._aligned | {one.address for one in source.symbols if one.kind == image.FUNCTION}
         for section, one in code:
-            self._pieces[section] |= {one.addresses.end: None, **dict(one.pieces(labelled[section], entries))}
+            self._pieces[section] |= {one.end: None, **dict(one.pieces(labelled[section], entries))}
 
     def lines(self) -> Iterator[str]:
         yield f'\t.amdgcn_target "amdgcn-amd-amdhsa--{self._source.target.id}"' + bits_comment(self._source.odd_flags)
@@ -170,8 +170,8 @@ def _named(sections: list[Section]) -> dict[Section, str]:
     kinds: dict[str, tuple[int, bool]] = {}
     for section in sections:
         name = "".join(one if one.isprintable() and one not in '"\\' else "_" for one in section.name) or "_"
-        implied, kind = TracedSection(name), (section.kind, section.is_code)
-        if implied.is_dropped or (implied.is_code and not section.is_code):
+        kind = section.kind, section.is_code
+        if is_dropped(name) or (usual_kind_and_flags(name)[1] & image.EXECUTE and not section.is_code):
             name = f"_{name}"
         while kinds.setdefault(name, kind) != kind:
             name = f"_{name}"

@@ -9,6 +9,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from wavesmith.codec import Instruction, codec_for
+from wavesmith.codec.addresses import Addresses
 from wavesmith.codec.constants import signed
 from wavesmith.isa import descriptor, traits
 from wavesmith.isa.descriptor import Descriptor
@@ -82,28 +83,23 @@ def code_in(source: Image, kernels: list[Kernel]) -> Iterator[tuple[Section, int
                 yield section, start, stop, target
 
 
-def addresses_of(stretch: Stretch) -> list[int]:
-    """Of each instruction, and then of the end."""
-    addresses = _addresses(stretch.instructions, stretch.address)
-    cuts = [bisect_left(addresses, stretch.address + gap.offset) for gap in stretch.gaps]
-    shift = 0
-    for gap, (first, last) in zip(stretch.gaps, pairwise([*cuts, len(addresses)]), strict=True):
-        shift += gap.size
-        addresses[first:last] = [address + shift for address in addresses[first:last]]
-    return addresses
-
-
-def _addresses(instructions: list[Instruction], address: int) -> list[int]:
-    addresses = [address]
-    for instruction in instructions:
-        address += instruction.size
-        addresses.append(address)
-    return addresses
+def _add_addresses(stretch: Stretch, addresses: Addresses) -> int:
+    """Gives its end."""
+    if not stretch.gaps:
+        return addresses.extend(stretch.address, stretch.instructions)
+    packed, address, first = Addresses(), stretch.address, 0
+    packed.extend(0, stretch.instructions)
+    for gap in stretch.gaps:
+        end = packed.first_from(gap.offset)
+        address, first = addresses.extend(address, stretch.instructions[first:end]) + gap.size, end
+    return addresses.extend(address, stretch.instructions[first:])
 
 
 def program_of(instructions: list[Instruction], target: Target, address: int = 0) -> Program:
     """For code with no symbols."""
-    return Program("", target, instructions, _addresses(instructions, address)[:-1], [0], [])
+    addresses = Addresses()
+    addresses.extend(address, instructions)
+    return Program("", target, instructions, addresses, [0], [])
 
 
 def programs_in(source: Image, file: str) -> list[Program]:
@@ -132,19 +128,18 @@ def programs_in(source: Image, file: str) -> list[Program]:
     programs: dict[Target, Program] = {}
     ends: dict[Target, int] = {}
     for stretch in stretches_in(source, kernels, shorten=True):
-        program = programs.setdefault(stretch.target, Program(file, stretch.target, [], [], [], [], labels=labels))
+        program = programs.setdefault(
+            stretch.target, Program(file, stretch.target, [], Addresses(), [], [], labels=labels)
+        )
         if ends.get(stretch.target) != stretch.address:
             program.starts.append(len(program.instructions))
-        addresses = addresses_of(stretch)
-        ends[stretch.target] = addresses.pop()
+        ends[stretch.target] = _add_addresses(stretch, program.addresses)
         program.instructions.extend(stretch.instructions)
-        program.addresses.extend(addresses)
         for gap in stretch.gaps:
             program = programs[stretch.target] = program._replace(left_out=program.left_out + gap.instructions)
     for program in programs.values():
         for address, entry in sorted([*starts.items(), *entries], key=lambda pair: pair[0]):
-            position = bisect_left(program.addresses, address)
-            if program.addresses[position : position + 1] == [address]:
+            if (position := program.addresses.position_at(address)) is not None:
                 program.entries.append(entry._replace(position=position))
     lines = source.line_table.at if source.line_table else None
     found = [program._replace(author_line_at=lines) for program in programs.values()]
@@ -169,7 +164,7 @@ def count_instructions(program: Program) -> int:
     """As `llvm-objdump -d` lists them: without data, and without runs of zeros."""
     instructions = program.instructions
     unknown = traits.UNKNOWN
-    odd = {position for position, one in enumerate(instructions) if one.traits & unknown or not one.bits}
+    odd = {position for position, one in enumerate(instructions) if one.traits & unknown or not (one.low or one.high)}
     zeros = {at for at in odd if not instructions[at].traits & unknown}
     return (
         program.left_out

@@ -54,7 +54,7 @@ def _refuse_fixed_offsets(assembly: Assembly, graph: Graph, gaps: list[int]) -> 
     ]
     spans += [(at, at, len(program.instructions)) for at in graph.branches_to_end]
     for one in pc_offsets(program.instructions, graph.positions_with(traits.GET_PC)):
-        goal = bisect_left(program.addresses, program.addresses[one.anchor] + one.offset)
+        goal = program.addresses.first_from(program.addresses[one.anchor] + one.offset)
         spans.append((one.low, one.anchor - 1, goal))
     for position, start, goal in spans:
         section, offset = assembly.place_of(program.addresses[position])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, partial
 
@@ -128,7 +128,7 @@ def _is_removed(old: Program, moves: Moves, position: int) -> bool:
 
 
 def position_after(old: Program, new: Program, moves: Moves, position: int) -> int:
-    return bisect_left(new.addresses, moves.address(old.addresses[position]) or 0)
+    return new.addresses.first_from(moves.address(old.addresses[position]) or 0)
 
 
 def _drifts(before: Graph, after: Graph, moves: Moves) -> Iterator[tuple[int, int | None, int]]:
@@ -180,6 +180,6 @@ def _drifts(before: Graph, after: Graph, moves: Moves) -> Iterator[tuple[int, in
 
 def _same_place(program: Program, first: int, second: int) -> bool:
     """Alignment may put padding between a label and the next instruction."""
-    low, high = (bisect_left(program.addresses, address) for address in sorted((first, second)))
+    low, high = (program.addresses.first_from(address) for address in sorted((first, second)))
     origins = (program.origin(position) for position in range(low, min(high, low + 64)))
     return first == second or (low < high <= low + 64 and all(one and "align" in one.text for one in origins))

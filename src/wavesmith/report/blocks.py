@@ -44,7 +44,7 @@ def blocks_of(graph: Graph, entry: Entry | None, is_safe: bool) -> tuple[Block, 
             Block(
                 tuple(labels.get(program.addresses[block.start], ())),
                 tuple(program.instructions[block.start : block.end]),
-                tuple(program.addresses[block.start : block.end]),
+                tuple(program.addresses[at] for at in range(block.start, block.end)),
                 tuple(one.line if (one := program.origin(at)) else None for at in range(block.start, block.end)),
                 tuple(sorted(indexes[one] for one in local_successors(block) if one in indexes)),
                 tuple(indexes[graph.block_of(position)] for position in callees),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Container, Iterator
 from functools import lru_cache
 from itertools import groupby
@@ -84,6 +84,6 @@ def _advice(remedy: Remedy, where: str) -> str:
 
 def nearby(program: Program, finding: Finding) -> list[Site]:
     """The disassembly around a finding in a binary, which the user has no text to look at for."""
-    position = bisect_left(program.addresses, finding.address)
+    position = program.addresses.first_from(finding.address)
     around = range(max(position - 3, 0), min(position + 2, len(program.addresses)))
     return [] if program.origin_at else [site_at(program, one, "") for one in around if one != position]

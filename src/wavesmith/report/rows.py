@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_left
 from collections.abc import Iterable
 from functools import cache
 from typing import Any, NamedTuple
@@ -80,7 +79,7 @@ class Rows:
         }
 
     def _row_at(self, address: int) -> int:
-        return self._by_position[bisect_left(self._program.addresses, address)]
+        return self._by_position[self._program.addresses.first_from(address)]
 
     def _directive_of(self, site: Site | Finding) -> Origin | None:
         """A finding on a descriptor or a comment has the address of an instruction, but a line of its own."""
@@ -96,7 +95,7 @@ class Rows:
             instruction = program.instructions[position]
             if instruction.branch_offset is not None:
                 address = program.addresses[position] + instruction.size + instruction.branch_offset
-                if program.addresses[(end := bisect_left(program.addresses, address)) : end + 1] == [address]:
+                if (end := program.addresses.position_at(address)) is not None:
                     branches[position] = end
         return branches
 

@@ -6,9 +6,8 @@ from collections.abc import Mapping
 from functools import cache, lru_cache
 
 from wavesmith.errors import Error, StatementError, quoted, suggestion
-from wavesmith.expressions import extra_sgprs
 from wavesmith.isa import descriptor
-from wavesmith.isa.descriptor import Descriptor, settings_of
+from wavesmith.isa.descriptor import Descriptor, extra_sgprs, settings_of
 from wavesmith.isa.features import Feature
 from wavesmith.isa.layouts import layout_of
 from wavesmith.isa.targets import Target

@@ -12,15 +12,10 @@ from wavesmith.objfile import image
 from wavesmith.objfile.image import Section
 from wavesmith.program import Origin
 from wavesmith.source.limits import MAX_BYTES
+from wavesmith.source.section_names import is_dropped, usual_kind_and_flags
 from wavesmith.source.text import SourceLine, origin_of
 
 _MOST_SECTIONS = 30_000  # with a table of relocations for each, ELF can still count them
-_USUAL_FLAGS = {
-    ".text": image.ALLOC | image.EXECUTE,
-    ".rodata": image.ALLOC,
-    ".data": image.ALLOC | image.WRITE,
-    ".bss": image.ALLOC | image.WRITE,
-}
 
 
 class Places:
@@ -56,10 +51,8 @@ class TracedSection(Section):
     """It knows which statement gave which bytes."""
 
     def __init__(self, name: str) -> None:
-        family = "." + name[1:].partition(".")[0]
-        kind = {".bss": image.NOBITS, ".note": image.NOTE}.get(family, image.PROGBITS)
-        super().__init__(name, kind, _USUAL_FLAGS.get(family, 0), 4 if name == ".text" else 1)
-        self.is_dropped = name.startswith(".debug")
+        super().__init__(name, *usual_kind_and_flags(name), 4 if name == ".text" else 1)
+        self.is_dropped = is_dropped(name)
         self.offsets: list[int] = []
         self.places = Places(self.offsets)
         self.patches = 0  # statements that lowering has added

@@ -12,7 +12,8 @@ from wavesmith.isa.operand_kinds import OperandKind
 
 # Operand codes are the same wherever an operand sits: scalars and constants lie below VECTOR_BASE.
 VECTOR_BASE: Final = 256
-LITERAL, WIDE_LITERAL = 255, 254
+LITERAL: Final = 255
+WIDE_LITERAL: Final = 254
 # The fields of the mode that s_set_vgpr_msb sets, of two bits each. They hold the high bits of VGPR numbers.
 SRC0, SRC1, SRC2, DST = range(4)
 MODE_SHIFT: Final = 160  # the mode is kept with an instruction's bits, above the longest instruction

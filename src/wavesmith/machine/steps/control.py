@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from typing import Final
 
 import numpy as np
@@ -23,9 +22,8 @@ _EXEC_HI: Final = 2 << EXEC_LO
 
 
 def _position_at(waves: Waves, address: int) -> int:
-    addresses, own = waves.launch.program.addresses, address - waves.launch.code_base
-    position = bisect_left(addresses, own)
-    return position if addresses[position : position + 1] == [own] else NOWHERE
+    position = waves.launch.program.addresses.position_at(address - waves.launch.code_base)
+    return NOWHERE if position is None else position
 
 
 def _link(instruction: Instruction, waves: Waves) -> None:

@@ -15,6 +15,8 @@ from wavesmith.rules.hazards.row import (
     Pairing,
     Producer,
     Side,
+    addend,
+    factors,
     reads,
     writes,
 )
@@ -97,18 +99,6 @@ BEHIND_PIPE = Rule(
     Doubt.COVERED,
     routine=True,
 )
-
-
-def addend(instruction: Instruction) -> int:
-    """Not through `registers`, which packs its arguments: this runs for every pair in a chain of MFMAs."""
-    operand = instruction.operand("vdst" if instruction.traits & traits.SPARSE else "src2")
-    return 0 if operand is None else operand.registers
-
-
-def factors(instruction: Instruction) -> int:
-    return instruction.registers(
-        "src0", "src1", "scale_a", "scale_b", "src2" if instruction.traits & traits.SPARSE else ""
-    )
 
 
 def _is_chained(first: Instruction, second: Instruction) -> bool:

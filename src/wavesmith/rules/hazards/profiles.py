@@ -120,6 +120,12 @@ class Part:
             self.implied |= implied
         return Meeting(row, row_number, side.select, self.selects.index(side.select), within)
 
+    def implies(self, instruction: Instruction, registers: int) -> bool:
+        """Whether it can meet one of these without touching it."""
+        if not self._after_special or not self._after_special & registers:
+            return False
+        return self.implied & registers != 0 or instruction.touches & _SPECIAL != 0
+
     def probe_of(self, instruction: Instruction) -> int:
         if not self.within:
             return 0

@@ -143,6 +143,18 @@ def sources(instruction: Instruction) -> int:
     return mask
 
 
+def addend(instruction: Instruction) -> int:
+    """Not through `registers`, which packs its arguments: this runs for every pair in a chain of MFMAs."""
+    operand = instruction.operand("vdst" if instruction.traits & traits.SPARSE else "src2")
+    return 0 if operand is None else operand.registers
+
+
+def factors(instruction: Instruction) -> int:
+    return instruction.registers(
+        "src0", "src1", "scale_a", "scale_b", "src2" if instruction.traits & traits.SPARSE else ""
+    )
+
+
 def waits_for_alu(instruction: Instruction, counter: str) -> bool:
     """Whether it waits until that counter of s_wait_alu is 0."""
     if instruction.traits & traits.ALU_WAIT:

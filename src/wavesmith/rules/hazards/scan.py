@@ -90,7 +90,8 @@ class _Scan:
                     self._leave(block, live, clock)
         found, self._found = self._found, []
         for conflict in found:
-            self._time(conflict, just_after(instructions[conflict.producer]), conflict.producer + 1)
+            if conflict.is_error:  # time softens nothing else
+                self._time(conflict, just_after(instructions[conflict.producer]), conflict.producer + 1)
         return found
 
     def _leave(self, block: Block, live: list[_Live], clock: int) -> None:

@@ -25,11 +25,6 @@ def _follows(sketch: Sketch, instruction: Instruction) -> int:
     return instruction.touches | implied if implied else instruction.touches
 
 
-def _probe(sketch: Sketch, instruction: Instruction, of_scalars: bool) -> int:
-    """What it may meet of another. That has its own registers, so it is seen whenever two producers share one."""
-    return instruction.touches | sketch.part.probe_of(instruction) | sketch.opens if of_scalars else instruction.touches
-
-
 class Sieve:
     def __init__(self, instructions: list[Instruction], sketches: Sketches) -> None:
         self._instructions, self._table = instructions, sketches
@@ -38,7 +33,7 @@ class Sieve:
         # Within the block that is being sifted:
         self._stretches: list[tuple[int, int]] = []
         self._longest = 0  # the reach of all that is open
-        self._has_scalars = False  # among all that is open
+        self._scalars = 0  # among all that is open
         self._cleared: set[object] = set()  # the chains whose next link is safe from what is open on their registers
 
     def stretches_of(self, block: Block) -> list[tuple[int, int]]:
@@ -57,8 +52,8 @@ class Sieve:
                 pending = 0
                 self._close()
             shared = code[position].touches & pending if pending else 0
-            if self._has_scalars and (not shared or sketch.chain is not None):
-                shared = _probe(sketch, code[position], True) & pending
+            if self._scalars and sketch.part.implies(code[position], self._scalars):
+                shared = _ALL
             if not sketch.opens:
                 if shared:
                     pending = self._meet(start, position)
@@ -69,7 +64,7 @@ class Sieve:
                 elif sketch.chain is not None:
                     self._cleared.add(sketch.chain)
                 pending = pending | sketch.opens if pending else sketch.opens
-                self._has_scalars = self._has_scalars or sketch.opens_scalars
+                self._scalars |= sketch.scalars
                 self._longest = max(self._longest, sketch.reach)
             horizon = max(horizon, position + sketch.reach)
         if block.successors:
@@ -77,7 +72,7 @@ class Sieve:
         return self._stretches
 
     def _close(self) -> None:
-        self._longest, self._has_scalars = 0, False
+        self._longest = self._scalars = 0
         if self._cleared:
             self._cleared = set()
 
@@ -95,7 +90,7 @@ class Sieve:
     def _meet(self, start: int, position: int) -> int:
         """Try the instruction after each producer whose registers it uses, and give all that is still open."""
         sketches, sketch, were_cleared = self._sketches, self._sketches[position], self._cleared
-        probe, furthest = _probe(sketch, self._instructions[position], self._has_scalars), self._longest
+        instruction, furthest = self._instructions[position], self._longest
         self._close()
         pending = distance = 0
         earlier, is_safe = position - 1, True
@@ -103,9 +98,11 @@ class Sieve:
             other = sketches[earlier]
             if distance < other.reach:
                 pending = pending | other.opens if pending else other.opens
-                self._has_scalars = self._has_scalars or other.opens_scalars
+                self._scalars |= other.scalars
                 self._longest = max(self._longest, other.reach)
-                if other.opens & probe:
+                if other.opens & instruction.touches or (
+                    other.scalars and sketch.part.implies(instruction, other.scalars)
+                ):
                     is_safe = self._try(earlier, position, distance) and is_safe
                 elif other.chain is not None and other.chain in were_cleared:
                     self._cleared.add(other.chain)
@@ -153,7 +150,7 @@ class Sieve:
             position, left = successor.start, reach
             while left > 0 and position < successor.end:
                 sketch = self._sketches[position]
-                probe |= _probe(sketch, self._instructions[position], True)
+                probe |= sketch.part.probe_of(self._instructions[position])
                 if sketch.follows_frequent:
                     follows |= _follows(sketch, self._instructions[position])
                 position, left = position + 1, left - sketch.wait_states

@@ -12,7 +12,6 @@ from wavesmith.isa import registers, traits
 from wavesmith.rules.hazards.profiles import Part, Profiles, Source
 
 _REMEMBERED: Final = 1 << 14
-_NO_VECTOR: Final = ~registers.VECTOR & (1 << registers.VECTOR.bit_length()) - 1
 
 
 class Sketch:
@@ -21,12 +20,12 @@ class Sketch:
     The frequent producers are no part of that. They are looked for only from an instruction that follows such.
     """
 
-    __slots__ = ("chain", "follows_frequent", "frequent", "opens", "opens_scalars", "part", "reach", "wait_states")
+    __slots__ = ("chain", "follows_frequent", "frequent", "opens", "part", "reach", "scalars", "wait_states")
 
     def __init__(self, part: Part, wait_states: int) -> None:
         self.part, self.wait_states, self.follows_frequent = part, wait_states, part.follows_frequent
         self.opens = self.reach = 0
-        self.opens_scalars = False  # which an instruction may meet without touching them
+        self.scalars = 0  # those of them that are not vector registers. One may be met without being touched
         self.frequent = 0  # or -1 for whatever it writes
         # MFMAs that may follow each other at once on the same registers have one `chain`.
         self.chain: object = None
@@ -89,8 +88,8 @@ class Sketches:
             ):
                 self._open(sketch, source, mask, passes)
         if sketch.opens:
-            sketch.opens_scalars = sketch.opens & _NO_VECTOR != 0
-            if passes and not sketch.opens_scalars:
+            sketch.scalars = sketch.opens & registers.NO_VECTOR
+            if passes and not sketch.scalars:
                 sketch.chain = self._chain_of(role, instruction, passes, sketch.opens)
         return sketch if sketch.opens or role.is_individual else role.shared
 

@@ -8,8 +8,19 @@ from wavesmith.isa import traits
 from wavesmith.isa.features import Feature
 from wavesmith.isa.registers import AGPRS, VECTOR, VGPRS
 from wavesmith.isa.wait_states import WaitStates
-from wavesmith.rules.hazards.matrix import addend, factors
-from wavesmith.rules.hazards.row import Always, Hazard, Pairing, Producer, Side, operands, reads, touches, writes
+from wavesmith.rules.hazards.row import (
+    Always,
+    Hazard,
+    Pairing,
+    Producer,
+    Side,
+    addend,
+    factors,
+    operands,
+    reads,
+    touches,
+    writes,
+)
 from wavesmith.rules.hazards.scalar import BOTH, LLVM, MANUAL
 from wavesmith.rules.rule import Doubt, Rule
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Container
 from functools import lru_cache
+from typing import Final
 
 from wavesmith.analysis.graph import Graph
 from wavesmith.codec import Instruction
@@ -13,7 +14,8 @@ from wavesmith.rules.hazards.row import WAIT_STATES, Side
 from wavesmith.rules.hazards.scan import Conflict
 from wavesmith.rules.rule import Filler, Insert, Pad, Remedy, Rule, Violation, wait_for
 
-_REAL = ~registers.PSEUDO
+_REAL: Final = ~registers.PSEUDO
+_pad = lru_cache(64)(Pad)
 _VERBS = {"reads": "read", "writes": "overwritten"}
 
 
@@ -94,7 +96,8 @@ def _violation(graph: Graph, rule: Rule, conflict: Conflict) -> Violation:
         conflict.needed,
         conflict.branches,
         _remedy(graph, conflict),
-        instead_of=row.rule if rule is BEHIND_PIPE else None,
+        None,
+        row.rule if rule is BEHIND_PIPE else None,
     )
 
 
@@ -105,7 +108,7 @@ def _remedy(graph: Graph, conflict: Conflict) -> Remedy:
     if clock.counters:
         return wait_for(dict.fromkeys(clock.counters, 0), graph.program.target)
     if clock.filler is not Filler.MOVE:
-        return Pad(conflict.needed - conflict.found, clock.filler)
+        return _pad(conflict.needed - conflict.found, clock.filler)
     # Under a mode with other banks, a move from a register to itself would not be one.
     source = registers.describe(consumer.registers("src0"))
     return Insert(("v_cmp_eq_u32_e64 null, 0, 0" if consumer.mode else f"v_mov_b32_e32 {source}, {source}",))

@@ -8,7 +8,7 @@ from enum import IntEnum, auto
 from functools import cache, partial
 from typing import Final
 
-from wavesmith.analysis.dataflow import solve
+from wavesmith.analysis.dataflow import solve_sets
 from wavesmith.analysis.graph import Block, Graph, within
 from wavesmith.analysis.memo import Memo
 from wavesmith.codec import Instruction
@@ -74,16 +74,20 @@ class Events:
         self.at = dict(zip(positions, _memo_for(effects).of([code[at] for at in positions]), strict=True))
         self.of = {block: within(block, positions) for block in graph.blocks}
         self._members: dict[int, list[int]] = {}
+        self._issued: dict[int, int] = {}
         self._stops: dict[int, list[int]] = {}
         self.producers: dict[int, Event] = {}
-        solve(graph, self, backward=True)
+        solve_sets(graph, self._run, backward=True)
 
     def issued(self, queue: int, position: int) -> int:
         """How many instructions before that position join the queue."""
-        if queue not in self._members:
-            counts = self.queues[queue].counts
-            self._members[queue] = self._graph.positions_where(lambda opcode: counts(opcode.traits))
-        return bisect_left(self._members[queue], position)
+        key = position * len(self.queues) + queue
+        if (count := self._issued.get(key)) is None:
+            if queue not in self._members:
+                counts = self.queues[queue].counts
+                self._members[queue] = self._graph.positions_where(lambda opcode: counts(opcode.traits))
+            count = self._issued[key] = bisect_left(self._members[queue], position)
+        return count
 
     def stops(self, queue: int) -> list[int]:
         """The positions of the barriers, and of the waits for the queue."""
@@ -91,16 +95,9 @@ class Events:
             self._stops[queue] = [at for at, event in self.at.items() if event.is_barrier or queue in event.waits]
         return self._stops[queue]
 
-    def clean(self) -> list[int]:
-        """An LDS instruction with fewer younger ones than this is still in flight at a barrier."""
-        return [0]
-
-    def join(self, state: list[int], incoming: list[int]) -> bool:
-        before, state[0] = state[0], max(state[0], incoming[0])
-        return state[0] > before
-
-    def run(self, block: Block, state: list[int]) -> list[int]:
-        room, lds = state[0], self._lds
+    def _run(self, block: Block, state: int) -> int:
+        """An LDS instruction with fewer younger ones than the state has bits is still in flight at a barrier."""
+        room, lds = state.bit_length(), self._lds
         for position in reversed(self.of[block]):
             event = self.at[position]
             if event.kind is not None and (room or event.kind in COPIES) and event.kind in self._kinds:
@@ -109,4 +106,4 @@ class Events:
                 room = self.limits[lds]
             elif room:
                 room = min(room - (lds in event.joins), event.waits.get(lds, room))
-        return [room]
+        return (1 << room) - 1

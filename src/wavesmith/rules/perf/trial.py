@@ -8,6 +8,7 @@ from itertools import accumulate
 
 from wavesmith.analysis.graph import Graph
 from wavesmith.codec import Instruction, codec_for
+from wavesmith.codec.addresses import Addresses
 from wavesmith.rules import hazards, lds, sync, waits
 from wavesmith.rules.hazards.matrix import MANUAL_MARGIN
 from wavesmith.rules.hazards.sgpr_reuse import without_covered
@@ -48,13 +49,13 @@ def _graph_with(graph: Graph, code: Sequence[Instruction | None], kept: list[int
     instructions = [one for one in code if one is not None]
     for position, instruction in zip(kept, instructions, strict=True):
         if (offset := instruction.branch_offset) is not None:
-            goal = bisect_left(old.addresses, old.addresses[position] + instruction.size + offset)
+            goal = old.addresses.first_from(old.addresses[position] + instruction.size + offset)
             words = (offset - lost[goal] + lost[position]) // 4
             bits = instruction.bits ^ instruction.immediate | words & 0xFFFF
             instructions[moved(position)] = decode(bits.to_bytes(instruction.size, "little"))[0]
     program = old._replace(
         instructions=instructions,
-        addresses=[old.addresses[position] - lost[position] for position in kept],
+        addresses=Addresses(old.addresses[position] - lost[position] for position in kept),
         starts=list(map(moved, old.starts)),
         entries=[entry._replace(position=moved(entry.position)) for entry in old.entries],
         origin_at=None,

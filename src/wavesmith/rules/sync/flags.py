@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from wavesmith.analysis.graph import Block, Graph
@@ -35,21 +36,26 @@ def _is_flag(graph: Graph, position: int) -> bool:
     write = instructions[position]
     if write.traits & traits.SMEM:
         return True
-    data, is_guarded, move = write.registers("vdata"), False, None
-    is_marked = write.traits & traits.ATOMIC or is_device_wide(write)
-    is_past_barrier = False
-    for at in range(position - 1, max(position - _LOOK_BACK, 0) - 1, -1):
-        one = instructions[at]
-        is_past_barrier |= is_arrival(one)
-        is_guarded |= not is_past_barrier and bool(one.traits & traits.BRANCH or one.writes & registers.EXEC)
-        if move is None and one.writes & data & -data:
-            move, operation = one, one.opcode.operation
-            is_move = not isinstance(operation, Gap) and operation.name.startswith("move")
-            if one.reads & registers.VECTOR or not (is_move or one.traits & traits.DUAL):
-                return False
+    data, move = write.registers("vdata"), None
+    start, first = max(position - _LOOK_BACK, 0), data & -data
+    for at in range(position - 1, start - 1, -1):
+        if instructions[at].writes & first:
+            move = instructions[at]
+            break
     if move is None or (source := move.operand("src0")) is None:
         return False
-    return bool(is_marked or (is_guarded and source.value))
+    operation = move.opcode.operation
+    is_move = not isinstance(operation, Gap) and operation.name.startswith("move")
+    if move.reads & registers.VECTOR or not (is_move or move.traits & traits.DUAL):
+        return False
+    is_marked = write.traits & traits.ATOMIC or is_device_wide(write)
+    return bool(is_marked or (source.value and _is_guarded(instructions[start:position])))
+
+
+def _is_guarded(before: list[Instruction]) -> bool:
+    """By a branch or a change of EXEC since the last barrier."""
+    since = takewhile(lambda one: not is_arrival(one), reversed(before))
+    return any(one.traits & traits.BRANCH or one.writes & registers.EXEC for one in since)
 
 
 class _Store(NamedTuple):

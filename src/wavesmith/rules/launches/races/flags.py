@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from typing import Final
 
 import numpy as np
@@ -25,7 +24,7 @@ def polls_in(program: Program) -> dict[int, bool]:
     found: dict[int, bool] = {}
     for end, branch in enumerate(program.instructions):
         if (offset := branch.branch_offset) is not None and offset < 0:
-            start = bisect_left(program.addresses, program.addresses[end] + branch.size + offset)
+            start = program.addresses.first_from(program.addresses[end] + branch.size + offset)
             body = program.instructions[start:end] if end - start <= _LONGEST_POLL else []
             if not any(one.traits & _WORK and not one.traits & traits.CACHE_CONTROL for one in body):
                 written = 0

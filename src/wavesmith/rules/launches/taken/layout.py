@@ -15,6 +15,7 @@ from typing import NamedTuple
 from wavesmith.analysis.graph import CONTROL, Graph
 from wavesmith.analysis.traces import Trace, Traces
 from wavesmith.codec import Instruction, codec_for
+from wavesmith.codec.addresses import Addresses
 from wavesmith.isa import traits
 from wavesmith.machine.events import Run
 from wavesmith.machine.launch import Launch
@@ -65,7 +66,7 @@ class Layout:
     def graph(self) -> Graph:
         for start, successor in self._edges:
             self.traces.successors[start].append(successor)
-        launch, positions = self._launch, list(range(len(self._instructions)))
+        launch, positions = self._launch, Addresses(range(len(self._instructions)))
         entries = [launch.kernel._replace(position=0)]
         program = Program(launch.program.file, launch.program.target, self._instructions, positions, [0], entries)
         return Graph(program, {}, self.traces)
