@@ -41,7 +41,7 @@ HOT = """
     rules/sync/skips
     rules/values/demand rules/values/flows rules/values/scc rules/values/written
     rules/waits/drains rules/waits/effects rules/waits/flights rules/waits/leftovers rules/waits/paths rules/waits/scan
-    listing/printer listing/writer
+    listing/printed listing/printer listing/writer
     report/locate
 """
 # The build's environment lacks our dependencies, and the modules that import them are not compiled.

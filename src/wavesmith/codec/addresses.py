@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Final
 
-from wavesmith.codec.reader import Encoded
+from wavesmith.codec.instruction import Instruction
 
 if TYPE_CHECKING:
     from mypy_extensions import i64
@@ -34,21 +34,22 @@ class Addresses:
         if not 0 <= offset < _FAR:
             self._far[position] = address
 
-    def extend(self, address: int, code: Sequence[Encoded]) -> int:
+    def extend(self, address: int, code: list[Instruction]) -> int:
         """With those of code that starts there. Gives its end."""
-        listed, first = list(code), len(self._offsets)
-        head: i64 = min(-first % _GROUP, len(listed))
-        for one in listed[:head]:
+        first = len(self._offsets)
+        head: i64 = min(-first % _GROUP, len(code))
+        for one in code[:head]:
             self.append(address)
             address += one.size
-        offsets = bytearray(len(listed) - head)
+        offsets = bytearray(len(code) - head)
         offset: i64 = 0
-        for index in range(head, len(listed)):
+        count: i64 = len(code)
+        for index in range(head, count):
             if (index - head) & _GROUP - 1 == 0:
                 address, offset = address + int(offset), 0
                 self._bases.append(address)
             offsets[index - head] = offset
-            offset += listed[index].size
+            offset += code[index].size
         self._offsets += offsets
         return address + int(offset)
 

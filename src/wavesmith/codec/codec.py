@@ -66,24 +66,26 @@ class Codec:
             return None
         if opcode.ignored and ((low | high << 32) ^ opcode.fixed) & opcode.ignored:
             return None
-        scalars = opcode.implicit_scalars
+        parts, scalars = [indent, opcode.name], opcode.implicit_scalars
         try:
-            operands = tuple([slot.operand_in(low, high) for slot in opcode.slots])
-            settings = modifiers.show(low, high)
+            for slot in opcode.slots:
+                operand = slot.operand_in(low, high)
+                if operand.lossy or operand.fault is not None:
+                    return None
+                if operand.takes_bus:
+                    scalars += 1
+                parts.append(" " if len(parts) == 2 else ", ")
+                parts.append(operand.text)
+            parts.append(modifiers.show(low, high))
         except UndecodableError:
             return None
-        for operand in operands:
-            if operand.lossy or operand.fault is not None:
-                return None
-            if operand.takes_bus:
-                scalars += 1
-        texts = [operand.text for operand in operands]
-        if 0 < opcode.bus_limit < scalars or not texts[0]:
+        if 0 < opcode.bus_limit < scalars or not parts[3]:
             return None
-        for constraint in opcode.constraints:
-            if constraint(low | high << 32, operands) is not None:
+        if opcode.constraints:
+            operands = tuple([slot.operand_in(low, high) for slot in opcode.slots])
+            if any(constraint(low | high << 32, operands) is not None for constraint in opcode.constraints):
                 return None
-        return f"{indent}{opcode.name} {', '.join(texts)}{settings}"
+        return "".join(parts)
 
     def with_hidden_bits(self, instruction: Instruction, bits: int) -> Instruction:
         if not bits >> 8 * instruction.size:

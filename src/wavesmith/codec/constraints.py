@@ -14,6 +14,7 @@ from wavesmith.isa.operand_kinds import OperandKind
 from wavesmith.isa.targets import Target
 
 _Operands = tuple[Operand, ...]
+_FREE_ACCUMULATORS: Final = 4  # up to so many, those of an MFMA may overlap in any way
 _VGPR: Final = OperandKind.VGPR  # a member is slow to look up
 
 
@@ -48,7 +49,7 @@ def _registers(opcode: Opcode, operands: _Operands, name: str) -> int:
 
 def _accumulator_overlap(vdst: int, src2: int, bits: int, operands: _Operands) -> str | None:
     result, addend = operands[vdst], operands[src2]
-    if result.width > 4 and result.registers != addend.registers and result.registers & addend.registers:
+    if result.registers != addend.registers and result.registers & addend.registers:
         return "source 2 operand must not partially overlap with dst"
     return None
 
@@ -116,7 +117,8 @@ def constraints_for(opcode: Opcode, target: Target) -> tuple[Constraint, ...]:
         may_scale = has & traits.VMEM and "scale_offset" in opcode.modifiers.masks
         return (partial(_scaled_offset, opcode),) if may_scale else ()
     constraints: list[Constraint] = []
-    if has & traits.MFMA and not has & traits.SPARSE and "scale_a" not in opcode.positions:
+    is_dense = has & traits.MFMA and not has & traits.SPARSE and "scale_a" not in opcode.positions
+    if is_dense and opcode.slots[opcode.positions["vdst"]].width > _FREE_ACCUMULATORS:
         constraints.append(partial(_accumulator_overlap, opcode.positions["vdst"], opcode.positions["src2"]))
     if has & traits.DUAL:
         may_share, moves_apart = target.has(Feature.DUAL_SHARES_SOURCES), target.has(Feature.DUAL_MOVES_APART)

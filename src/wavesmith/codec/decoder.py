@@ -21,7 +21,7 @@ class _Candidate:
         self.opcode: Opcode | None = None
 
 
-class Decoder(Reader[Instruction]):
+class Decoder(Reader[Instruction, list[Instruction]]):
     def __init__(self, opcodes: Opcodes) -> None:
         super().__init__()
         self._opcodes = opcodes
@@ -29,22 +29,27 @@ class Decoder(Reader[Instruction]):
         self._deciding: list[int] = [0] * (1 << 32 - _TOP)
         self._candidates: dict[int, list[_Candidate]] = {}
         # Two words that are an instruction, unless the next words make them the start of a longer one.
-        self._prefixes = {one.match >> 16 & 0xFFFF for one in opcodes.layout.formats.values() if one.size == 16}
+        self._prefixes = list({one.match >> 16 & 0xFFFF for one in opcodes.layout.formats.values() if one.size == 16})
 
     def decode(self, code: bytes) -> list[Instruction]:
         """What is no instruction comes out as data, a word at a time."""
         code = bytes(code)
-        instructions = self.read(code)
+        instructions: list[Instruction] = []
+        for run in self.read(code):
+            instructions += run
         if len(code) % 4:
             instructions += [Instruction(DATA_BYTE, byte, 1) for byte in code[len(code) & -4 :]]
         return instructions
+
+    def run_of(self, members: list[Instruction]) -> list[Instruction]:
+        return members
 
     def is_final(self, made: Instruction) -> bool:
         return self.is_decided(made.opcode, made.low)
 
     def is_decided(self, opcode: Opcode, first_word: int) -> bool:
         if opcode.size == 8:
-            return not self._prefixes or first_word >> 16 not in self._prefixes
+            return all(first_word >> 16 != prefix for prefix in self._prefixes)
         return opcode is not DATA_WORD
 
     def make(self, code: bytes, at: int) -> Instruction:

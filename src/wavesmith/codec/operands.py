@@ -119,6 +119,7 @@ class Slot:
 
     takes_calls: bool = False
     takes_words: bool = False
+    width: int = 0  # in registers, unless that varies
     half_mask: int = 0
     width_varies: bool = False
     is_bare: bool = False  # the format has sext, abs and neg for it, and the opcode allows none
@@ -265,7 +266,7 @@ class ValueSlot(Slot):
         super().__init__(key, own | self._barred | others, use, optional=False)
         self.own_mask = own | self._barred
         self.width_varies = self._rule is not None
-        self.half_mask = self._half
+        self.width, self.half_mask = self._widths[0], self._half
         self.literal_tests = tuple(
             (place.field.mask, place.field.put(code), 4 if code == LITERAL else 8) for code in self._literal_codes
         )

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 MEMORY: Final = 70_000  # encodings, or as much in runs of them. With its facts, an instruction takes about a kilobyte
 WORD: Final = 0xFFFFFFFF
-_BUCKETS: Final = 65_521  # a prime
+_BUCKETS: Final[i64] = 65_521  # a prime
 _RUN_END: Final = 0xBF  # the top byte of waits, branches and the like, on every target
 _LONGEST_RUN: Final = 1024  # bytes
 
@@ -27,16 +27,17 @@ class Encoded:
 
 
 Made = TypeVar("Made", bound=Encoded)
+Run = TypeVar("Run")
 
 
-class Reader(Generic[Made]):
+class Reader(Generic[Made, Run]):
     """Real code repeats itself, instruction by instruction and in whole runs.
 
     Single encodings are not kept in a dict, whose keys would have to be made for each look, at ten times the cost.
     """
 
     def __init__(self) -> None:
-        self._runs: dict[bytes, list[Made]] = {}
+        self._runs: dict[bytes, Run] = {}
         self._buckets: list[Made | None] = []
         self._sizes = bytearray(256)  # by the first word's top byte: a bit for each number of words that has been met
         self._room = -1
@@ -49,9 +50,12 @@ class Reader(Generic[Made]):
         """Whether its bytes come to this whatever follows them."""
         raise NotImplementedError
 
-    def read(self, code: bytes) -> list[Made]:
+    def run_of(self, members: list[Made]) -> Run:
+        raise NotImplementedError
+
+    def read(self, code: bytes) -> list[Run]:
         """Of the whole words. Runs are cut by what they hold, so the cuts fall alike wherever one stands."""
-        found: list[Made] = []
+        found: list[Run] = []
         at: i64 = 0
         size: i64 = len(code) & -4
         while at < size:
@@ -64,7 +68,7 @@ class Reader(Generic[Made]):
             if (run := self._runs.get(key)) is None:
                 at = self._read_run(key, code, at, found)
             else:
-                found += run
+                found.append(run)
                 at = end
         return found
 
@@ -75,9 +79,10 @@ class Reader(Generic[Made]):
                 link.neighbour, link = None, link.neighbour
         self._runs, self._buckets, self._room = {}, [None] * _BUCKETS, MEMORY
 
-    def _read_run(self, key: bytes, code: bytes, at: i64, found: list[Made]) -> i64:
-        """Add what it holds, and say where the last one ends."""
-        first, end, is_final = len(found), at + len(key), True
+    def _read_run(self, key: bytes, code: bytes, at: i64, found: list[Run]) -> i64:
+        """Add it, and say where its last member ends."""
+        members: list[Made] = []
+        end, is_final = at + len(key), True
         while at < end:
             made = self._known(code, at)
             if made is None:
@@ -86,10 +91,11 @@ class Reader(Generic[Made]):
                     self._keep(made)
                 else:
                     is_final = False
-            found.append(made)
+            members.append(made)
             at += made.size
+        found.append(self.run_of(members))
         if is_final and at == end:
-            self._runs[key] = found[first:]
+            self._runs[key] = found[-1]
             self._room -= 1 + len(key) // 128
         return at
 
@@ -131,4 +137,6 @@ def word_at(code: bytes, at: i64) -> i64:
 
 
 def after_first(code: bytes, at: i64, size: i64) -> int:
-    return word_at(code, at + 4) if size == 8 else int.from_bytes(code[at + 4 : at + size], "little")
+    if size == 8:
+        return word_at(code, at + 4)
+    return int.from_bytes(code[at + 4 : at + size], "little")

@@ -6,10 +6,10 @@ from functools import cache
 from typing import Final
 
 from wavesmith.codec import Codec, Instruction
-from wavesmith.codec.addresses import Addresses
-from wavesmith.codec.reader import Encoded, Reader
+from wavesmith.codec.reader import Reader
 from wavesmith.isa import traits
 from wavesmith.listing.data import data_lines
+from wavesmith.listing.printed import Line, Paragraph, Printed
 
 _NOTABLE: Final = traits.CONTROL | traits.GET_PC
 
@@ -27,49 +27,33 @@ def line_of(codec: Codec, instruction: Instruction) -> str:
     return f"\t{instruction.text()}{bits_comment(hidden)}"
 
 
-class _Line(Encoded):
-    __slots__ = ("is_final", "notable", "text")
-
-    def __init__(self, low: int, high: int, size: int, text: str, is_final: bool, notable: Instruction | None) -> None:
-        super().__init__(low, high, size)
-        self.text, self.is_final, self.notable = text, is_final, notable
-
-
-class Printed:
-    """A line for each instruction, and an address for each and the end. The notable steer the flow, or read the PC."""
-
-    __slots__ = ("addresses", "lines", "notable")
-
-    def __init__(self, start: int, lines: list[_Line]) -> None:
-        self.lines = [line.text for line in lines]
-        self.addresses = Addresses()
-        self.addresses.append(self.addresses.extend(start, lines))
-        self.notable = [(at, line.notable) for at, line in enumerate(lines) if line.notable is not None]
-
-
-class Printer(Reader[_Line]):
+class Printer(Reader[Line, Paragraph]):
     def __init__(self, codec: Codec) -> None:
         super().__init__()
         self._codec = codec
 
     def printed(self, start: int, code: bytes) -> Printed:
-        lines = self.read(code)
-        lines += [self._line_of(byte) for byte in self._codec.decode(code[len(code) & -4 :])]
-        return Printed(start, lines)
+        paragraphs = self.read(code)
+        if len(code) % 4:
+            paragraphs.append(Paragraph([self._line_of(byte) for byte in self._codec.decode(code[len(code) & -4 :])]))
+        return Printed(start, paragraphs)
 
-    def make(self, code: bytes, at: int) -> _Line:
+    def run_of(self, members: list[Line]) -> Paragraph:
+        return Paragraph(members)
+
+    def make(self, code: bytes, at: int) -> Line:
         decoder = self._codec.decoder
         opcode, low, high, size = decoder.identify(code, at, None)
         if opcode.traits & _NOTABLE or (text := self._codec.plain_text(opcode, low, high, "\t")) is None:
             return self._line_of(decoder.make(code, at))
-        return _Line(low, high, size, text, decoder.is_decided(opcode, low), None)
+        return Line(low, high, size, text, decoder.is_decided(opcode, low), None)
 
-    def is_final(self, made: _Line) -> bool:
+    def is_final(self, made: Line) -> bool:
         return made.is_final
 
-    def _line_of(self, one: Instruction) -> _Line:
+    def _line_of(self, one: Instruction) -> Line:
         notable = one if one.traits & _NOTABLE else None
-        return _Line(one.low, one.high, one.size, line_of(self._codec, one), self._codec.decoder.is_final(one), notable)
+        return Line(one.low, one.high, one.size, line_of(self._codec, one), self._codec.decoder.is_final(one), notable)
 
 
 printer_for = cache(Printer)

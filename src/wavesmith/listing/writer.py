@@ -138,7 +138,7 @@ class _Writer:
                 if following not in pieces and following < end:
                     anchor = self._labels.unused(f".Lbefore{base:x}")
                     yield f"{anchor}:"
-                yield from ["\n".join(current)] if current else ()
+                yield from current
             elif address < following:
                 yield from self._data(section, address, following)
         yield from inner
