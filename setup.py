@@ -27,7 +27,7 @@ HOT = """
     codec/image_addresses codec/instruction codec/modifiers codec/opcode codec/operands codec/reader
     codec/register_names codec/scanner codec/tokens codec/words
     semantics/lds semantics/scalar semantics/sources semantics/vector semantics/vector_plans
-    objfile/programs
+    objfile/elf_file objfile/reader
     source/assembler source/cursor source/expander source/macros source/metadata source/shortcuts source/symbols
     analysis/banks analysis/calls analysis/dataflow analysis/divergence analysis/dominators analysis/graph
     analysis/index analysis/memo analysis/modes analysis/pointers analysis/runs analysis/slices analysis/timing
@@ -41,8 +41,13 @@ HOT = """
     rules/sync/skips
     rules/values/demand rules/values/flows rules/values/scc rules/values/written
     rules/waits/drains rules/waits/effects rules/waits/flights rules/waits/leftovers rules/waits/paths rules/waits/scan
-    listing/printed listing/printer listing/writer
+    listing/code listing/labels listing/printed listing/printer listing/writer
     report/locate
+"""
+# Those among them with loops that run for every instruction. They gain from having the interpreter's macros inlined.
+LOOPS = """
+    codec/addresses codec/codec codec/decoder codec/instruction codec/reader
+    analysis/index analysis/memo analysis/runs analysis/slices rules/hazards/sieve rules/hazards/sketches listing/printed
 """
 # The build's environment lacks our dependencies, and the modules that import them are not compiled.
 # The two modules that are skipped import all the others, which would double mypy's time.
@@ -126,7 +131,8 @@ class Build(build_ext):
         version = subprocess.getoutput(shlex.join([*self.compiler.compiler_so, "--version"]))
         flags = [*library.extra_compile_args, *FLAGS]
         # The generated code is mostly calls into the interpreter: -O2 takes three times as long, and gains little.
-        quick = [*flags, "-Og", *(GCC_FLAGS.split() if "Free Software Foundation" in version else ())]
+        is_gcc = "Free Software Foundation" in version
+        quick = [*flags, "-Og", *(GCC_FLAGS.split() if is_gcc else ())]
         module_flags = [*quick, *self.precompiled("modules.h", PRELUDE, library, quick)]
         stub_flags = [*quick, *self.precompiled("stubs.h", "#include <Python.h>\n", library, quick)]
         for stub in stubs:
@@ -138,6 +144,8 @@ class Build(build_ext):
 
         def compiled(source):
             own_flags = module_flags if source in modules else flags
+            if is_gcc and Path(source).stem.replace("___", "/").endswith(tuple(LOOPS.split())):
+                own_flags = [*own_flags, "--param=early-inlining-insns=40"]
             return self.compiler.compile(
                 [source], self.build_temp, include_dirs=library.include_dirs, extra_postargs=own_flags
             )[0]

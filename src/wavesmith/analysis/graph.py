@@ -109,6 +109,13 @@ class Graph:
             self._distinct = frozenset(self.program.instructions)
         return self._distinct
 
+    def count_instructions(self) -> int:
+        """As `llvm-objdump -d` lists them: without data, and without runs of zeros."""
+        data = set(self.positions_with(traits.UNKNOWN))
+        zeros = set(self._index.zeros) - data
+        in_runs = [at for at in zeros if at - 1 in zeros or at + 1 in zeros]
+        return self.program.left_out + len(self.program.instructions) - len(data) - len(in_runs)
+
     def positions_with(self, wanted: int) -> list[int]:
         """Of the instructions that have one of the traits."""
         return self._index.with_traits(wanted).copy()

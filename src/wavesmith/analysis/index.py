@@ -22,6 +22,7 @@ class Index:
         self._by_opcode: dict[Opcode, list[int]] = {}
         self._by_traits: dict[int, list[int]] = {}
         self.illegal: list[int] = []
+        self.zeros: list[int] = []
         previous: Opcode | None = None
         positions: list[int] = []
         for position, instruction in enumerate(instructions):
@@ -34,6 +35,8 @@ class Index:
                 positions.append(position)
             if instruction.fault is not None:
                 self.illegal.append(position)
+            if not instruction.low and not instruction.high:
+                self.zeros.append(position)
         self.opcodes = list(self._by_opcode)
         self.traits = 0  # of all the instructions together
         for opcode in self.opcodes:

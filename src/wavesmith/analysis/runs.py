@@ -10,6 +10,7 @@ from wavesmith.isa import traits
 HIDES_WRITES: Final = traits.INDEXED | traits.UNKNOWN  # it may write more than it names
 _ENDS_RUN: Final = traits.WAIT | traits.ALU_WAIT | traits.BARRIER
 _ALU: Final = traits.SALU | traits.VALU
+_DIGEST: Final = (1 << 52) - 1
 _LONGEST: Final = 64
 _MEMORY: Final = 200_000  # instructions in the runs that are kept, each of which counts as a few more
 
@@ -64,7 +65,7 @@ class _Runs:
         digest = 0
         for position in range(start, end):
             one = code[position]
-            digest = (digest << 5 ^ digest + one.low + one.high + one.opcode.number) & 0xFFFFFFFFFFFFF
+            digest = (digest << 5 ^ digest + id(one)) & _DIGEST
             if one.traits & _ENDS_RUN or position + 1 == end or position + 1 - start == _LONGEST:
                 runs.append(self._run(digest, code[start : position + 1]))
                 start, digest = position + 1, 0

@@ -21,7 +21,6 @@ from wavesmith.cli.tasks import results_of
 from wavesmith.errors import Error
 from wavesmith.inputs import Input, open_input
 from wavesmith.objfile.parts import Part
-from wavesmith.objfile.programs import count_instructions
 from wavesmith.project.sieve import read_baseline, sift
 from wavesmith.report.tally import Tally, counted
 from wavesmith.rules import RULES, check_graph
@@ -79,7 +78,7 @@ def run(arguments: Namespace) -> int:
             counts = Counter({(RULES[name].severity, name): count for name, count in names.items()})
             digest = writer.digest(graph, findings)
             graph.drop_derived()
-            yield _Checked(source.name, digest, count_instructions(program), counts, baselined, used)
+            yield _Checked(source.name, digest, graph.count_instructions(), counts, baselined, used)
 
     for checked in results_of(check, arguments.paths, arguments.jobs, tally, chosen.excludes):
         writer.add(checked.digest)

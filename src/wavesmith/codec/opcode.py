@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import cache
-from itertools import count
 from typing import Final
 
 from wavesmith.codec.modifiers import Modifiers
@@ -18,7 +17,6 @@ from wavesmith.isa.targets import Target
 # Says why an instruction with these bits and operands is illegal, if it is.
 Constraint = Callable[[int, tuple[Operand, ...]], str | None]
 ON_BUS: Final = registers.VCC | registers.M0
-_NUMBERS: Final = count()
 _HIGH_HALVES: Final = registers.named("vcc_hi") | registers.named("exec_hi")
 
 
@@ -29,7 +27,6 @@ class Opcode:
         self, row: Row, format: Format, slots: Iterable[Slot], modifiers: Modifiers, target: Target | None
     ) -> None:
         self.name: Final = row.mnemonic
-        self.number: Final = next(_NUMBERS)  # in the order of their making, on all targets
         self.target = target  # None for data
         self.base = without_suffix(row.mnemonic)
         self.format = format

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 MEMORY: Final = 70_000  # encodings, or as much in runs of them. With its facts, an instruction takes about a kilobyte
 WORD: Final = 0xFFFFFFFF
-_BUCKETS: Final[i64] = 65_521  # a prime
+_BUCKETS: Final = 131_063  # a prime
 _RUN_END: Final = 0xBF  # the top byte of waits, branches and the like, on every target
 _LONGEST_RUN: Final = 1024  # bytes
 
@@ -126,7 +126,8 @@ class Reader(Generic[Made, Run]):
 
 def _bucket_of(low: i64, high: int) -> i64:
     folded: i64 = high if high <= WORD else high % 0xFFFFFFFB
-    return (low ^ folded << 29) % _BUCKETS
+    buckets: i64 = _BUCKETS
+    return (low ^ folded << 29) % buckets
 
 
 def word_at(code: bytes, at: i64) -> i64:

@@ -22,6 +22,7 @@ PROGRAM_HEADER = Struct("<IIQQQQQQ")
 SYMBOL = Struct("<IBBHQQ")
 RELOCATION = Struct("<QIIq")
 
+_SUPPORTED = {machine: name for one in PROCESSORS for name, machine in one.elf_machines.items()}
 _SETTING_CODES = {None: 1, False: 2, True: 3}
 _SETTINGS = {0: None, 1: None, 2: False, 3: True}
 
@@ -72,11 +73,9 @@ def flags_of(target: Target, version: int) -> int:
 
 
 def target_of(flags: int) -> Target | None:
-    for processor in PROCESSORS:
-        for name, machine in processor.elf_machines.items():
-            if machine == flags & 0xFF:
-                return target_named(name)._replace(xnack=_SETTINGS[flags >> 8 & 3], sramecc=_SETTINGS[flags >> 10 & 3])
-    return None
+    if (name := _SUPPORTED.get(flags & 0xFF)) is None:
+        return None
+    return target_named(name)._replace(xnack=_SETTINGS[flags >> 8 & 3], sramecc=_SETTINGS[flags >> 10 & 3])
 
 
 def narrow_gpu_name(data: memoryview) -> str | None:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from wavesmith.codec import Instruction, codec_for
 from wavesmith.codec.addresses import Addresses
 from wavesmith.codec.constants import signed
-from wavesmith.isa import descriptor, traits
+from wavesmith.isa import descriptor
 from wavesmith.isa.descriptor import Descriptor
 from wavesmith.isa.targets import Target
 from wavesmith.objfile import image
@@ -157,18 +157,4 @@ def _linkage(kernel: Kernel, source: Image, unlinked_code: list[int]) -> Linkage
         symbol.binding != image.LOCAL and symbol.visibility in (image.DEFAULT, image.PROTECTED),
         kernel.address - (unlinked_code[section - 1] if section else 0),
         symbol.address if source.is_linked else symbol.offset,
-    )
-
-
-def count_instructions(program: Program) -> int:
-    """As `llvm-objdump -d` lists them: without data, and without runs of zeros."""
-    instructions = program.instructions
-    unknown = traits.UNKNOWN
-    odd = {position for position, one in enumerate(instructions) if one.traits & unknown or not (one.low or one.high)}
-    zeros = {at for at in odd if not instructions[at].traits & unknown}
-    return (
-        program.left_out
-        + len(instructions)
-        - len(odd)
-        + len([at for at in zeros if at - 1 not in zeros and at + 1 not in zeros])
     )

@@ -6,11 +6,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
-from wavesmith.report.finding import Finding
-
 if TYPE_CHECKING:
     from wavesmith.analysis.graph import Graph
     from wavesmith.machine.profile.rows import ProfileRow
+    from wavesmith.report.finding import Finding
     from wavesmith.rules import Severity
 
 

@@ -166,13 +166,15 @@ def _covering(spans: list[tuple[int, int]], offset: int, size: int, limit: int) 
     """The spans ascend. They are marked in text, since each change of a long integer would copy it."""
     if any(first == last and first > WORD - limit for first, last in spans):
         return -1  # a negative base, which an offset may bring back anywhere
-    digits = bytearray()
+    digits, lowest = bytearray(), (spans[0][0] + offset) // WORD_BYTES if spans else 0
     for first, last in spans:
         if first < limit:
             start, end = (first + offset) // WORD_BYTES, (min(last, limit) + offset + size - 1) // WORD_BYTES + 1
-            digits += b"0" * (start - len(digits))
-            digits += b"1" * (end - len(digits))
-    return int(digits[::-1] or b"0", 2)
+            if len(spans) == 1:
+                return (1 << end - start) - 1 << start
+            digits += b"0" * (start - lowest - len(digits))
+            digits += b"1" * (end - lowest - len(digits))
+    return int(digits[::-1], 2) << lowest if digits else 0
 
 
 def describe(words: int) -> str:
