@@ -46,8 +46,8 @@ HOT = """
 """
 # Those among them with loops that run for every instruction. They gain from having the interpreter's macros inlined.
 LOOPS = """
-    codec/addresses codec/codec codec/decoder codec/instruction codec/reader
-    analysis/index analysis/memo analysis/runs analysis/slices rules/hazards/sieve rules/hazards/sketches listing/printed
+    codec/addresses codec/codec codec/decoder codec/instruction codec/reader listing/printed
+    analysis/index analysis/memo analysis/runs analysis/slices rules/hazards/sieve rules/hazards/sketches
 """
 # The build's environment lacks our dependencies, and the modules that import them are not compiled.
 # The two modules that are skipped import all the others, which would double mypy's time.

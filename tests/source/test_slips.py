@@ -8,7 +8,7 @@ from support import lines
 
 import wavesmith
 from wavesmith import jobs
-from wavesmith.objfile.programs import count_instructions
+from wavesmith.analysis import graph_of
 from wavesmith.options import Options
 from wavesmith.source import limits
 
@@ -135,7 +135,7 @@ def test_code_after_a_long_fill_keeps_its_place_and_the_fill_is_counted():
     (finding,) = wavesmith.check(lines(source), "gfx942")
     assert (finding.line, finding.address) == (3, 4_000_004)
     (program,) = jobs.programs_of(jobs.text_input(lines(source)), Options(target="gfx942"))
-    assert count_instructions(program) == 1_000_003
+    assert graph_of(program).count_instructions() == 1_000_003
 
 
 @pytest.mark.parametrize("job", [wavesmith.check, wavesmith.assemble_object])

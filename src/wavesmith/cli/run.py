@@ -24,7 +24,6 @@ from wavesmith.errors import Error, quoted
 from wavesmith.inputs import Input, open_input
 from wavesmith.machine.launch import Launch
 from wavesmith.machine.profile.observer import Profiler
-from wavesmith.objfile.programs import count_instructions
 from wavesmith.options import STEP_LIMIT
 from wavesmith.project.sieve import read_baseline, sift
 from wavesmith.report import profile
@@ -89,7 +88,7 @@ def run(arguments: Namespace) -> int:
         write_files({destination(recorder.path): baseline_text(entries).encode()})
         tell("note", f"recorded {counted(len(findings), 'finding')} in {recorder.path}")
         findings, tally.baselined = [], len(findings)
-    tally.checked, tally.instructions, tally.profile = 1, count_instructions(launch.program), rows
+    tally.checked, tally.instructions, tally.profile = 1, graph.count_instructions(), rows
     tally.record(source.name, Counter([(one.severity, one.rule) for one in findings]))
     writer.add(writer.digest(graph, findings))
     writer.finish(tally)
