@@ -76,7 +76,9 @@ class Reader(Generic[Made, Run]):
         for one in self._buckets:
             link: Encoded | None = one
             while link is not None:  # or one that is still in use would keep the others alive
-                link.neighbour, link = None, link.neighbour
+                following = link.neighbour
+                link.neighbour = None
+                link = following
         self._runs, self._buckets, self._room = {}, [None] * _BUCKETS, MEMORY
 
     def _read_run(self, key: bytes, code: bytes, at: i64, found: list[Run]) -> i64:
