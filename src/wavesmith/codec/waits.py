@@ -40,7 +40,7 @@ def waits_for(counts: Mapping[str, int], codec: Codec) -> list[Instruction]:
     waits, left = [], dict(counts)
     for mnemonic, fields in codec.layout.waits.items():
         if left.keys() & fields.keys():
-            opcode = codec.opcodes.forms(mnemonic)[0]
+            opcode = codec.opcodes.at(codec.opcodes.table.first_named(mnemonic))
             idle = Instruction(opcode, opcode.fixed | sum(field.mask for field in fields.values()), opcode.size)
             waits.append(tightened(idle, left, codec))
             left = {name: count for name, count in left.items() if name not in fields}

@@ -56,6 +56,11 @@ class Table:
         by_op = self._by_code.get(format, {})
         return [row for rows in by_op.values() for row in rows] if op is None else by_op.get(str(op), [])
 
+    def first_named(self, mnemonic: str) -> int:
+        """For one or two, this is quicker than `by_name`."""
+        start = mnemonic + "\t"
+        return next(number for number, line in enumerate(self.lines) if line.startswith(start))
+
     @property
     def by_name(self) -> dict[str, list[int]]:
         """Rows by mnemonic or alias without a suffix, the preferred encoding first."""

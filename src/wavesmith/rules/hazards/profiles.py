@@ -13,7 +13,7 @@ from wavesmith.rules.hazards.row import WAIT_STATES, Always, Clock, Hazard, Prod
 
 _MOST_OPENINGS: Final = 4096
 # A side may take a use of any other register, such as VCCZ, for a use of a scalar one that it does not name.
-_SPECIAL: Final = ~(registers.VECTOR | registers.SGPRS | registers.EXEC | registers.SCC) & (1 << 256) - 1
+_SPECIAL: Final = registers.NO_VECTOR & ~(registers.SGPRS | registers.EXEC | registers.SCC)
 
 
 class Opening:
@@ -77,9 +77,8 @@ class Source:
 class Meeting:
     """A side that a part plays after some producer: the consumer of a row or, with no row, the marker."""
 
-    def __init__(self, row: Hazard | None, row_number: int, select: Select, select_number: int, within: int) -> None:
-        self.row, self.row_number, self.within = row, row_number, within
-        self.select, self.select_number = select, select_number
+    def __init__(self, row: Hazard | None, row_number: int, select_number: int, within: int) -> None:
+        self.row, self.row_number, self.select_number, self.within = row, row_number, select_number, within
 
 
 class Part:
@@ -104,7 +103,7 @@ class Part:
                 meetings.append(self._meeting(producer, producer.marker, None, 0))
                 self.marks = True
             self.meetings.append(meetings)
-        self._after_special = self.implied | self.within & ~registers.VECTOR
+        self._after_special = self.implied | self.within & registers.NO_VECTOR
 
     def _meeting(self, producer: Producer, side: Side, row: Hazard | None, row_number: int) -> Meeting:
         within = side.within & producer.side.within
@@ -114,11 +113,11 @@ class Part:
         if producer.frequent:
             self.follows_frequent = True
             # The sides of a frequent producer may choose any register but a vector one, whatever they use.
-            self.implied_after_frequent |= implied | within & ~registers.VECTOR
+            self.implied_after_frequent |= implied | within & registers.NO_VECTOR
         else:
             self.within |= within
             self.implied |= implied
-        return Meeting(row, row_number, side.select, self.selects.index(side.select), within)
+        return Meeting(row, row_number, self.selects.index(side.select), within)
 
     def implies(self, instruction: Instruction, registers: int) -> bool:
         """Whether it can meet one of these without touching it."""

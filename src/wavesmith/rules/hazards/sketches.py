@@ -123,17 +123,16 @@ class Sketches:
         return known
 
     def _distance(self, first: Instruction, second: Instruction) -> int:
-        most, meetings = 0, self._role_of(second).part.meetings
-        for source in self._role_of(first).part.sources:
-            if meetings[source.number] and (opens := source.mask_of(first)):
-                distances = source.distances(first.passes)
-                for meeting in meetings[source.number]:
-                    row, needed = meeting.row, distances[meeting.row_number]
-                    if row is None or needed <= most:
-                        continue
-                    shared = opens & meeting.select(second)
-                    if shared and shared & meeting.within and (row.pairing is None or row.pairing.holds(first, second)):
-                        most = needed
+        memo, most = self._profiles.memo, 0
+        profile = memo.one(second)
+        for opening in memo.one(first).openings:
+            for meeting in profile.part.meetings[opening.number]:
+                row, needed = meeting.row, opening.distances[meeting.row_number]
+                if row is None or needed <= most:
+                    continue
+                shared = opening.registers & profile.selected(second)[meeting.select_number]
+                if shared and shared & meeting.within and (row.pairing is None or row.pairing.holds(first, second)):
+                    most = needed
         return most
 
 

@@ -14,7 +14,7 @@ from wavesmith.rules.hazards.row import WAIT_STATES, Side
 from wavesmith.rules.hazards.scan import Conflict
 from wavesmith.rules.rule import Filler, Insert, Pad, Remedy, Rule, Violation, wait_for
 
-_REAL: Final = ~registers.PSEUDO
+_REAL: Final = (registers.VECTOR | registers.NO_VECTOR) ^ registers.PSEUDO
 _pad = lru_cache(64)(Pad)
 _VERBS = {"reads": "read", "writes": "overwritten"}
 

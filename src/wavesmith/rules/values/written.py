@@ -99,8 +99,8 @@ class Body:
         graph, work = self._graph, Worklist(self.blocks)
         work.add(self.first)
         while (block := work.take()) is not None:
-            kept = ~self.writes[block]
-            never, maybe = self.never[block] & kept, self.maybe[block] & kept
+            never, maybe, writes = self.never[block], self.maybe[block], self.writes[block]
+            never, maybe = never ^ never & writes, maybe ^ maybe & writes
             for to in successors_of(block):
                 before = self.never.get(to), self.maybe.get(to)
                 self.never[to] = self.never.get(to, never) & never
