@@ -37,7 +37,7 @@ def _opened(source: Input) -> tuple[SourceFile, Files]:
     from wavesmith.source.text import Files, SourceFile, decode
 
     files = Files()
-    return files.add(SourceFile(source.name, decode(bytes(source.data)))), files
+    return files.add(SourceFile(source.name, decode(source.data))), files
 
 
 def assembled(source: Input, options: Options) -> Assembly:

@@ -11,6 +11,12 @@ from wavesmith.codec.instruction import Instruction, Note
 Fact = TypeVar("Fact")
 
 
+def _note_by(author: object, note: Note | None) -> Note | None:
+    while note is not None and note.author is not author:
+        note = note.earlier
+    return note
+
+
 class Memo(Generic[Fact]):
     """A fact is kept on its instruction. That is quicker than a table, and it goes when the instruction does."""
 
@@ -18,14 +24,10 @@ class Memo(Generic[Fact]):
         self._compute = compute
 
     def one(self, instruction: Instruction) -> Fact:
-        note = instruction.notes
-        while note is not None and note.author is not self:
-            note = note.earlier
-        if note is None:
-            fact = self._compute(instruction)
-            note = instruction.notes = Note(self, fact, instruction.notes)
-        known: Fact = note.fact
-        return known
+        if (note := _note_by(self, instruction.notes)) is None:
+            note = instruction.notes = Note(self, self._compute(instruction), instruction.notes)
+        fact: Fact = note.fact
+        return fact
 
     def of(self, instructions: list[Instruction]) -> list[Fact]:
         return [self.one(instruction) for instruction in instructions]
@@ -36,11 +38,7 @@ class RunMemo(Generic[Fact]):
         self._compute = compute
 
     def one(self, run: Run) -> Fact:
-        note = run.notes
-        while note is not None and note.author is not self:
-            note = note.earlier
-        if note is None:
-            fact = self._compute(run)
-            note = run.notes = Note(self, fact, run.notes)
-        known: Fact = note.fact
-        return known
+        if (note := _note_by(self, run.notes)) is None:
+            note = run.notes = Note(self, self._compute(run), run.notes)
+        fact: Fact = note.fact
+        return fact

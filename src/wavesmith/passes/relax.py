@@ -12,10 +12,9 @@ from wavesmith.isa import traits
 from wavesmith.passes.draft import Draft
 from wavesmith.passes.edits import Deleted, Edits, NewStatement
 from wavesmith.rules import RULES, check_graph, perf
-from wavesmith.rules.hazards.matrix import MANUAL_MARGIN
 from wavesmith.rules.perf.bounds import Bounds
 from wavesmith.rules.perf.savings import savings_in
-from wavesmith.rules.perf.trial import NAMES, violations_in
+from wavesmith.rules.perf.trial import GIVEN_UP, NAMES, violations_in
 
 
 class Saved(NamedTuple):
@@ -110,7 +109,7 @@ def _shared_lines(graphs: list[Graph]) -> list[set[int]]:
 
 
 def _findings(draft: Draft) -> Counter[tuple[str, int | None, int | None]]:
-    others = {name for name, rule in RULES.items() if not rule.is_tuning} - NAMES - {MANUAL_MARGIN.name}
+    others = {name for name, rule in RULES.items() if not rule.is_tuning} - NAMES - GIVEN_UP
     return Counter(
         (one.rule.name, one.found, one.needed) if one.rule.name in NAMES else (one.rule.name, None, None)
         for graph in draft.graphs

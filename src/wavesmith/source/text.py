@@ -112,9 +112,9 @@ def split_comments(statement: str) -> tuple[str, list[str]]:
     return _COMMENT.sub(lambda found: found[1] or " ", statement), comments
 
 
-def decode(data: bytes) -> str:
+def decode(data: bytes | memoryview) -> str:
     """Bytes that are no UTF-8, as in a Latin-1 comment, come back unchanged from `encode`."""
-    return data.decode(errors="surrogateescape")
+    return str(data, errors="surrogateescape")
 
 
 def encode(text: str) -> bytes:

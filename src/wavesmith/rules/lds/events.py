@@ -36,7 +36,7 @@ class Event:
     __slots__ = ("is_barrier", "joins", "kind", "queue", "reads", "waits", "writes")
 
     def __init__(self, effects: Effects, instruction: Instruction) -> None:
-        effect, own = effects.memo.of([instruction])[0], instruction.traits
+        effect, own = effects.memo.one(instruction), instruction.traits
         self.waits: dict[int, int] = {}  # the most operations that it leaves in each queue
         for queue, count in effect.waits:
             self.waits[queue] = min(count, self.waits.get(queue, count))

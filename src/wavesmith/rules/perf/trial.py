@@ -16,7 +16,8 @@ from wavesmith.rules.rule import Violation
 
 _FAMILIES = (waits, lds, sync, hazards)  # the others do not depend on waits or distances
 # All compiled code goes without the manuals' extra margin after an MFMA, so it is not worth keeping.
-NAMES = frozenset(rule.name for family in _FAMILIES for rule in family.RULES) - {MANUAL_MARGIN.name}
+GIVEN_UP = frozenset([MANUAL_MARGIN.name])
+NAMES = frozenset(rule.name for family in _FAMILIES for rule in family.RULES) - GIVEN_UP
 
 
 def violations_in(graph: Graph) -> list[Violation]:
