@@ -28,7 +28,6 @@ from wavesmith.report.finding import Finding
 from wavesmith.report.locate import findings_of
 from wavesmith.rules import RULES, Violation
 from wavesmith.rules.launches.sanitizer import observers_for
-from wavesmith.rules.lds import pages as lds_pages
 from wavesmith.rules.selection import is_silenced
 
 _MOST_LISTED: Final = 20  # of the names of kernels
@@ -107,12 +106,7 @@ def violations_in(launch: Launch, rules: Container[str]) -> list[Violation]:
 
 def _violation(fault: Fault, times: int) -> Violation:
     own, other = fault.witness, fault.other
-    rule = RULES[fault.rule]
-    if rule in (
-        lds_pages.READ,
-        lds_pages.WRITE,
-    ):  # only unknown addresses make these warnings, and a launch knows them all
-        rule = rule._replace(doubt=None)
+    rule = RULES[fault.rule]._replace(doubt=None) if fault.is_certain else RULES[fault.rule]
     violation = Violation(rule, own.position, fault.message, own.action)
     if isinstance(fault.verdict, Violation):
         violation = fault.verdict

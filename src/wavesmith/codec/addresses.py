@@ -4,12 +4,9 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 from wavesmith.codec.instruction import Instruction
-
-if TYPE_CHECKING:
-    from mypy_extensions import i64
 
 _GROUP: Final = 8
 _FAR: Final = 255
@@ -36,22 +33,19 @@ class Addresses:
 
     def extend(self, address: int, code: list[Instruction]) -> int:
         """With those of code that starts there. Gives its end."""
-        first = len(self._offsets)
-        head: i64 = min(-first % _GROUP, len(code))
+        head = min(-len(self._offsets) % _GROUP, len(code))
         for one in code[:head]:
             self.append(address)
             address += one.size
-        offsets = bytearray(len(code) - head)
-        offset: i64 = 0
-        count: i64 = len(code)
-        for index in range(head, count):
-            if (index - head) & _GROUP - 1 == 0:
-                address, offset = address + int(offset), 0
+        offsets, offset = bytearray(len(code) - head), 0
+        for index in range(len(offsets)):
+            if not index & _GROUP - 1:
+                address, offset = address + offset, 0
                 self._bases.append(address)
-            offsets[index - head] = offset
-            offset += code[index].size
+            offsets[index] = offset
+            offset += code[head + index].size
         self._offsets += offsets
-        return address + int(offset)
+        return address + offset
 
     def __len__(self) -> int:
         return len(self._offsets)

@@ -8,7 +8,8 @@ from wavesmith.codec.catalogue import Opcodes
 from wavesmith.codec.instruction import Instruction
 from wavesmith.codec.opcode import DATA_BYTE, DATA_WORD, Opcode
 from wavesmith.codec.operands import UndecodableError
-from wavesmith.codec.reader import WORD, Reader, after_first, word_at
+from wavesmith.codec.reader import Reader
+from wavesmith.isa.layouts.schema import WORD
 
 _TOP: Final = 23  # the bits from here up narrow the formats down to a few
 
@@ -62,8 +63,8 @@ class Decoder(Reader[Instruction, list[Instruction]]):
                 continue
 
     def identify(self, code: bytes, at: int, after: Opcode | None) -> tuple[Opcode, int, int, int]:
-        """The first opcode, or the next one, whose fixed bits are here. Then the fields of an `Encoded`."""
-        word, left = int(word_at(code, at)), len(code) - at
+        """The first opcode, or the next one, whose fixed bits are here. Then `low`, `high` and the size."""
+        word, left = _word_at(code, at), len(code) - at
         key = word & (self._deciding[word >> _TOP] or self._learn_deciding(word >> _TOP))
         candidates = self._candidates.get(key)
         for candidate in self._learn_candidates(key) if candidates is None else candidates:
@@ -77,13 +78,13 @@ class Decoder(Reader[Instruction, list[Instruction]]):
             size = opcode.size
             if size > left:
                 continue
-            high = 0 if size == 4 else after_first(code, at, size)
+            high = 0 if size == 4 else _after_first(code, at, size)
             if word & opcode.fixed_low[0] != opcode.fixed_low[1] or high & opcode.fixed_high[0] != opcode.fixed_high[1]:
                 continue
             if opcode.literal_tests and (size := opcode.size_of(word | high << 32)) != opcode.size:
                 if size > left:
                     continue
-                high = after_first(code, at, size)
+                high = _after_first(code, at, size)
             return opcode, word, high, size
         return DATA_WORD, word, 0, 4
 
@@ -105,3 +106,11 @@ class Decoder(Reader[Instruction, list[Instruction]]):
             for row in opcodes.table.rows_coded(format.name, None if format.op.mask > WORD else format.op.get(key))
         ]
         return found
+
+
+def _after_first(code: bytes, at: int, size: int) -> int:
+    return _word_at(code, at + 4) if size == 8 else int.from_bytes(code[at + 4 : at + size], "little")
+
+
+def _word_at(code: bytes, at: int) -> int:
+    return code[at] | code[at + 1] << 8 | code[at + 2] << 16 | code[at + 3] << 24

@@ -9,9 +9,9 @@ from wavesmith.codec.constants import signed
 from wavesmith.codec.constraints import constant_bus
 from wavesmith.codec.opcode import Opcode
 from wavesmith.codec.operands import Operand
-from wavesmith.codec.reader import WORD, Encoded
+from wavesmith.codec.reader import Encoded
 from wavesmith.isa import traits
-from wavesmith.isa.layouts.schema import MODE_SHIFT
+from wavesmith.isa.layouts.schema import MODE_SHIFT, WORD
 from wavesmith.isa.operand_kinds import OperandKind
 
 LONGEST_NOP: Final = 16  # the hardware reads four bits of s_nop's operand
@@ -37,15 +37,18 @@ class Instruction(Encoded):
     """
 
     __slots__ = (
-        "_reads", "_text", "bits", "fault", "notes", "opcode", "operands", "touches", "traits", "writes",
+        "_reads", "_text", "bits", "fault", "high", "low", "notes", "opcode", "operands", "touches", "traits", "writes",
         "writes_scalars",
     )  # fmt: skip
 
     def __init__(self, opcode: Opcode, bits: int, size: int) -> None:
         low, high = bits & WORD, bits >> 32
-        super().__init__(low, high, size)
+        super().__init__(size)
         self.opcode: Final = opcode
         self.bits: Final = bits
+        # The first word and the others. Compiled code keeps these in machine words, which 64 bits would not fit.
+        self.low: Final = low
+        self.high: Final = high
         self.traits: Final = opcode.traits
         self._text, self._reads = "", -1
         self.notes: Note | None = None

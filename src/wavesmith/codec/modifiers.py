@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from wavesmith.codec.operands import CACHE_LIMIT, UndecodableError, exactly
-from wavesmith.codec.reader import WORD
 from wavesmith.codec.styles import STYLES
 from wavesmith.codec.tokens import Call, Keyword
 from wavesmith.errors import StatementError, quoted
-from wavesmith.isa.layouts.schema import Format, Layout, Modifier
+from wavesmith.isa.layouts.schema import WORD, Format, Layout, Modifier
 
 
 class ModifierSyntax:
@@ -155,7 +154,7 @@ class Modifiers:
         self.by_word: dict[str, tuple[int, int, int]] = {}  # the parser's memory of `encode`
 
     def show(self, low: int, high: int) -> str:
-        """With a space before each. It gets the bits as `Encoded` has them."""
+        """With a space before each. It gets the bits as `Instruction.low` and `high`."""
         if not self._settings:
             return ""
         key = low & self._low_mask | (high & self._high_mask) << self._low_width

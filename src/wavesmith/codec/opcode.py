@@ -8,9 +8,8 @@ from typing import Final
 
 from wavesmith.codec.modifiers import Modifiers
 from wavesmith.codec.operands import Operand, Slot
-from wavesmith.codec.reader import WORD
 from wavesmith.isa import operations, registers, traits
-from wavesmith.isa.layouts.schema import Field, Format
+from wavesmith.isa.layouts.schema import WORD, Field, Format
 from wavesmith.isa.opcodes import Row, without_suffix
 from wavesmith.isa.targets import Target
 

@@ -7,14 +7,23 @@ from functools import cache
 from typing import Final, NamedTuple
 
 from wavesmith.codec.constants import INLINE_CODES, TYPES, WIDE_TYPES
-from wavesmith.codec.reader import WORD
 from wavesmith.codec.register_names import ANY_WIDTH, KIND_NAMES, RegisterNames, Registers
 from wavesmith.codec.styles import STYLES
 from wavesmith.codec.tokens import Call, Value
 from wavesmith.deferred import Deferred
 from wavesmith.errors import StatementError
 from wavesmith.isa.features import Feature
-from wavesmith.isa.layouts.schema import LITERAL, MODE_SHIFT, SRC2, VECTOR_BASE, WIDE_LITERAL, Format, Layout, Place
+from wavesmith.isa.layouts.schema import (
+    LITERAL,
+    MODE_SHIFT,
+    SRC2,
+    VECTOR_BASE,
+    WIDE_LITERAL,
+    WORD,
+    Format,
+    Layout,
+    Place,
+)
 from wavesmith.isa.operand_kinds import VECTOR_KINDS, Half, OperandKind
 from wavesmith.isa.registers import FILE_BASES
 from wavesmith.isa.targets import Target
@@ -141,7 +150,7 @@ class Slot:
         self.by_word: dict[str, Word] = {}  # the parser's memory of `word_for`
 
     def operand_in(self, low: int, high: int) -> Operand:
-        """As `decode`, and remembered. It gets the bits as `Encoded` has them."""
+        """As `decode`, and remembered. It gets the bits as `Instruction.low` and `high`."""
         operand = self.known.get(self._key(low, high))
         return self.decode(low | high << 32) if operand is None else operand
 

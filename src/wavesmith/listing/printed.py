@@ -14,8 +14,8 @@ class Line(Encoded):
 
     __slots__ = ("is_final", "notable", "text")
 
-    def __init__(self, low: int, high: int, size: int, text: str, is_final: bool, notable: Instruction | None) -> None:
-        super().__init__(low, high, size)
+    def __init__(self, size: int, text: str, is_final: bool, notable: Instruction | None) -> None:
+        super().__init__(size)
         self.text, self.is_final, self.notable = text, is_final, notable
 
 

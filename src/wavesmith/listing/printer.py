@@ -46,14 +46,14 @@ class Printer(Reader[Line, Paragraph]):
         opcode, low, high, size = decoder.identify(code, at, None)
         if opcode.traits & _NOTABLE or (text := self._codec.plain_text(opcode, low, high, "\t")) is None:
             return self._line_of(decoder.make(code, at))
-        return Line(low, high, size, text, decoder.is_decided(opcode, low), None)
+        return Line(size, text, decoder.is_decided(opcode, low), None)
 
     def is_final(self, made: Line) -> bool:
         return made.is_final
 
     def _line_of(self, one: Instruction) -> Line:
         notable = one if one.traits & _NOTABLE else None
-        return Line(one.low, one.high, one.size, line_of(self._codec, one), self._codec.decoder.is_final(one), notable)
+        return Line(one.size, line_of(self._codec, one), self._codec.decoder.is_final(one), notable)
 
 
 printer_for = cache(Printer)

@@ -22,6 +22,7 @@ class Fault(NamedTuple):
     witness: Witness
     other: Witness | None = None  # the earlier access, or where a value came from
     verdict: object = None  # where a static rule has judged it: that rule's violation, with its remedy
+    is_certain: bool = False  # its rule is a warning only for lack of what the launch has seen
 
 
 class Faults:

@@ -10,6 +10,7 @@ from typing import Final
 
 from wavesmith.isa.operand_kinds import OperandKind
 
+WORD: Final = 0xFFFFFFFF
 # Operand codes are the same wherever an operand sits: scalars and constants lie below VECTOR_BASE.
 VECTOR_BASE: Final = 256
 LITERAL: Final = 255

@@ -176,7 +176,9 @@ class Comparison:
             place = int(self._places(own)[0])
             witnesses = self._witness(self._stamps[own], place), self._witness(other, place)
             name = rule or (LDS_RACE if self._is_lds else MEMORY_RACE).name
-            fault = Fault(name, message or self._message(own, other, place, *witnesses), *witnesses)
+            fault = Fault(
+                name, message or self._message(own, other, place, *witnesses), *witnesses, is_certain=bool(rule)
+            )
             self._waves.launch.faults.add(fault, -(-count // self._each))
 
     def _witness(self, stamp: Stamps, place: int) -> Witness:
