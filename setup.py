@@ -60,6 +60,7 @@ follow_imports = skip
 """
 # Nobody reads warnings on generated code, and a new one must not cost the user the compiled build.
 FLAGS = ["-pipe", "-Wno-all", "-Wno-error", "-Werror=implicit-function-declaration"]
+FLAGS.append("-fvisibility=hidden")  # so the library's functions call each other directly, and it loads sooner
 if sys.platform == "linux":
     FLAGS.append("-fno-plt")
 # Passes that find little in it, and take a fifth of gcc's time. clang refuses these flags.
@@ -139,11 +140,11 @@ class Build(build_ext):
             stub.extra_compile_args = stub_flags
 
         modules = [source for source in library.sources if Path(source).name.startswith("__native")]
-        runtime = Path("build/runtime.c")  # mypyc's own library, which is small and busy enough for -O2
+        runtime = Path("build/runtime.c")  # mypyc's own library, which is small and busy enough for -O3
         runtime.write_text("".join(f'#include "{Path(one).name}"\n' for one in library.sources if one not in modules))
 
         def compiled(source):
-            own_flags = module_flags if source in modules else flags
+            own_flags = module_flags if source in modules else [*flags, "-O3"]
             if is_gcc and Path(source).stem.replace("___", "/").endswith(tuple(LOOPS.split())):
                 own_flags = [*own_flags, "--param=early-inlining-insns=40"]
             return self.compiler.compile(
