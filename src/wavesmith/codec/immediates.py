@@ -246,6 +246,9 @@ class _IndexMode(Style):
         super().__init__(layout, width)
         self.lowest, self.highest, self.lossy = 0, 15, True
 
+    def is_lossy(self, value: int) -> bool:
+        return value > self.highest
+
     def show(self, value: int) -> str:
         chosen = (name for index, name in enumerate(self.names) if value >> index & 1)
         return hex(value) if value > 15 else f"gpr_idx({','.join(chosen)})"
