@@ -10,12 +10,12 @@ from wavesmith.source.limits import MAX_ERRORS
 from wavesmith.source.text import SourceFile, SourceLine
 
 _MOST_FAILED_LINES = 25 * MAX_ERRORS  # with those that are not reported, since each may cost a search for a suggestion
-_WORD = re.compile(r"[\w.$]+")
-_MACRO = re.compile(r"\.macro[ \t]+([\w.$]+)", re.IGNORECASE)
+_WORD = r"[\w.$]+"
+_MACRO = r"(?i)\.macro[ \t]+([\w.$]+)"
 # An assignment, a label that may lack its colon, or the first argument of what may be a misspelt `.set`.
-_DEFINITION = re.compile(r"([\w.$]+)[ \t]*(?:=(?!=)|:|$)|\.(?:s[et]|eq|l?comm)\w*[ \t]+([\w.$]+)")
-_UNDEFINED = re.compile(r"undefined (?:label|symbol)|is not defined|no label ")
-_STRAY = re.compile(r"invalid instruction|unknown directive|is outside the block|comes before this|not inside a macro")
+_DEFINITION = r"([\w.$]+)[ \t]*(?:=(?!=)|:|$)|\.(?:s[et]|eq|l?comm)\w*[ \t]+([\w.$]+)"
+_UNDEFINED = r"undefined (?:label|symbol)|is not defined|no label "
+_STRAY = r"invalid instruction|unknown directive|is outside the block|comes before this|not inside a macro"
 
 
 class Faults:
@@ -42,14 +42,14 @@ class Faults:
         return (place[0].file, place[0].first + place[1]) in self._failed
 
     def calls_lost_macro(self, statement: str) -> bool:
-        return (word := _WORD.match(statement)) is not None and word[0] in self._lost_macros
+        return (word := re.match(_WORD, statement)) is not None and word[0] in self._lost_macros
 
     def add(self, error: SourceError, place: SourceLine, statement: str = "") -> None:
         self._failed.add((place[0].file, place[0].first + place[1]))
-        if self.is_adrift and ("\\" in statement or _STRAY.search(error.cause)):
+        if self.is_adrift and ("\\" in statement or re.search(_STRAY, error.cause)):
             return
-        words = _WORD.findall(statement)[1:]
-        if _UNDEFINED.search(error.cause):
+        words = re.findall(_WORD, statement)[1:]
+        if re.search(_UNDEFINED, error.cause):
             if self.has_lost_block:
                 return
             words += re.findall(r"'([^']+)'", error.cause)
@@ -58,12 +58,12 @@ class Faults:
 
     def lose(self, statement: str) -> None:
         """Note what a statement that failed would have defined."""
-        if found := _DEFINITION.match(statement):
+        if found := re.match(_DEFINITION, statement):
             self._lost_symbols.add(found[1] or found[2])
 
     def lose_block(self, statements: Iterable[str]) -> None:
         self.has_lost_block = True
-        self._lost_macros.update(found[1] for statement in statements if (found := _MACRO.match(statement)))
+        self._lost_macros.update(found[1] for statement in statements if (found := re.match(_MACRO, statement)))
 
     def as_one(self, notes: Iterable[str]) -> SourceError:
         first = self.errors[0]

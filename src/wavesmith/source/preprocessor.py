@@ -8,9 +8,9 @@ _CONDITIONS = ("if", "ifdef", "ifndef", "elif", "elifdef", "elifndef", "else", "
 _INCLUSIONS = ("include", "include_next", "import", "embed")
 _OTHERS = (*_INCLUSIONS, "define", "undef", "error", "warning")
 # Line markers and most pragmas are left in by the preprocessor itself.
-_DIRECTIVE = re.compile(rf"[ \t]*#([ \t]*)({'|'.join(_CONDITIONS + _OTHERS)}|pragma(?=[ \t]+once))(?![\w:'-])(.*)")
-_TRAILING_COMMENT = re.compile(r"/[/*]|;")
-_TWO_WORDS = re.compile(r"\w[ \t]+\w")
+_DIRECTIVE = rf"[ \t]*#([ \t]*)({'|'.join(_CONDITIONS + _OTHERS)}|pragma(?=[ \t]+once))(?![\w:'-])(.*)"
+_TRAILING_COMMENT = r"/[/*]|;"
+_TWO_WORDS = r"\w[ \t]+\w"
 _CONSTANT = r"[A-Z_][A-Z\d_]*\b|[^\W_]*_\w*"
 _ARGUMENTS = {
     **dict.fromkeys(("ifdef", "ifndef", "elifdef", "elifndef", "undef"), r"\w+$"),
@@ -23,16 +23,16 @@ _ARGUMENTS = {
 
 
 def may_be_directive(line: str) -> bool:
-    return _DIRECTIVE.match(line) is not None
+    return re.match(_DIRECTIVE, line) is not None
 
 
 def is_inclusion(line: str) -> bool:
-    return (found := _DIRECTIVE.match(line)) is not None and found[2] in _INCLUSIONS
+    return (found := re.match(_DIRECTIVE, line)) is not None and found[2] in _INCLUSIONS
 
 
 def directives_among(comments: dict[int, str]) -> list[int]:
     """The keys of those that are directives. After `# `, prose is likelier, so the rest must look like one."""
-    parts = {key: found for key, text in comments.items() if (found := _DIRECTIVE.match(text))}
+    parts = {key: found for key, text in comments.items() if (found := re.match(_DIRECTIVE, text))}
     formed = {key: one for key, one in parts.items() if not one[1] or _has_form(one[2], one[3])}
     names = {one[2] for one in formed.values()}
     is_paired = "endif" in names and not names.isdisjoint(("if", "ifdef", "ifndef"))
@@ -40,7 +40,7 @@ def directives_among(comments: dict[int, str]) -> list[int]:
 
 
 def _has_form(name: str, rest: str) -> bool:
-    rest = _TRAILING_COMMENT.split(rest, maxsplit=1)[0].strip()
+    rest = re.split(_TRAILING_COMMENT, rest, maxsplit=1)[0].strip()
     if name in _ARGUMENTS:
         return re.match(_ARGUMENTS[name], rest) is not None
-    return bool(rest) and not _TWO_WORDS.search(rest.replace("defined", ""))
+    return bool(rest) and not re.search(_TWO_WORDS, rest.replace("defined", ""))

@@ -16,11 +16,11 @@ from wavesmith.source.preprocessor import directives_among, may_be_directive
 # In a statement, this stands before the hexadecimal number that a `wavesmith: bits[...]` comment gave.
 HIDDEN_BITS = "\0"
 _RUNS_ON = "\1"  # ends each line that a comment runs out of
-_LINE_END = re.compile(r"\r\n?")
+_LINE_END = r"\r\n?"
 _STRING = r""""(?:[^"\\\n]|\\.)*"|'[";/]'"""
-_COMMENT = re.compile(rf"""(?=["';/])(?:({_STRING})|(?:;|//)[^\n]*|/\*(?s:.*?)(?:\*/|\Z))""")
-_HASH_COMMENT = re.compile(r"^[ \t]*#[^\n]*", re.MULTILINE)
-_LABELS = re.compile(r'(?:\s*(?:[\w.$@+\\]|(?<=\\)\(\))+[ \t]*:(?!:)|\s*"[^"]+":)*\s*')
+_COMMENT = rf"""(?=["';/])(?:({_STRING})|(?:;|//)[^\n]*|/\*(?s:.*?)(?:\*/|\Z))"""
+_HASH_COMMENT = r"(?m:^[ \t]*#[^\n]*)"
+_LABELS = r'(?:\s*(?:[\w.$@+\\]|(?<=\\)\(\))+[ \t]*:(?!:)|\s*"[^"]+":)*\s*'
 _BITS = re.compile(r"wavesmith: *bits\[0x([0-9a-fA-F]{1,128})\]")
 
 
@@ -29,7 +29,9 @@ class SourceFile:
         self.path, self.text = path, text
         if "\0" in text:
             raise Error(f"{path}: it has NUL bytes, so it is neither UTF-8 text nor a code object; is it UTF-16?")
-        self._plain = (_LINE_END.sub("\n", text) if "\r" in text else text).removeprefix("\ufeff").replace("\xa0", " ")
+        self._plain = (
+            (re.sub(_LINE_END, "\n", text) if "\r" in text else text).removeprefix("\ufeff").replace("\xa0", " ")
+        )
         # By the identity of a context that includes this file. Holding the context keeps that identity its own.
         self.inclusions: dict[int, tuple[Context, tuple[Use, ...]]] = {}
 
@@ -48,15 +50,15 @@ class SourceFile:
     @cached_property
     def _bare_lines(self) -> list[str]:
         """Without comments, and with the rest in its own columns."""
-        text = _HASH_COMMENT.sub("", self._plain) if "#" in self._plain else self._plain
-        return (_COMMENT.sub(self._without_comment, text) if ";" in text or "/" in text else text).split("\n")
+        text = re.sub(_HASH_COMMENT, "", self._plain) if "#" in self._plain else self._plain
+        return (re.sub(_COMMENT, self._without_comment, text) if ";" in text or "/" in text else text).split("\n")
 
     @cached_property
     def preprocessor_lines(self) -> list[Origin]:
-        if "#" not in self._plain or not any(map(may_be_directive, _HASH_COMMENT.findall(self._plain))):
+        if "#" not in self._plain or not any(map(may_be_directive, re.findall(_HASH_COMMENT, self._plain))):
             return []
         comments, index, counted = {}, 0, 0
-        for found in re.finditer(f"(?m:{_HASH_COMMENT.pattern})|{_COMMENT.pattern}", self._plain):
+        for found in re.finditer(f"{_HASH_COMMENT}|{_COMMENT}", self._plain):
             index += self._plain.count("\n", counted, found.start())
             comments[index], counted = found[0], found.start()
         return [Origin(self.path, index + 1, self.lines[index]) for index in directives_among(comments)]
@@ -70,7 +72,7 @@ class SourceFile:
     def span(self, line: int) -> tuple[int, int] | None:
         """The columns of a line's statement, after its labels. None if a comment runs on from the line."""
         bare = self._bare_lines[line - 1]
-        labels = _LABELS.match(bare)
+        labels = re.match(_LABELS, bare)
         assert labels
         return None if bare.endswith(_RUNS_ON) else (labels.end(), len(bare.partition(HIDDEN_BITS)[0].rstrip()))
 
@@ -108,8 +110,8 @@ def _join_around_comments(statements: list[str]) -> None:
 
 def split_comments(statement: str) -> tuple[str, list[str]]:
     """The statement with a blank for each comment, and the comments."""
-    comments = [found[0] for found in _COMMENT.finditer(statement) if not found[1]]
-    return _COMMENT.sub(lambda found: found[1] or " ", statement), comments
+    comments = [found[0] for found in re.finditer(_COMMENT, statement) if not found[1]]
+    return re.sub(_COMMENT, lambda found: found[1] or " ", statement), comments
 
 
 def decode(data: bytes | memoryview) -> str:
