@@ -8,7 +8,8 @@ from support import ROOT
 
 import wavesmith
 
-LISTED = re.search(r'HOT = """(.*?)"""', (ROOT / "setup.py").read_text(), re.DOTALL)[1].split()
+LISTS = dict(re.findall(r'(\w+) = """(.*?)"""', (ROOT / "setup.py").read_text(), re.DOTALL))
+LISTED = LISTS["HOT"].split()
 HOT = {f"wavesmith.{name.replace('/', '.')}" for name in LISTED}
 
 
@@ -21,6 +22,10 @@ def classes():
 
 def test_every_listed_module_exists():
     assert [name for name in LISTED if not (ROOT / "src" / "wavesmith" / f"{name}.py").is_file()] == []
+
+
+def test_the_modules_with_the_hottest_loops_are_compiled():
+    assert set(LISTS["LOOPS"].split()) < set(LISTED)
 
 
 def test_the_subclasses_of_compiled_classes_are_compiled():

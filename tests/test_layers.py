@@ -8,6 +8,8 @@ from graphlib import CycleError, TopologicalSorter
 import pytest
 from support import ROOT
 
+from wavesmith.cli import main
+
 PACKAGE = ROOT / "src" / "wavesmith"
 # Names in one group do not import each other.
 LAYERS = [
@@ -123,3 +125,16 @@ def test_heavy_modules_load_on_first_use(code, unwanted):
     loaded = modules_loaded_by(code)
     assert "wavesmith" in loaded
     assert loaded & unwanted == set()
+
+
+@pytest.mark.parametrize(
+    ("command", "unwanted"),
+    [("check", {"codec.parser", "objfile.bundles", "source", "listing"}), ("disasm", {"codec.parser", "rules"})],
+)
+def test_a_code_object_is_read_without_the_assembler(command, unwanted, tmp_path):
+    (source := tmp_path / "k.s").write_text("k:\ns_set_gpr_idx_on s0, gpr_idx(SRC0)\ns_set_gpr_idx_off\ns_endpgm\n")
+    binary = str(tmp_path / "k.co")
+    assert main(["asm", "--target", "gfx942", str(source), "-o", binary]) == 0
+    loaded = modules_loaded_by(f"from wavesmith.cli import main; main([{command!r}, {binary!r}])")
+    assert "wavesmith.codec.decoder" in loaded
+    assert loaded & {f"wavesmith.{name}" for name in unwanted} == set()

@@ -103,3 +103,28 @@ def test_a_run_of_bytes_is_read_anew_where_what_follows_could_change_it():
     for _ in range(2):
         assert list(map(str, decode(move))) == [".long 0x7e0002ff"]
         assert list(map(str, decode(move + literal + literal))) == ["v_mov_b32_e32 v0, lit(0xbf800000)", "s_nop 0"]
+
+
+@pytest.mark.parametrize("target", ["gfx900", "gfx942", "gfx1030", "gfx1100", "gfx1250"])
+def test_what_has_no_operands_assembles_to_the_bits_that_it_was_read_from(target):
+    codec, generator, tried = codec_for(target_named(target)), random.Random(0), 0
+    for opcode in map(codec.opcodes.at, range(len(codec.opcodes.table.lines))):
+        for _ in range(0 if opcode.slots else 4):
+            bits = opcode.fixed ^ generator.getrandbits(8 * opcode.size) & ~opcode.fixed_mask
+            instruction = codec.decode(bits.to_bytes(opcode.size, "little"))[0]
+            if (hidden := codec.hidden_bits(instruction)) is not None:
+                tried += 1
+                assert codec.parse(str(instruction))[0].bits ^ hidden == instruction.bits
+    assert tried > 40
+
+
+def test_the_first_row_of_a_name_is_that_of_the_index():
+    table = codec_for(target_named("gfx1250")).opcodes.table
+    for name in ("s_wait_loadcnt", "s_wait_loadcnt_dscnt", "s_wait_alu"):
+        assert table.first_named(name) == table.by_name[name][0]
+
+
+def test_an_index_mode_hides_bits_only_beyond_its_four():
+    codec = codec_for(target_named("gfx942"))
+    hidden = [codec.hidden_bits(codec.decode(bytes([0, mode, 0x11, 0xBF]))[0]) for mode in (0, 15, 16)]
+    assert hidden == [0, 0, None]
