@@ -24,6 +24,7 @@ REFUSALS = [
         "invalid modifier: blgp is not supported",
     ),
     ("gfx942", "v_mfma_f32_4x4x1_16b_f32 v[0:3], v4, v5, v[0:3] neg:[1,0,0]", "invalid modifier: neg is not supported"),
+    ("gfx942", "v_add_f32_e64 v0, v1, v2 mul:hwreg(1, 2)", "invalid modifier 'mul:hwreg(1,2)'"),
     ("gfx90a", "v_mfma_f64_4x4x4f64 v[0:1], v[2:3], v[4:5], v[6:7] neg:[1,0,0]", "neg"),
     ("gfx942", "v_cvt_f32_fp8_sdwa v0, sext(v1) src0_sel:BYTE_1", "sext"),
     ("gfx950", "v_cvt_pk_f32_bf8_sdwa v[0:1], -v2 src0_sel:WORD_1", "neg"),

@@ -41,6 +41,9 @@ class Call:
     def __init__(self, position: int, name: str, arguments: tuple[int | str, ...]) -> None:
         self.position, self.name, self.arguments = position, name, arguments
 
+    def __str__(self) -> str:
+        return f"{self.name}({','.join(map(str, self.arguments))})"
+
 
 class Keyword:
     """A modifier, with what follows its colon."""
