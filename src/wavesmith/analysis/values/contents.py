@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterable
+from operator import attrgetter
 from typing import Final
 
 from wavesmith.analysis.calls import CallView
@@ -16,6 +18,7 @@ from wavesmith.isa import registers, traits
 from wavesmith.semantics import scalar
 
 Held = dict[int, Term]  # by the register's bit
+_POSITION: Final = attrgetter("position")
 _SCC: Final = registers.SCC.bit_length() - 1
 _LARGEST_TERM: Final = 48  # a larger one becomes an unknown with the same range
 
@@ -43,9 +46,7 @@ class Contents:
                 written[graph.block_of(position)] = -1
         for position in sorted(readers):
             if (steps := self._steps.get(graph.block_of(position))) is not None:
-                index = len(steps)
-                while index and steps[index - 1].position >= position:
-                    index -= 1
+                index = bisect_left(steps, position, key=_POSITION)
                 steps.insert(index, Write(position, 0, inputs_of(self._instructions[position])))
 
         self.at: dict[int, Held] = {}
