@@ -185,3 +185,10 @@ def test_a_source_may_define_the_older_version_symbols_itself():
     older = ".option.machine_version_stepping"
     source = f".byte {older}\n.ifndef {older}\n.set {older}, 3\n.endif\n.byte {older}\n"
     assert wavesmith.assemble(source, "gfx906") == bytes([6, 3])
+
+
+@pytest.mark.parametrize(("file", "use"), [("v", "v_mov_b32 v0, 0"), ("s", "s_mov_b32 s0, 0")])
+def test_a_negative_count_of_registers_stays_until_one_is_used(file, use):
+    count = f".amdgcn.next_free_{file}gpr"
+    code = wavesmith.assemble(f".set {count}, -1\ns_nop 0\n.long {count}\n{use}\n.long {count}\n", "gfx942")
+    assert (code[4:8].hex(), code[12:].hex()) == ("ffffffff", "01000000")

@@ -64,7 +64,10 @@ class Symbols:
 
     def count_registers(self, sgprs: int, vgprs: int) -> None:
         """An instruction needs so many."""
-        self._sgprs, self._vgprs = max(self._sgprs, sgprs), max(self._vgprs, vgprs)
+        if sgprs:
+            self._sgprs = max(self._sgprs, sgprs)
+        if vgprs:
+            self._vgprs = max(self._vgprs, vgprs)
 
     def is_defined(self, name: str) -> bool:
         if name in self.named:
