@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-from bisect import bisect_left
 from collections.abc import Iterator
 from functools import reduce
 from operator import or_
@@ -31,7 +30,7 @@ def hover(reading: Reading, file: SourceFile, line: int, in_markdown: bool) -> t
     spans = list(_addresses_of(assembly, file, line))
     for graph in reading.graphs:
         addresses = graph.program.addresses
-        positions = [at for span in spans for at in range(*(bisect_left(addresses, one) for one in span))]
+        positions = [at for span in spans for at in range(*map(addresses.first_from, span))]
         if positions and (sections := list(_sections(graph, positions, file))):
             if in_markdown:
                 return types.MarkupContent(types.MarkupKind.Markdown, "\n\n".join(map(_markdown, sections)))
