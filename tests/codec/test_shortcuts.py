@@ -16,6 +16,8 @@ from wavesmith.formulas import formula_of
 from wavesmith.isa import registers
 from wavesmith.isa.targets import target_named
 
+COUNTED = registers.SGPRS | registers.VGPRS
+
 
 class Numbers(dict):
     def lookup(self, name):
@@ -45,7 +47,7 @@ def test_what_the_words_allow_is_legal_as_a_whole(samples):
         words[at] = generator.choice(others) + "," * words[at].endswith(",")
         if quick := codec.parser.words.encode(" ".join(words)):
             careful, accepted = carefully(codec, " ".join(words)), accepted + 1
-            assert (quick.bits, quick.sgprs, quick.vgprs) == (careful.bits, *registers.counts_for(careful.touches))
+            assert (quick.bits, quick.registers & COUNTED) == (careful.bits, careful.touches & COUNTED)
     assert accepted > 100
 
 

@@ -25,7 +25,7 @@ from wavesmith.isa.layouts.schema import (
     Place,
 )
 from wavesmith.isa.operand_kinds import VECTOR_KINDS, Half, OperandKind
-from wavesmith.isa.registers import FILE_BASES, counts_for
+from wavesmith.isa.registers import FILE_BASES
 from wavesmith.isa.targets import Target
 
 CACHE_LIMIT: Final = 4096
@@ -108,11 +108,10 @@ class Operand:
 class Word:
     """What the text of an operand comes to in one slot."""
 
-    __slots__ = ("bits", "is_doubtful", "sgprs", "takes_bus", "vgprs")
+    __slots__ = ("bits", "is_doubtful", "registers", "takes_bus")
 
     def __init__(self, bits: int, registers: int = 0, takes_bus: bool = False, is_doubtful: bool = False) -> None:
-        self.bits, self.takes_bus = bits, takes_bus
-        self.sgprs, self.vgprs = counts_for(registers)
+        self.bits, self.registers, self.takes_bus = bits, registers, takes_bus
         self.is_doubtful = is_doubtful  # only the whole instruction tells what it names, and whether that is legal
 
 

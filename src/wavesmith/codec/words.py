@@ -18,7 +18,6 @@ from wavesmith.codec.vocabulary import Watch, vocabulary_of
 from wavesmith.deferred import NO_SYMBOLS
 from wavesmith.errors import StatementError
 from wavesmith.isa.layouts.schema import MODE_SHIFT
-from wavesmith.isa.registers import counts_for
 
 _MEMORY: Final = 150_000  # words
 _BITS: Final = NAMES_HALVES - 1
@@ -34,12 +33,12 @@ _USUAL: Final = re.compile(
 
 
 class Encoding:
-    """A legal instruction, for less than the cost of an `Instruction`. It needs so many `sgprs` and `vgprs`."""
+    """A legal instruction, for less than the cost of an `Instruction`. Of its `registers`, the implicit may lack."""
 
-    __slots__ = ("bits", "opcode", "sgprs", "vgprs")
+    __slots__ = ("bits", "opcode", "registers")
 
-    def __init__(self, opcode: Opcode, bits: int, sgprs: int = 0, vgprs: int = 0) -> None:
-        self.opcode, self.bits, self.sgprs, self.vgprs = opcode, bits, sgprs, vgprs
+    def __init__(self, opcode: Opcode, bits: int, registers: int) -> None:
+        self.opcode, self.bits, self.registers = opcode, bits, registers
 
     def code(self) -> bytes | None:
         """None if it names v256 or above, which its bytes alone cannot say."""
@@ -69,13 +68,13 @@ class WordEncoder:
             if count < len(slots):
                 continue
             bits, scalars, is_entangled = opcode.fixed, opcode.implicit_scalars, opcode.is_entangled
-            sgprs = vgprs = at = 0
+            registers = at = 0
             for slot in slots:
                 word = slot.by_word.get(words[at]) or self._learn_operand(slot, words[at])
                 if word is _REFUSED:
                     break
                 bits |= word.bits
-                sgprs, vgprs = max(sgprs, word.sgprs), max(vgprs, word.vgprs)
+                registers |= word.registers
                 if word.takes_bus:
                     scalars += 1
                 if word.is_doubtful:
@@ -93,8 +92,8 @@ class WordEncoder:
                     return None
                 bits &= _BITS
             if is_entangled or 0 < opcode.bus_limit < scalars or not (modifiers.shows_all or modifiers.can_show(bits)):
-                return _checked(Encoding(opcode, bits), words)
-            return Encoding(opcode, bits, sgprs, vgprs)
+                return _checked(Encoding(opcode, bits, 0), words)
+            return Encoding(opcode, bits, registers)
         return None
 
     def _modifier_bits(self, modifiers: Modifiers, words: list[str], first: int) -> int:
@@ -170,5 +169,5 @@ def _checked(encoding: Encoding, words: list[str]) -> Encoding | None:
     for position in encoding.opcode.varying:
         if instruction.operands[position].text != words[position].rstrip(","):
             return None
-    encoding.sgprs, encoding.vgprs = counts_for(instruction.touches)
+    encoding.registers = instruction.touches
     return None if instruction.fault else encoding

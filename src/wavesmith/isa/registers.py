@@ -57,12 +57,6 @@ def pseudo(number: int) -> int:
 PSEUDO: Final = pseudo(32) - pseudo(0)
 
 
-def counts_for(mask: int) -> tuple[int, int]:
-    """How many SGPRs and VGPRs a kernel needs, to have these among them."""
-    length = mask.bit_length()
-    return (mask & SGPRS).bit_length(), length - _VGPR_BASE if length > _VGPR_BASE else 0
-
-
 def members(mask: int) -> list[int]:
     """The bit number of each register in the set, lowest first."""
     bits = []

@@ -13,7 +13,6 @@ from wavesmith.expressions import skip_blanks
 from wavesmith.isa import traits
 from wavesmith.isa.errata import FAULTY_BRANCH_OFFSET
 from wavesmith.isa.features import Feature
-from wavesmith.isa.registers import counts_for
 from wavesmith.isa.targets import Target, target_named
 from wavesmith.objfile.image import NOBITS, Image
 from wavesmith.options import Options
@@ -89,7 +88,7 @@ def assemble(main: SourceFile, files: Files, options: Options, patches: Patches 
 
 
 def _guess(main: SourceFile, options: Options) -> _Assumptions:
-    text = "\n".join(main.statements) if "amd" in main.text else ""
+    text = "\n".join(main.statements) if ".amdgcn_target" in main.text or "amdhsa" in main.text else ""
     named = _NAMED_TARGET.findall(text)
     try:
         # With several, conditions choose, and they may ask what the target is.
@@ -291,15 +290,15 @@ class _Reader:
         if instruction is None and (encoding := codec.parser.words.encode(text)) is not None:
             if self._options.is_edited:
                 codec.parser.remember(text, encoding.instruction())
-            code, counts = encoding.code(), (encoding.sgprs, encoding.vgprs)
+            code, registers = encoding.code(), encoding.registers
         else:
             if instruction is None and is_folded:
                 instruction = codec.parser.parse_constant(text)
             if instruction is None or instruction.mode:
                 return None
-            code, counts = instruction.code, counts_for(instruction.touches)
+            code, registers = instruction.code, instruction.touches
         if code is not None:
-            self._symbols.count_registers(counts[0], counts[1])
+            self._symbols.used_registers |= registers
             self._known[text] = code
         return code
 
@@ -443,7 +442,7 @@ class _Reader:
             instruction, fixup = codec.parse(text, self._symbols)
         if hidden_bits:
             instruction = codec.with_hidden_bits(instruction, hidden_bits)
-        self._symbols.count_registers(*counts_for(instruction.touches))
+        self._symbols.used_registers |= instruction.touches
         code = instruction.code
         is_branch = fixup and instruction.traits & (traits.JUMP | traits.BRANCH)
         if is_branch and self._target().has(Feature.BRANCH_OFFSET_FAULT):

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from wavesmith.deferred import Address, Deferred, Symbol
 from wavesmith.errors import StatementError, quoted
 from wavesmith.expressions import wrapped
+from wavesmith.isa import registers
 from wavesmith.isa.targets import Target
 from wavesmith.source.text import SourceLine
 
 VGPR_COUNT = ".amdgcn.next_free_vgpr"
-_SGPR_COUNT = ".amdgcn.next_free_sgpr"
-_COUNTS = (_SGPR_COUNT, VGPR_COUNT)
+_COUNTED_FILES = {VGPR_COUNT: "v", ".amdgcn.next_free_sgpr": "s"}
 _VERSION = (".amdgcn.gfx_generation_number", ".amdgcn.gfx_generation_minor", ".amdgcn.gfx_generation_stepping")
 _OLDER_VERSION = (".option.machine_version_major", ".option.machine_version_minor", ".option.machine_version_stepping")
 
@@ -32,7 +32,8 @@ class Symbols:
         self.numbers: dict[str, int] = {}  # those of the named that are plain numbers now
         self.keeps_places = False
         self.places: dict[str, set[tuple[str, int]]] = {}  # the files and lines that define each, if they are kept
-        self._sgprs = self._vgprs = 0  # the counts
+        self.used_registers = 0  # since the symbols that count them were last brought up to date
+        self._counts = dict.fromkeys(_COUNTED_FILES, 0)
         self._labels: set[str] = set()
         self._numeric: dict[str, Symbol] = {}  # by `1b` and `1f`
 
@@ -55,19 +56,19 @@ class Symbols:
         return self.named.setdefault(name, Symbol(name)) if predefined is None else predefined
 
     def _predefined(self, name: str) -> int | None:
-        if name in _COUNTS:
-            return self._vgprs if name == VGPR_COUNT else self._sgprs
+        if name in _COUNTED_FILES:
+            return self._register_counts()[name]
         for names in (_VERSION, _OLDER_VERSION):
             if name in names:
                 return self.target.version[names.index(name)]
         return None
 
-    def count_registers(self, sgprs: int, vgprs: int) -> None:
-        """An instruction needs so many."""
-        if sgprs:
-            self._sgprs = max(self._sgprs, sgprs)
-        if vgprs:
-            self._vgprs = max(self._vgprs, vgprs)
+    def _register_counts(self) -> dict[str, int]:
+        for name, file in _COUNTED_FILES.items():
+            if needed := registers.highest(self.used_registers, file):  # a negative count stays until then
+                self._counts[name] = max(self._counts[name], needed)
+        self.used_registers = 0
+        return self._counts
 
     def is_defined(self, name: str) -> bool:
         if name in self.named:
@@ -81,10 +82,10 @@ class Symbols:
         if self.keeps_places:
             context, index = self._place()
             self.places.setdefault(name, set()).add((context.file.path, context.first + index + 1))
-        if name in _COUNTS:
+        if name in _COUNTED_FILES:
             if not isinstance(value, int):
                 raise StatementError(f"{name} must be an absolute expression")
-            self._sgprs, self._vgprs = (self._sgprs, value) if name == VGPR_COUNT else (value, self._vgprs)
+            self._register_counts()[name] = value
             self._recount()
             return
         if isinstance(value, int) and value == wrapped(value):
