@@ -38,6 +38,23 @@ def instructions_of(source, target):
     return wavesmith.disassemble(wavesmith.assemble(source, target), target)
 
 
+def traced(function, *arguments):
+    """What the call gives, and its steps in plain Python. Unlike times, those do not vary."""
+    steps, earlier = 0, sys.gettrace()
+
+    def count(*_):
+        nonlocal steps
+        steps += 1
+        return count
+
+    sys.settrace(count)
+    try:
+        result = function(*arguments)
+    finally:
+        sys.settrace(earlier)
+    return result, steps
+
+
 def run_llvm(tool, *arguments, stdin=None, check=True):
     """Run release 22 of a tool such as "llc" or "ld.lld". With `check`, a failure fails the test with its message."""
     command = [f"{tool}-22", *map(str, arguments)]

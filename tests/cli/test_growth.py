@@ -1,10 +1,9 @@
 """Work and output grow no faster than the input. Steps and bytes are counted, since times vary."""
 
 import json
-import sys
 
 import pytest
-from support import run
+from support import run, traced
 
 import wavesmith
 from wavesmith.cli import main
@@ -23,18 +22,8 @@ k{0}: s_endpgm
 
 
 def steps_to_check(source):
-    steps, earlier = 0, sys.gettrace()
-
-    def count(*_):
-        nonlocal steps
-        steps += 1
-        return count
-
-    sys.settrace(count)
-    try:
-        assert wavesmith.check(source, "gfx942") == []
-    finally:
-        sys.settrace(earlier)
+    findings, steps = traced(wavesmith.check, source, "gfx942")
+    assert findings == []
     return steps
 
 

@@ -1,11 +1,9 @@
 """Whatever a code object calls its keys, symbols and sections, its listing assembles to the same code."""
 
-import sys
-
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from support import lines
+from support import lines, traced
 
 import wavesmith
 from wavesmith import jobs
@@ -90,20 +88,10 @@ def test_the_work_is_linear_in_the_relocations(specifier, write):
             " | s_addc_u32 s1, s1, f{0}@{1}@hi+12 | s_endpgm"
         )
         functions = "".join(lines(function.format(number, specifier)) for number in range(count))
-        code, events = write(built('.amdgcn_target "amdgcn-amd-amdhsa--gfx942"\n' + functions)), []
-
-        def trace(*_):
-            events.append(None)
-            return trace
-
-        before = sys.gettrace()
-        sys.settrace(trace)
-        try:
-            listing = wavesmith.disassemble_object(code)
-        finally:
-            sys.settrace(before)
+        code = write(built('.amdgcn_target "amdgcn-amd-amdhsa--gfx942"\n' + functions))
+        listing, taken = traced(wavesmith.disassemble_object, code)
         assert listing.count(f"@{specifier}@lo") == count
-        return len(events)
+        return taken
 
     steps(1)  # loads the tables
     assert steps(400) <= 11 * steps(40)
