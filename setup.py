@@ -5,6 +5,7 @@ WAVESMITH_COMPILE=0 turns this off, and WAVESMITH_COMPILE=1 makes a failure to c
 
 import compileall
 import gc
+import marshal
 import os
 import shlex
 import shutil
@@ -46,7 +47,7 @@ HOT = """
 """
 # Those among them with loops that run for every instruction. They gain from having the interpreter's macros inlined.
 LOOPS = """
-    codec/addresses codec/codec codec/decoder codec/instruction codec/reader listing/printed
+    codec/addresses codec/codec codec/decoder codec/instruction codec/operands codec/reader listing/printed
     analysis/index analysis/memo analysis/runs analysis/slices rules/hazards/sieve rules/hazards/sketches
 """
 # The build's environment lacks our dependencies, and the modules that import them are not compiled.
@@ -78,15 +79,15 @@ PRELUDE = f"""
 
 
 def extensions():
-    """The shared library that holds all the code, and then a stub for each module."""
+    """The shared library that holds all the compiled modules, if there is to be one."""
     if "editable_wheel" in sys.argv:
         # A compiled module would hide later edits to its source. Bytecode does not, and halves the start-up.
         compileall.compile_dir(PACKAGE, quiet=1)
         return []
-    if not {"bdist_wheel", "build_ext"} & set(sys.argv):
+    if "bdist_wheel" not in sys.argv:
         return []
     for earlier in Path("build").glob("lib*/wavesmith"):
-        shutil.rmtree(earlier)  # or its stubs would go into the wheel, and hide modules that are no longer compiled
+        shutil.rmtree(earlier)  # or what it packed would go into the wheel, and hide the source
     if CHOICE == "0":
         return []
     gc.disable()  # mypyc makes millions of objects, and keeps nearly all
@@ -98,18 +99,47 @@ def extensions():
     arguments = [f"--config-file={settings}", *(str(PACKAGE / f"{name}.py") for name in HOT.split())]
     try:
         # A C file for each module, since the compiler's time grows faster than a file does.
-        return mypycify(arguments, multi_file=True, opt_level="2", debug_level="0", group_name="wavesmith._hot")
+        library, *stubs = mypycify(
+            arguments, multi_file=True, opt_level="2", debug_level="0", group_name="wavesmith._hot"
+        )
     except SystemExit:  # a later mypy may refuse what this one takes
         if CHOICE == "1":
             raise
         return []
     finally:
         gc.freeze()
+    library.sources.append(entries_for(stubs))
+    return [library]
+
+
+def entries_for(stubs):
+    """mypyc would make a small library of each stub. They join the large one, by the names that packed.py uses."""
+    lines = []
+    for stub in stubs:
+        entry = "PyInit_" + stub.name.replace(".", "__")
+        names = {"PyInit_" + stub.name.rpartition(".")[2]: entry, "PyInit___init__": f"{entry}_init"}
+        lines += [f"#define {old} {new}" for old, new in names.items()]
+        lines += [Path(stub.sources[0]).read_text(), *(f"#undef {old}" for old in names)]
+    path = Path("build/__native_entries.c")
+    path.write_text("\n".join(lines) + "\n")
+    return str(path)
+
+
+def packed_bytecode():
+    """Of the modules that are not compiled, behind an index of all. packed.py reads it."""
+    index, packed = {}, b""
+    for path in sorted(PACKAGE.rglob("*.py")):
+        source, file = path.relative_to(PACKAGE), path.relative_to(PACKAGE.parent)
+        name = ".".join(file.with_suffix("").parts).removesuffix(".__init__")
+        is_compiled = source.with_suffix("").as_posix() in HOT.split()
+        if not is_compiled:
+            packed = marshal.dumps(compile(path.read_bytes(), file, "exec", optimize=0)) + packed
+        index[name] = str(source), 0 if is_compiled else len(packed)
+    return marshal.dumps(index) + packed
 
 
 class Build(build_ext):
     def run(self):
-        """Each compiled module is a stub that loads one shared library, so some of them without the rest are no use."""
         try:
             super().run()
         except (BaseError, CCompilerError) as error:
@@ -119,25 +149,22 @@ class Build(build_ext):
             for path in self.get_outputs():
                 Path(path).unlink(missing_ok=True)
 
-    def build_extensions(self):
-        self.parallel = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        library, *stubs = self.extensions
+    def build_extension(self, library):
         library.include_dirs.append(str(DECLARATIONS.parent))
         if self.compiler.compiler_type == "unix":
-            self.compile_side_by_side(library, stubs)
-        super().build_extensions()
+            self.compile_side_by_side(library)
+        super().build_extension(library)
+        folder = Path(self.get_ext_fullpath(library.name)).parent
+        (folder / f"_bytecode.{sys.implementation.cache_tag}").write_bytes(packed_bytecode())
 
-    def compile_side_by_side(self, library, stubs):
+    def compile_side_by_side(self, library):
         """Compiles the library's sources, which setuptools would take one by one, and leaves it the linking."""
         version = subprocess.getoutput(shlex.join([*self.compiler.compiler_so, "--version"]))
         flags = [*library.extra_compile_args, *FLAGS]
         # The generated code is mostly calls into the interpreter: -O2 takes three times as long, and gains little.
         is_gcc = "Free Software Foundation" in version
         quick = [*flags, "-Og", *(GCC_FLAGS.split() if is_gcc else ())]
-        module_flags = [*quick, *self.precompiled("modules.h", PRELUDE, library, quick)]
-        stub_flags = [*quick, *self.precompiled("stubs.h", "#include <Python.h>\n", library, quick)]
-        for stub in stubs:
-            stub.extra_compile_args = stub_flags
+        module_flags = [*quick, *self.prelude(library, quick)]
 
         modules = [source for source in library.sources if Path(source).name.startswith("__native")]
         runtime = Path("build/runtime.c")  # mypyc's own library, which is small and busy enough for -O3
@@ -151,16 +178,17 @@ class Build(build_ext):
                 [source], self.build_temp, include_dirs=library.include_dirs, extra_postargs=own_flags
             )[0]
 
-        with ThreadPoolExecutor(self.parallel) as pool:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        with ThreadPoolExecutor(cores) as pool:
             longest_first = [str(runtime), *sorted(modules, key=os.path.getsize, reverse=True)]
             library.extra_objects = list(pool.map(compiled, longest_first))
         library.sources = []
 
-    def precompiled(self, name, text, library, flags):
-        """The flags that put `text` before a source, with its headers parsed once for all sources."""
-        header = Path(self.build_temp, name)
+    def prelude(self, library, flags):
+        """The flags that put PRELUDE before a source, with its headers parsed once for all sources."""
+        header = Path(self.build_temp, "prelude.h")
         header.parent.mkdir(parents=True, exist_ok=True)
-        header.write_text(text)
+        header.write_text(PRELUDE)
         command = [*self.compiler.compiler_so, *(f"-I{path}" for path in library.include_dirs + self.include_dirs)]
         if "-arch" not in command:  # macOS may build for two processors at once, and a parsed header serves one
             self.spawn([*command, *flags, "-xc-header", str(header), "-o", f"{header}.gch"])

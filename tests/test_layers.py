@@ -13,6 +13,7 @@ from wavesmith.cli import main
 PACKAGE = ROOT / "src" / "wavesmith"
 # Names in one group do not import each other.
 LAYERS = [
+    {"packed", "records", "regexes"},
     {"errors", "options", "deferred"},
     {"isa"},
     {"expressions"},

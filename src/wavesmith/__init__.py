@@ -5,6 +5,7 @@ The names in `__all__` are the whole public interface. Every submodule is privat
 
 from typing import TYPE_CHECKING
 
+from wavesmith import packed
 from wavesmith.errors import Error
 
 __all__ = [
@@ -36,6 +37,7 @@ __all__ = [
     "run",
 ]
 __version__ = "0.1.0"
+packed.install()
 
 if TYPE_CHECKING:
     from wavesmith.api import (
