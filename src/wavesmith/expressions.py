@@ -16,6 +16,7 @@ from wavesmith.errors import StatementError, quoted
 from wavesmith.isa.descriptor import extra_sgprs
 from wavesmith.isa.features import Feature
 from wavesmith.isa.targets import Target
+from wavesmith.regexes import regex
 
 MAX_NESTING = 128
 NAME = r"[A-Za-z_.$][A-Za-z0-9_.$?]*"
@@ -111,14 +112,14 @@ _SPECIFIERS = frozenset(
 )
 _CHARACTER_ESCAPES = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t"}
 
-_TERM = re.compile(
+_TERM = regex(
     r"[ \t]*(?:(?P<real>(?:[0-9]+\.[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+)(?![A-Za-z_0-9])"
     rf'|(?P<number>[0-9][0-9A-Za-z_]*)|(?P<name>{NAME}|"[^"]+")|(?P<character>\'\\?.\')|(?P<sign>.?))',
     re.DOTALL,
 )
 # Most terms are a short decimal number, or a name that is no function and has no specifier.
-_PLAIN_TERM = re.compile(r"[ \t]*(0|[1-9][0-9]{0,15}|[A-Za-z_][A-Za-z0-9_]*)(?![\w.$?@]|[ \t]*\()")
-_OPERATOR = re.compile(r"[ \t]*(\|\||&&|[=!<>]=|<[<>]|>>|[-+|!^&*/%<>])")
+_PLAIN_TERM = regex(r"[ \t]*(0|[1-9][0-9]{0,15}|[A-Za-z_][A-Za-z0-9_]*)(?![\w.$?@]|[ \t]*\()")
+_OPERATOR = regex(r"[ \t]*(\|\||&&|[=!<>]=|<[<>]|>>|[-+|!^&*/%<>])")
 
 
 def parse_expression(text: str, start: int, scope: Scope) -> tuple[int | Deferred, int]:

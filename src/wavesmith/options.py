@@ -1,12 +1,13 @@
 """What the command line or the caller adds to a source."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+
+from wavesmith.records import Record
 
 STEP_LIMIT = 2_000_000  # the instructions that one wave may run, unless the caller says otherwise
 
 
-class Options(NamedTuple):
+class Options(Record):
     target: str | None = None  # for a source that names none
     wave: int | None = None  # for code that has no descriptor
     include: Sequence[str] = ()

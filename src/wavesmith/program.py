@@ -11,13 +11,14 @@ from wavesmith.errors import Use, quoted
 from wavesmith.isa.descriptor import Descriptor
 from wavesmith.isa.occupancy import LARGEST_WORKGROUP
 from wavesmith.isa.targets import Target
+from wavesmith.records import Record
 
 LAST_LINE = (1 << 31) - 1  # that an author's line may be
 _LONGEST_PATH = 1024  # every finding repeats it
 _ABSOLUTE = r"[/\\]|[A-Za-z]:"
 
 
-class Origin(NamedTuple):
+class Origin(Record):
     """Where in the source an instruction was written. Inside a macro, that is a line of its body."""
 
     file: str
@@ -56,7 +57,7 @@ def author_file(root: str, folder: str, name: str) -> tuple[str, str]:
     return name.removeprefix("./"), root
 
 
-class Linkage(NamedTuple):
+class Linkage(Record):
     """How the loader finds a kernel. Before linking, the addresses are offsets in their sections."""
 
     is_exported: bool
@@ -73,7 +74,7 @@ class Occurrence(NamedTuple):
     address: int | None  # of the data. In LDS or scratch, within the workgroup's or the lane's own
 
 
-class Entry(NamedTuple):
+class Entry(Record):
     """A place where execution can start: a kernel, or a function that is called and returns."""
 
     name: str
@@ -108,7 +109,7 @@ class Entry(NamedTuple):
         return value if isinstance(value, int) else None
 
 
-class Program(NamedTuple):
+class Program(Record):
     """Instructions carry no position, so theirs are kept in parallel sequences."""
 
     file: str

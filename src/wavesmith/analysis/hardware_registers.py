@@ -1,16 +1,15 @@
 """What s_getreg reads and s_setreg writes."""
 
-from typing import NamedTuple
-
 from wavesmith.codec import Instruction
 from wavesmith.isa import traits
+from wavesmith.records import Record
 
 MODE, STATUS, SCHEDULING_MODE = 1, 2, 26
 # From gfx12 on.
 STATE_PRIV, EXCEPTION_FLAGS, SCRATCH_BASE, XNACK_STATE = 4, (17, 18), (20, 21), (33, 34)
 
 
-class Write(NamedTuple):
+class Write(Record):
     offset: int
     size: int
     value: int | None  # None if it comes from an SGPR

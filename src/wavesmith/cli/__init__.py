@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import gc
 import io
 import os
@@ -48,6 +49,7 @@ def _stop(number: int, _: object) -> NoReturn:
 def script() -> NoReturn:
     """The process's entry. It skips Python's own ending, which would spend a tenth of the run on freeing caches."""
     _replace_closed_streams()
+    vars(argparse)["_"] = str  # all else is in English, and the search for its translations is slow
     try:
         signal.signal(signal.SIGTERM, _stop)
         status = main()

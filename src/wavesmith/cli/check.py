@@ -11,7 +11,7 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from wavesmith import jobs
 from wavesmith.analysis import graph_of
@@ -22,6 +22,7 @@ from wavesmith.errors import Error
 from wavesmith.inputs import Input, open_input
 from wavesmith.objfile.parts import Part
 from wavesmith.project.sieve import read_baseline, sift
+from wavesmith.records import Record
 from wavesmith.report.tally import Tally, counted
 from wavesmith.rules import RULES, check_graph
 
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
 _MOST_LISTED = 10  # entries of the baseline
 
 
-class _Checked(NamedTuple):
+class _Checked(Record):
     file: str
     digest: Any
     instructions: int

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import sys
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from wavesmith.errors import Error, SourceError, abridged
-from wavesmith.isa.targets import Target
 from wavesmith.report.terminal import LEVEL_STYLES, has_colour, painted, printable
+
+if TYPE_CHECKING:
+    from wavesmith.isa.targets import Target
 
 SUCCESS, FAULTS_FOUND, BAD_INPUT = 0, 1, 2
 INTERRUPTED, CLOSED_PIPE = 130, 141  # what a shell reports for SIGINT and SIGPIPE

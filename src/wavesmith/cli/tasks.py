@@ -6,12 +6,13 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
 from wavesmith.cli.console import tell
 from wavesmith.errors import Error, UnreadCodeError, UnsupportedTargetError
 from wavesmith.inputs import STDIN, STDIN_PATH, Input, files_in, open_input, parts_of, unread_note
 from wavesmith.objfile.parts import Part
+from wavesmith.records import Record
 from wavesmith.report.tally import Omission, Tally
 
 Result = TypeVar("Result")
@@ -24,14 +25,14 @@ _MOST_ERRORS = 10  # for one file
 _PATIENCE = 1.0  # seconds before a progress bar shows
 
 
-class Task(NamedTuple):
+class Task(Record):
     path: str
     part: int | None
     size: int
     is_last: bool  # of its file
 
 
-class Outcome(NamedTuple, Generic[Result]):
+class Outcome(Record, Generic[Result]):
     results: list[Result]
     error: Error | None
     notes: Sequence[str] = ()

@@ -5,7 +5,6 @@ A statement is parsed once for all the values of its symbols, and an operand onc
 
 from __future__ import annotations
 
-import re
 from typing import Final
 
 from wavesmith.codec.catalogue import Opcodes
@@ -13,10 +12,11 @@ from wavesmith.codec.scanner import Survey
 from wavesmith.codec.vocabulary import CONSTANTS, vocabulary_of
 from wavesmith.errors import StatementError
 from wavesmith.formulas import LONGEST_TEXT, Formula, formula_of
+from wavesmith.regexes import regex
 
 _MEMORY: Final = 50_000  # statements, and as many operands
 _LONGEST_STATEMENT: Final = 4 * LONGEST_TEXT
-_IDLE_BLANKS: Final = re.compile(r"(?<=[:\[])[ \t]+|(?<![ \t])[ \t]+(?=[:\]])")
+_IDLE_BLANKS: Final = regex(r"(?<=[:\[])[ \t]+|(?<![ \t])[ \t]+(?=[:\]])")
 
 
 class Template:

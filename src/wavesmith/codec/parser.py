@@ -3,9 +3,7 @@
 Most statements go the quick way, in `words`. This is the careful one, which scans a statement and says what is wrong.
 """
 
-import re
 from enum import Enum, auto
-from typing import NamedTuple
 
 from wavesmith.codec.buffer_formats import DEFAULT_DATA_FORMAT, SplitFormat
 from wavesmith.codec.catalogue import Opcodes
@@ -22,10 +20,12 @@ from wavesmith.deferred import NO_SYMBOLS, Deferred, Scope, Symbol
 from wavesmith.errors import StatementError, quoted, suggestion
 from wavesmith.isa.layouts.schema import MODE_SHIFT
 from wavesmith.isa.opcodes import without_suffix
+from wavesmith.records import Record
+from wavesmith.regexes import regex
 
 _MEMORY = 150_000  # statements
-_MNEMONIC = re.compile(r"[ \t]*([\w.]*)")
-_SECOND_HALF = re.compile(r"::[ \t]*(\w+)")
+_MNEMONIC = regex(r"[ \t]*([\w.]*)")
+_SECOND_HALF = regex(r"::[ \t]*(\w+)")
 _BITS = NAMES_HALVES - 1
 
 
@@ -34,7 +34,7 @@ class FixupKind(Enum):
     LITERAL = auto()  # 32 bits
 
 
-class Fixup(NamedTuple):
+class Fixup(Record):
     """A field that is left at 0, since it depends on a symbol whose value is not known yet."""
 
     kind: FixupKind

@@ -12,14 +12,15 @@ from wavesmith.errors import StatementError
 from wavesmith.expressions import NAME, absolute, expect, parse_expression, parse_primary, skip_blanks
 from wavesmith.isa.operand_kinds import VECTOR_KINDS, Half
 from wavesmith.isa.targets import Target
+from wavesmith.regexes import regex
 
-_WORD = re.compile(rf"({NAME})[ \t]*(::|[:(\[]?)")
-_NUMBERED = re.compile(r"(v|s|a|acc|ttmp)([0-9]{1,9})(\.[lh])?")
-_DIMENSION = re.compile(r"[123]D\w*")
-_REAL = re.compile(r"(?:-[ \t]*)?(?:(?:[0-9]+\.[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+)(?![\w.])")
-_STRING = re.compile(r'"([^"]*)"')
-_SEPARATOR = re.compile(r"[ \t]*,?[ \t]*")
-_CALL_SEPARATOR = re.compile(r"[ \t]*[,&|]?[ \t]*")
+_WORD = regex(rf"({NAME})[ \t]*(::|[:(\[]?)")
+_NUMBERED = regex(r"(v|s|a|acc|ttmp)([0-9]{1,9})(\.[lh])?")
+_DIMENSION = regex(r"[123]D\w*")
+_REAL = regex(r"(?:-[ \t]*)?(?:(?:[0-9]+\.[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+)(?![\w.])")
+_STRING = regex(r'"([^"]*)"')
+_SEPARATOR = regex(r"[ \t]*,?[ \t]*")
+_CALL_SEPARATOR = regex(r"[ \t]*[,&|]?[ \t]*")
 
 
 class Survey:

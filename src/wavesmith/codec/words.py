@@ -18,6 +18,7 @@ from wavesmith.codec.vocabulary import Watch, vocabulary_of
 from wavesmith.deferred import NO_SYMBOLS
 from wavesmith.errors import StatementError
 from wavesmith.isa.layouts.schema import MODE_SHIFT
+from wavesmith.regexes import regex
 
 _MEMORY: Final = 150_000  # words
 _BITS: Final = NAMES_HALVES - 1
@@ -26,7 +27,7 @@ _REFUSED: Final = Word(-1)
 _REFUSED_MODIFIER: Final = (-1, 0, 0)
 # Most words are one of these: a register, a tuple, or a number with or without a keyword.
 _INDEX: Final = "(0|[1-9][0-9]{0,3})"
-_USUAL: Final = re.compile(
+_USUAL: Final = regex(
     rf"(?:([vsa])(?:{_INDEX}|\[{_INDEX}(?::{_INDEX})?\])|(?:([a-z]\w*):)?(0x[0-9a-f]{{1,8}}|0|-?[1-9][0-9]{{0,9}})),?",
     re.ASCII,
 )

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from enum import Enum
-from typing import NamedTuple
+
+from wavesmith.records import Record
 
 
-class BitField(NamedTuple):
+class BitField(Record):
     offset: int
     width: int
     is_signed: bool = False

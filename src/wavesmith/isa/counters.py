@@ -2,11 +2,11 @@
 
 from enum import IntEnum, auto
 from functools import cache
-from typing import NamedTuple
 
 from wavesmith.isa import traits
 from wavesmith.isa.features import Feature
 from wavesmith.isa.processors import Processor
+from wavesmith.records import Record
 
 
 class Guards(IntEnum):
@@ -23,7 +23,7 @@ class Guards(IntEnum):
     ALU_OPERANDS = auto()  # its results against any use, and its sources against being overwritten
 
 
-class Queue(NamedTuple):
+class Queue(Record):
     """Operations that share a counter and, if `ordered`, finish in the order of their issue.
 
     A counter may serve several queues. The others only add to it, so a count of N still leaves at most N of this one.

@@ -1,11 +1,10 @@
 """How LDS and the caches take the lanes of an access. docs/profile.md gives the sources, and what is assumed."""
 
-from typing import NamedTuple
-
 from wavesmith.isa.transfers import WORD
+from wavesmith.records import Record
 
 
-class Banking(NamedTuple):
+class Banking(Record):
     """LDS serves a wave group by group, and only lanes of one group can collide. A bank is a word wide."""
 
     banks: int
@@ -16,7 +15,7 @@ class Banking(NamedTuple):
         return sorted({tuple(sorted(lane ^ flips for lane in self.first_group[:wave])) for flips in range(wave)})
 
 
-class DataPaths(NamedTuple):
+class DataPaths(Record):
     reads: tuple[Banking, Banking, Banking, Banking]  # of one to four words at an address
     writes: tuple[Banking, Banking, Banking, Banking]  # atomics too
     vector_line: int  # bytes, in the cache that is nearest to the wave

@@ -1,12 +1,12 @@
 """The 64 bytes that tell the hardware how to start a kernel, from "Kernel Descriptor" in LLVM's AMDGPUUsage."""
 
 from functools import cache
-from typing import NamedTuple
 
 from wavesmith.isa.features import Feature
 from wavesmith.isa.layouts.schema import Field
 from wavesmith.isa.processors import Processor
 from wavesmith.isa.targets import Target
+from wavesmith.records import Record
 
 SIZE, ENTRY_OFFSET = 64, 16
 _RSRC3, _RSRC1, _RSRC2, _PROPERTIES = 8 * 44, 8 * 48, 8 * 52, 8 * 56
@@ -16,7 +16,7 @@ ACCUM_BLOCKS = Field(_RSRC3, _RSRC3 + 5)
 SGPR_GRANULE, ACCUM_GRANULE = 8, 4
 
 
-class Setting(NamedTuple):
+class Setting(Record):
     """A field that the directive `.amdhsa_NAME` sets as it is."""
 
     name: str

@@ -7,11 +7,11 @@ a bit for each work-item of the wave, and the scratch base where the hardware se
 from collections.abc import Iterator
 from enum import Enum
 from functools import lru_cache
-from typing import NamedTuple
 
 from wavesmith.isa import registers
 from wavesmith.isa.descriptor import Descriptor, settings_of
 from wavesmith.isa.features import Feature
+from wavesmith.records import Record
 
 # The bytes of a kernel that firmware skips where it has preloaded the arguments.
 PRELOAD_PROLOGUE = 256
@@ -46,7 +46,7 @@ class Meaning(Enum):
     WORKITEM_ID_Z = "the work-item id z"
 
 
-class Preset(NamedTuple):
+class Preset(Record):
     """`width` bits from bit `low` of a register on. More than 32 go on in the next registers."""
 
     meaning: Meaning
@@ -60,7 +60,7 @@ class Preset(NamedTuple):
         return registers.span(self.file, self.number, (self.low + self.width + 31) // 32)
 
 
-class Supply(NamedTuple):
+class Supply(Record):
     """With `.amdhsa_SETTING VALUE`, the wave would have this preset."""
 
     setting: str

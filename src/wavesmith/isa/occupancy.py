@@ -1,16 +1,15 @@
 """How many waves of a kernel one SIMD can hold, by the method behind the `; Occupancy` comment of LLVM 22."""
 
-from typing import NamedTuple
-
 from wavesmith.isa.descriptor import Descriptor
 from wavesmith.isa.features import Feature
+from wavesmith.records import Record
 
 LARGEST_WORKGROUP = 1024
 _SGPR_POOL = 800
 _SIMDS, _BARRIERS = 4, 16  # of a compute unit
 
 
-class Demand(NamedTuple):
+class Demand(Record):
     vgprs: int  # as `Descriptor.vector_registers` counts them
     sgprs: int | None  # with VCC and the like. None where every wave has them all
     lds: int

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from enum import Enum
 from functools import cache
-from typing import NamedTuple
 
 from wavesmith.isa.bit_fields import WHOLE, BitField
+from wavesmith.records import Record
 
 FLOATS = ("f16", "bf16", "f32", "f64")
 _SIZED = re.compile(r"([iub]|b?f)(\d+)(?:@(\d+))?")
@@ -21,7 +21,7 @@ class Gap(Enum):
     UNDEFINED = "undefined"  # the definition has yet to be written
 
 
-class Argument(NamedTuple):
+class Argument(Record):
     name: str  # of an operand, a modifier or an implicit register, or `pc`, `lane` or a number
     part: BitField  # the bits that count. Fewer than 32 are widened to a word
     type: str  # as the table has it, without the offset
@@ -37,7 +37,7 @@ class Argument(NamedTuple):
         return self.type not in ("", "mask") and not _SIZED.fullmatch(self.type)
 
 
-class Operation(NamedTuple):
+class Operation(Record):
     name: str
     arguments: tuple[Argument, ...]
     result: Argument  # its type, and the bits that count where they are fewer than a word has

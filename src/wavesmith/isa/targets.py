@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
 
 from wavesmith.errors import Error, UnsupportedTargetError, quoted, suggestion
 from wavesmith.isa.features import Feature
 from wavesmith.isa.processors import GPU_NAMES, PROCESSORS, Processor
+from wavesmith.records import Record
 
 _BY_NAME = {name: processor for processor in PROCESSORS for name in processor.elf_machines}
 
 
-class Target(NamedTuple):
+class Target(Record):
     """A processor with its settings. `None` leaves a setting open: the code must work either way."""
 
     name: str  # as the user or the file spelt it, which may be another name of the processor

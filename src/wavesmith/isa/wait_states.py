@@ -3,10 +3,10 @@
 A 0 says that no wait is needed. The figures are those of the manuals' "Dependency Resolution" and of llc 22.
 """
 
-from typing import NamedTuple
+from wavesmith.records import Record
 
 
-class AfterMfma(NamedTuple):
+class AfterMfma(Record):
     """By what the later instruction does to the result or, in `addend_overwrite`, to C."""
 
     valu_read: int
@@ -23,7 +23,7 @@ class AfterMfma(NamedTuple):
     manual_addend_overwrite: int = 0
 
 
-class WaitStates(NamedTuple):
+class WaitStates(Record):
     vcc_alias: int  # a VALU writes VCC implicitly, and another reads it as a constant
     store_data: int  # a VALU overwrites the data of a wide store
     offset_store_data: int  # of one with an SGPR offset

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import re
 import struct
 from collections.abc import Iterator
 from itertools import groupby
 
-_TEXT = re.compile(rb"(?:[ !#-\[\]-~]{4,}\0)+")
+from wavesmith.regexes import regex
+
+_TEXT = regex(rb"(?:[ !#-\[\]-~]{4,}\0)+")
 _LONG_RUN = 4
 
 

@@ -8,15 +8,16 @@ from operator import attrgetter
 
 from wavesmith.objfile import image
 from wavesmith.objfile.image import Image, Reference, Relocation, Section, Symbol
+from wavesmith.regexes import regex
 
-_PLAIN = re.compile(
+_PLAIN = regex(
     r"(?!(?:[vsa]|acc|ttmp)\d+$|[a-z]+\d?(?:_lo|_hi)?$|src_|flat_scratch|xnack_mask)[A-Za-z_.][\w.$]*", re.ASCII
 )
-_BARE = re.compile(r"[A-Za-z_.][\w.$]*", re.ASCII)
+_BARE = regex(r"[A-Za-z_.][\w.$]*", re.ASCII)
 # The assembler gives these a meaning of its own, even in quotes.
-_RESERVED = re.compile(r"\.$|\d|\.amdgcn\.(?:next_free|gfx_generation)_|\.option\.machine_version_")
+_RESERVED = regex(r"\.$|\d|\.amdgcn\.(?:next_free|gfx_generation)_|\.option\.machine_version_")
 _OFFSET = attrgetter("offset")
-_UNQUOTABLE = re.compile(r'["\\\x00-\x1f\x7f-\xa0]')
+_UNQUOTABLE = regex(r'["\\\x00-\x1f\x7f-\xa0]')
 
 
 def as_operand(name: str) -> str:

@@ -1,11 +1,11 @@
 """The records of a 64-bit little-endian ELF file, and what AMDGPU keeps in its header."""
 
 from struct import Struct
-from typing import NamedTuple
 
 from wavesmith.isa.features import Feature
 from wavesmith.isa.processors import GPU_NAMES, PROCESSORS
 from wavesmith.isa.targets import Target, target_named
+from wavesmith.records import Record
 
 MAGIC = b"\x7fELF"
 AMDGPU, HSA_ABI = 224, 64
@@ -27,7 +27,7 @@ _SETTING_CODES = {None: 1, False: 2, True: 3}
 _SETTINGS = {0: None, 1: None, 2: False, 3: True}
 
 
-class Header(NamedTuple):
+class Header(Record):
     magic: bytes = MAGIC
     word_size: int = 2
     byte_order: int = 1
@@ -49,7 +49,7 @@ class Header(NamedTuple):
     names_index: int = 0
 
 
-class SectionHeader(NamedTuple):
+class SectionHeader(Record):
     name: int = 0
     kind: int = 0
     flags: int = 0

@@ -1,10 +1,10 @@
 """The contents of an object file, apart from how the file lays them out."""
 
 from enum import IntEnum
-from typing import NamedTuple
 
 from wavesmith.isa.targets import Target
 from wavesmith.objfile.line_table import LineTable
+from wavesmith.records import Record
 
 # Types and flags of sections.
 PROGBITS, SYMTAB, STRTAB, RELA, HASH, DYNAMIC, NOTE, NOBITS, DYNSYM, GNU_HASH = 1, 2, 3, 4, 5, 6, 7, 8, 11, 0x6FFFFFF6
@@ -76,7 +76,7 @@ class Symbol:
         return self.offset + (self.section.address if self.section else 0)
 
 
-class Relocation(NamedTuple):
+class Relocation(Record):
     offset: int
     kind: int  # a Reference
     symbol: Symbol

@@ -4,12 +4,12 @@ from bisect import bisect_right
 from collections.abc import Callable
 from functools import cached_property
 from operator import attrgetter
-from typing import NamedTuple
 
 from wavesmith.program import AuthorLine
+from wavesmith.records import Record
 
 
-class Span(NamedTuple):
+class Span(Record):
     start: int
     end: int
     line: AuthorLine

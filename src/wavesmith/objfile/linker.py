@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import struct
 from itertools import groupby
 
@@ -11,9 +10,10 @@ from wavesmith.objfile import elf, image, relocate
 from wavesmith.objfile.hashes import gnu_hash_table, in_bucket_order, sysv_hash_table
 from wavesmith.objfile.image import ALLOC, WRITE, Image, Reference, Relocation, Section, Symbol, align_up
 from wavesmith.objfile.writer import Strings, SymbolTable, Table, numbered, write_file
+from wavesmith.regexes import regex
 
 _PAGE = 0x1000
-_MERGED = re.compile(r"\.(text|rodata|data\.rel\.ro|data|bss)(?=\.)")
+_MERGED = regex(r"\.(text|rodata|data\.rel\.ro|data|bss)(?=\.)")
 _LOAD, _DYNAMIC, _NOTE, _HEADERS, _STACK, _RELRO = 1, 2, 4, 6, 0x6474E551, 0x6474E552
 _READ_ONLY, _CODE, _RELOCATED, _DATA, _UNLOADED = range(5)  # the segments, in order
 _PERMISSIONS = {_READ_ONLY: 4, _CODE: 5, _RELOCATED: 6, _DATA: 6}

@@ -1,12 +1,12 @@
 """Finds the GPU code in a binary: through archives, host files and bundles, down to each code object."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from wavesmith.errors import Error, UnreadCodeError, UnsupportedTargetError
 from wavesmith.objfile import elf
 from wavesmith.objfile.elf_file import ElfFile
 from wavesmith.objfile.magics import ARCHIVE, BITCODE, COMPRESSED, PACKAGE, PLAIN, THIN_ARCHIVE
+from wavesmith.records import Record
 
 MAGICS = (elf.MAGIC, PLAIN, COMPRESSED, PACKAGE, ARCHIVE, THIN_ARCHIVE)
 BINARY_SUFFIXES = (".co", ".hsaco", ".hipfb")
@@ -14,7 +14,7 @@ SOURCE_SUFFIXES = (".s", ".asm", ".amdgcn")
 _DEEPEST_ARCHIVE = 8
 
 
-class Part(NamedTuple):
+class Part(Record):
     """A code object, a bundle that is still packed, or why something in its place cannot be read."""
 
     content: memoryview | Error

@@ -6,7 +6,6 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import pairwise
 from operator import attrgetter
-from typing import NamedTuple
 
 from wavesmith.codec import Instruction, codec_for
 from wavesmith.codec.addresses import Addresses
@@ -19,9 +18,10 @@ from wavesmith.objfile.image import Image, Section, Symbol
 from wavesmith.objfile.notes import kernel_metadata
 from wavesmith.objfile.repeats import Gap, shortened
 from wavesmith.program import Entry, Linkage, Program
+from wavesmith.records import Record
 
 
-class Kernel(NamedTuple):
+class Kernel(Record):
     symbol: Symbol  # of the descriptor
     descriptor: Descriptor
     address: int  # of the first instruction
@@ -31,7 +31,7 @@ class Kernel(NamedTuple):
         return self.symbol.name.removesuffix(".kd")
 
 
-class Stretch(NamedTuple):
+class Stretch(Record):
     """Code from one function's start to the next. Decoding starts afresh at each."""
 
     section: Section

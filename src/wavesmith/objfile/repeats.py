@@ -1,9 +1,8 @@
 """Shortens the long runs of one pattern that `.fill` and `.space` give, whose middle is like their ends."""
 
-from typing import NamedTuple
-
 from wavesmith.codec import Codec, Instruction
 from wavesmith.isa import traits
+from wavesmith.records import Record
 
 _PERIOD = 840  # every size of a fill's value divides it
 _PIECE = 256 * _PERIOD  # further than a branch reaches, so none from outside the run lands in a gap
@@ -11,7 +10,7 @@ _PIECE = 256 * _PERIOD  # further than a branch reaches, so none from outside th
 _LONGEST_WRITTEN = 16 << 20
 
 
-class Gap(NamedTuple):
+class Gap(Record):
     offset: int  # in the shortened code
     size: int
     instructions: int  # that it would have held, without data

@@ -2,10 +2,11 @@
 
 import os
 from fnmatch import fnmatchcase
-from typing import NamedTuple
+
+from wavesmith.records import Record
 
 
-class Pattern(NamedTuple):
+class Pattern(Record):
     """It matches a name at any depth, or a path from `folder`. Matching a folder, it matches all within that."""
 
     text: str

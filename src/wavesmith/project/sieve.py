@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Container
 from itertools import compress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from wavesmith.analysis.graph import Graph
 from wavesmith.program import Program
 from wavesmith.project.settings import Settings
+from wavesmith.records import Record
 from wavesmith.report.finding import Finding
 from wavesmith.report.locate import findings_of
 from wavesmith.rules import Violation
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from wavesmith.report.baseline import Baseline, Known
 
 
-class Sifted(NamedTuple):
+class Sifted(Record):
     violations: list[Violation]
     findings: list[Finding]  # one for each, but maybe none for those of the `unshown` rules
     baselined: int

@@ -1,14 +1,14 @@
 """The layout of one entry of the text report: a heading, quoted lines with notes beside them, and remarks."""
 
 from functools import partial
-from typing import NamedTuple
 
+from wavesmith.records import Record
 from wavesmith.report.terminal import Style, painted
 
 _FARTHEST_NOTE = 100  # one long line does not push the other's note past this column
 
 
-class Quote(NamedTuple):
+class Quote(Record):
     label: str  # a line number or an address
     text: str
     style: Style
@@ -16,13 +16,13 @@ class Quote(NamedTuple):
     note_style: Style
 
 
-class Gap(NamedTuple):
+class Gap(Record):
     """Stands for the code between two quotes."""
 
     text: str = ""
 
 
-class Excerpt(NamedTuple):
+class Excerpt(Record):
     title: str
     style: Style
     message: str

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from wavesmith.program import AuthorLine, Program
+from wavesmith.records import Record
 from wavesmith.report.finding import Finding, Site, label
 from wavesmith.report.locate import nearby
 
@@ -19,7 +19,7 @@ _PADDING = r"insert `([sv]_nop)\b"
 _FIGURES = r"0x[0-9a-f]+|\[[\d:]+\]|(?:(?<=\b[vsa])|\b)\d[\d,]*"
 
 
-class Kind(NamedTuple):
+class Kind(Record):
     """What like findings share. The consumer is no part of it, since one missing wait has consumers of all sorts."""
 
     rule: str
@@ -33,7 +33,7 @@ def kind_of(finding: Finding) -> Kind:
     return Kind(finding.rule, re.sub(_FIGURES, "", message.replace(finding.target.partition(":")[0], "")))
 
 
-class Scope(NamedTuple):
+class Scope(Record):
     """That within which a line or an address means one place: a source file, or a kernel of a binary."""
 
     file: str
@@ -45,7 +45,7 @@ def scope_of(finding: Finding) -> Scope:
     return Scope(finding.file, finding.kernel, finding.target) if finding.line is None else Scope(finding.file)
 
 
-class Spot(NamedTuple):
+class Spot(Record):
     text: str  # a line or an address. A line of a macro comes with the outermost use
     author_line: AuthorLine | None
 

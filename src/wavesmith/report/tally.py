@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol
+
+from wavesmith.records import Record
 
 if TYPE_CHECKING:
     from wavesmith.analysis.graph import Graph
@@ -13,7 +15,7 @@ if TYPE_CHECKING:
     from wavesmith.rules import Severity
 
 
-class Omission(NamedTuple):
+class Omission(Record):
     """A file that was not checked, or not all of it."""
 
     file: str

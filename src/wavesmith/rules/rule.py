@@ -10,6 +10,7 @@ from wavesmith.codec.instruction import LONGEST_NOP
 from wavesmith.codec.waits import waits_for
 from wavesmith.isa.targets import Target
 from wavesmith.program import Occurrence, Origin
+from wavesmith.records import Record
 
 Severity = Literal["error", "warning"]
 
@@ -25,7 +26,7 @@ class Doubt(Enum):
     HARMLESS = "the code itself is not at fault"
 
 
-class Rule(NamedTuple):
+class Rule(Record):
     name: str
     summary: str  # one line
     explanation: str  # what goes wrong
@@ -74,7 +75,7 @@ class Filler(Enum):
     MOVE = auto()  # a VALU that changes nothing, where the hardware would discard v_nop
 
 
-class Pad(NamedTuple):
+class Pad(Record):
     """The remedy of more distance before the instruction."""
 
     wait_states: int
@@ -87,27 +88,27 @@ class Pad(NamedTuple):
         return [f"s_nop {min(left, LONGEST_NOP) - 1}" for left in range(self.wait_states, 0, -LONGEST_NOP)]
 
 
-class Wait(NamedTuple):
+class Wait(Record):
     """The remedy of a wait for counters."""
 
     counts: dict[str, int]
     instructions: tuple[str, ...]
 
 
-class Insert(NamedTuple):
+class Insert(Record):
     """The remedy of some other instructions."""
 
     instructions: tuple[str, ...]
     is_after: bool = False  # they go behind the instruction
 
 
-class Replace(NamedTuple):
+class Replace(Record):
     """The remedy of another instruction in this one's place."""
 
     instructions: tuple[str]
 
 
-class Remove(NamedTuple):
+class Remove(Record):
     """The remedy of nothing in this instruction's place."""
 
     instructions: tuple[()] = ()
@@ -125,7 +126,7 @@ def _wait_for(counts: tuple[tuple[str, int], ...], target: Target) -> Wait:
     return Wait(dict(counts), tuple(map(str, waits_for(dict(counts), codec_for(target)))))
 
 
-class Violation(NamedTuple):
+class Violation(NamedTuple):  # a `Record` is slower to make from keywords
     """One place that breaks a rule. Indices are into `Program.instructions`."""
 
     rule: Rule

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from wavesmith.isa.operations import Gap, Operation
+from wavesmith.records import Record
 from wavesmith.semantics import bitwise, elements, functions, integer, saturation
 from wavesmith.semantics.bitwise import not_, opposite
 from wavesmith.semantics.truth_tables import logic_of
@@ -13,7 +14,7 @@ from wavesmith.semantics.truth_tables import logic_of
 Formula = Callable[..., Any]
 
 
-class Definition(NamedTuple):
+class Definition(Record):
     """`result` takes the words of the sources, and gives a word or, if `is_wide`, a tuple of them.
 
     `flag` is what goes to SCC or to a carry bit, where the opcode writes one. It takes the words of the result and then

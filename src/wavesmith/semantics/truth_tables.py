@@ -2,15 +2,16 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, Final, NamedTuple
+from typing import Any, Final
 
+from wavesmith.records import Record
 from wavesmith.semantics.arithmetic import ONES
 
 _ALWAYS: Final = 0xFF
 _SOURCES: Final = (0xF0, 0xCC, 0xAA)  # the table of each source alone
 
 
-class Logic(NamedTuple):
+class Logic(Record):
     steps: int
     formula: Callable[..., Any]  # takes the arithmetic and the three words
 

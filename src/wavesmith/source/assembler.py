@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from functools import partial
 from typing import NamedTuple
 
@@ -16,6 +15,7 @@ from wavesmith.isa.features import Feature
 from wavesmith.isa.targets import Target, target_named
 from wavesmith.objfile.image import NOBITS, Image
 from wavesmith.options import Options
+from wavesmith.regexes import regex
 from wavesmith.source import limits
 from wavesmith.source.assembly import Assembly
 from wavesmith.source.author_lines import AuthorLines
@@ -42,9 +42,9 @@ from wavesmith.source.text import (
     preprocessor_notes,
 )
 
-_NAMED_TARGET = re.compile(r"(?:\.amdgcn_target|amdhsa\.target:)[ \t]*[\"']?([\w.:+-]*gfx[\w:+-]+)")
-_STATED_WAVE = re.compile(r'(?m)^\.amdhsa_kernel[ \t]+"?([^\s"]+)|^\.amdhsa_wavefront_size32[ \t]+([01])\b')
-_WORDS = re.compile(r"\.long[ \t]+(0x[0-9a-fA-F]{1,8}(?:, ?0x[0-9a-fA-F]{1,8}){0,3})")
+_NAMED_TARGET = regex(r"(?:\.amdgcn_target|amdhsa\.target:)[ \t]*[\"']?([\w.:+-]*gfx[\w:+-]+)")
+_STATED_WAVE = regex(r'(?m)^\.amdhsa_kernel[ \t]+"?([^\s"]+)|^\.amdhsa_wavefront_size32[ \t]+([01])\b')
+_WORDS = regex(r"\.long[ \t]+(0x[0-9a-fA-F]{1,8}(?:, ?0x[0-9a-fA-F]{1,8}){0,3})")
 _MOST_PADDINGS = 16  # rounds, each of which reads the source again
 _WITHOUT_EFFECT = (".ident", ".addrsig", ".addrsig_sym", ".extern", ".line", ".loc_label")
 

@@ -5,19 +5,19 @@ They give no bytes, so one that makes no sense is no error. It only names no lin
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_right
 from contextlib import suppress
 from operator import itemgetter
 
 from wavesmith.errors import StatementError
 from wavesmith.program import LAST_LINE, AuthorLine, author_file
+from wavesmith.regexes import regex
 from wavesmith.source.cursor import Cursor
 from wavesmith.source.expander import Directive
 from wavesmith.source.output import Output, TracedSection
 
 _NUMBER = r"[ \t]*(0[xX][0-9a-fA-F]{1,16}|0[0-7]{0,20}|[1-9][0-9]{0,19})\b"
-_FILE_NUMBER, _FILE_AND_LINE = re.compile(_NUMBER), re.compile(_NUMBER * 2)
+_FILE_NUMBER, _FILE_AND_LINE = regex(_NUMBER), regex(_NUMBER * 2)
 
 
 class AuthorLines:

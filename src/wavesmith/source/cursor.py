@@ -8,14 +8,15 @@ from collections.abc import Iterator
 from wavesmith.deferred import Deferred
 from wavesmith.errors import StatementError, quoted
 from wavesmith.expressions import NAME, absolute, expect, parse_expression, skip_blanks
+from wavesmith.regexes import regex
 from wavesmith.source.symbols import Symbols
 from wavesmith.source.text import decode, encode
 
 # The first name of a statement, bare or quoted, and the mark that makes it a label or an assignment.
-HEAD = re.compile(rf'(?:({NAME}|[0-9]+(?=[ \t]*:))|"([^"]+)")[ \t]*(:(?!:)|=(?!=))?')
-_NAME = re.compile(rf'[ \t]*(?:({NAME})|"([^"]+)")')
-_STRING = re.compile(r'[ \t]*"((?:[^"\\]|\\.)*)"')
-_ESCAPE = re.compile(rb"\\(?:([0-7]{1,3})|[xX]([0-9a-fA-F]+)|(.))")
+HEAD = regex(rf'(?:({NAME}|[0-9]+(?=[ \t]*:))|"([^"]+)")[ \t]*(:(?!:)|=(?!=))?')
+_NAME = regex(rf'[ \t]*(?:({NAME})|"([^"]+)")')
+_STRING = regex(r'[ \t]*"((?:[^"\\]|\\.)*)"')
+_ESCAPE = regex(rb"\\(?:([0-7]{1,3})|[xX]([0-9a-fA-F]+)|(.))")
 _ESCAPES = {b"b": b"\b", b"f": b"\f", b"n": b"\n", b"r": b"\r", b"t": b"\t", b'"': b'"', b"\\": b"\\"}
 
 

@@ -10,6 +10,7 @@ from wavesmith.deferred import Address
 from wavesmith.errors import StatementError
 from wavesmith.expressions import absolute, evaluate
 from wavesmith.objfile.image import PADDING
+from wavesmith.regexes import regex
 from wavesmith.source.cursor import Cursor
 from wavesmith.source.expander import Directive, Expander
 from wavesmith.source.output import Output
@@ -20,7 +21,7 @@ from wavesmith.source.text import read_bytes
 _INTEGERS = {
     1: ".byte .dc.b", 2: ".short .hword .2byte .value .dc .dc.w", 4: ".long .int .4byte .dc.l", 8: ".quad .8byte",
 }  # fmt: skip
-_REAL = re.compile(r"[ \t]*([-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|inf(?:inity)?|nan))", re.IGNORECASE | re.ASCII)
+_REAL = regex(r"[ \t]*([-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|inf(?:inity)?|nan))", re.IGNORECASE | re.ASCII)
 _MOST_ALIGNMENT = 1 << 16
 
 

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import re
 from functools import partial
 
 from wavesmith.errors import StatementError, quoted
 from wavesmith.expressions import absolute
 from wavesmith.objfile import image
+from wavesmith.regexes import regex
 from wavesmith.source.cursor import Cursor
 from wavesmith.source.expander import Directive
 from wavesmith.source.output import Output
 from wavesmith.source.references import References
 from wavesmith.source.symbols import Symbols
 
-_SECTION_NAME = re.compile(r'[ \t]*(?:"([^"]+)"|([^\s,]+))')
-_TYPE = re.compile(r'[ \t]*[@%#"]?(\w+)"?')
+_SECTION_NAME = regex(r'[ \t]*(?:"([^"]+)"|([^\s,]+))')
+_TYPE = regex(r'[ \t]*[@%#"]?(\w+)"?')
 _SUN_FLAGS = {"alloc": "a", "write": "w", "execinstr": "x"}
 _TYPES = {
     "function": image.FUNCTION, "STT_FUNC": image.FUNCTION, "object": image.OBJECT, "STT_OBJECT": image.OBJECT,

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import operator
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import repeat
 
 from wavesmith.errors import INCLUDE, LimitError, StatementError, quoted
 from wavesmith.formulas import formula_of
+from wavesmith.regexes import regex
 from wavesmith.source import limits
 from wavesmith.source.cursor import Cursor
 from wavesmith.source.macros import Body, Parameter, Template, read_argument, read_arguments, read_parameters
@@ -18,7 +18,7 @@ from wavesmith.source.text import Context, Files, SourceFile, SourceLine, error_
 
 Directive = Callable[[Cursor], None]
 
-_DIRECTIVE = re.compile(r"\.[\w.$]+")
+_DIRECTIVE = regex(r"\.[\w.$]+")
 _MEMORY = 4 << 20  # characters of expansions
 _REPEATS = (".rept", ".rep", ".irp", ".irpc")
 COMPARISONS = {

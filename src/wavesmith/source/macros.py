@@ -7,16 +7,17 @@ from typing import NamedTuple
 
 from wavesmith.errors import StatementError, quoted
 from wavesmith.expressions import NAME, skip_blanks
+from wavesmith.regexes import regex
 from wavesmith.source.cursor import Cursor
 from wavesmith.source.text import SourceFile
 
-_KEYWORD = re.compile(rf"({NAME})[ \t]*=(?!=)[ \t]*")
-_SIMPLE = re.compile(r"[\w.$\[\]:+*@-]*[\w\]](?=,|\Z)")
-_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[\w.$@]+|[ \t]+|.')
+_KEYWORD = regex(rf"({NAME})[ \t]*=(?!=)[ \t]*")
+_SIMPLE = regex(r"[\w.$\[\]:+*@-]*[\w\]](?=,|\Z)")
+_TOKEN = regex(r'"(?:[^"\\]|\\.)*"|[\w.$@]+|[ \t]+|.')
 _OPERATORS = frozenset("+-~/*=|^&!<>.")
-_ANGLED = re.compile(r"<((?:[^>!]|!.)*)>")
+_ANGLED = regex(r"<((?:[^>!]|!.)*)>")
 _ESCAPE = r"\\(\(\)|[@+]|[\w.$]+)"
-_REFERENCE, _ALTERNATE_REFERENCE = re.compile(_ESCAPE), re.compile(rf"{_ESCAPE}(&?)|([\w.$]+)(&?)")
+_REFERENCE, _ALTERNATE_REFERENCE = regex(_ESCAPE), regex(rf"{_ESCAPE}(&?)|([\w.$]+)(&?)")
 
 
 class Parameter(NamedTuple):

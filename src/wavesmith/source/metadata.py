@@ -9,12 +9,13 @@ from functools import lru_cache
 from typing import Any
 
 from wavesmith.errors import MetadataError, quoted
+from wavesmith.regexes import regex
 from wavesmith.source.limits import MAX_METADATA_DEPTH
 
-_INTEGER = re.compile(r"-?(?:0[xX][0-9a-fA-F]{1,16}|0[bB][01]{1,64}|0o?[0-7]{0,22}|[1-9][0-9]{0,19})")
-_REAL = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+_INTEGER = regex(r"-?(?:0[xX][0-9a-fA-F]{1,16}|0[bB][01]{1,64}|0o?[0-7]{0,22}|[1-9][0-9]{0,19})")
+_REAL = regex(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _BOOLEANS = {"true": True, "false": False}
-_BARE = re.compile(r"(?!(?i:\.end_amdgpu_metadata))[A-Za-z_.][\w.]*", re.ASCII)  # in quotes, it cannot end the block
+_BARE = regex(r"(?!(?i:\.end_amdgpu_metadata))[A-Za-z_.][\w.]*", re.ASCII)  # in quotes, it cannot end the block
 _LONGEST_KEY = 1000  # YAML looks little further for the colon
 _TEXT_KEYS = (".name", ".symbol", ".type_name", ".language", ".vec_type_hint", ".device_enqueue_symbol")
 _KERNEL_NUMBERS = (
@@ -141,7 +142,7 @@ def _block(mapping: dict[str, Any], depth: int) -> Iterator[str]:
 
 def _frozen(value: Any) -> bytes:
     try:
-        return marshal.dumps(value, 2)  # in this version, equal values give equal bytes
+        return marshal.dumps(value)
     except ValueError:
         raise MetadataError("YAML cannot express this") from None
 

@@ -3,7 +3,6 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping
 from itertools import pairwise, repeat
-from typing import NamedTuple
 
 from wavesmith.codec import Instruction
 from wavesmith.deferred import Address
@@ -11,6 +10,7 @@ from wavesmith.errors import LimitError, StatementError
 from wavesmith.objfile import image
 from wavesmith.objfile.image import Section
 from wavesmith.program import Origin
+from wavesmith.records import Record
 from wavesmith.source.limits import MAX_BYTES
 from wavesmith.source.section_names import is_dropped, usual_kind_and_flags
 from wavesmith.source.text import SourceLine, origin_of
@@ -72,12 +72,12 @@ class TracedSection(Section):
         return origin_of(self.places[index], offset - self.offsets[index])
 
 
-class Postponed(NamedTuple):
+class Postponed(Record):
     place: SourceLine
     run: Callable[[], None]
 
 
-class Patch(NamedTuple):
+class Patch(Record):
     """Code to put around that of a statement, or in its place."""
 
     before: bytes

@@ -1,17 +1,16 @@
 """Fills in what an expression comes to once all is read, or leaves a relocation for it."""
 
-from typing import NamedTuple
-
 from wavesmith.codec.constants import fits
 from wavesmith.deferred import Address, Deferred, Linked, Operation, Symbol
 from wavesmith.errors import StatementError, quoted, suggestion
 from wavesmith.expressions import constant, evaluate
 from wavesmith.objfile import image
 from wavesmith.objfile.image import Reference, Relocation, Section
+from wavesmith.records import Record
 from wavesmith.source.symbols import Symbols
 
 
-class _Sum(NamedTuple):
+class _Sum(Record):
     """`added - subtracted + number`, which is all that a relocation can express."""
 
     added: Symbol | Address

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from typing import Final
 
 from wavesmith.expressions import NAME
 from wavesmith.formulas import LONGEST_TEXT, Formula, formula_of
+from wavesmith.regexes import regex
 from wavesmith.source.cursor import HEAD, Cursor
 from wavesmith.source.expander import COMPARISONS, Expander
 from wavesmith.source.macros import Body, read_arguments
 from wavesmith.source.symbols import Symbols
 
 _MEMORY: Final = 50_000  # statements
-_DEFINED: Final = re.compile(rf"({NAME})[ \t]*,")
+_DEFINED: Final = regex(rf"({NAME})[ \t]*,")
 
 
 class Shortcut:

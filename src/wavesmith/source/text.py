@@ -6,10 +6,11 @@ import os
 import re
 from collections.abc import Iterable
 from functools import cached_property
-from typing import NamedTuple
 
 from wavesmith.errors import INCLUDE, Error, SourceError, Use
 from wavesmith.program import Origin, preprocessor_warning
+from wavesmith.records import Record
+from wavesmith.regexes import regex
 from wavesmith.source.limits import MAX_SOURCE_BYTES
 from wavesmith.source.preprocessor import directives_among, may_be_directive
 
@@ -21,7 +22,7 @@ _STRING = r""""(?:[^"\\\n]|\\.)*"|'[";/]'"""
 _COMMENT = rf"""(?=["';/])(?:({_STRING})|(?:;|//)[^\n]*|/\*(?s:.*?)(?:\*/|\Z))"""
 _HASH_COMMENT = r"(?m:^[ \t]*#[^\n]*)"
 _LABELS = r'(?:\s*(?:[\w.$@+\\]|(?<=\\)\(\))+[ \t]*:(?!:)|\s*"[^"]+":)*\s*'
-_BITS = re.compile(r"wavesmith: *bits\[0x([0-9a-fA-F]{1,128})\]")
+_BITS = regex(r"wavesmith: *bits\[0x([0-9a-fA-F]{1,128})\]")
 
 
 class SourceFile:
@@ -156,7 +157,7 @@ class Files(dict[str, SourceFile]):
         return file
 
 
-class Context(NamedTuple):
+class Context(Record):
     """A run of lines that is being read: a file, or one expansion of a body."""
 
     file: SourceFile

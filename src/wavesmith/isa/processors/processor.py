@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from typing import NamedTuple
 
 from wavesmith.isa.data_paths import DataPaths
 from wavesmith.isa.features import BURDENS, Feature
 from wavesmith.isa.wait_states import WaitStates
+from wavesmith.records import Record
 
 
-class Resources(NamedTuple):
+class Resources(Record):
     """What the waves on a compute unit share. VGPRs are counted in the default wave size."""
 
     vgpr_pool: int  # of one SIMD
@@ -22,7 +22,7 @@ class Resources(NamedTuple):
     sgpr_granule: int = 16  # in which the hardware allocates, where a wave does not get them all
 
 
-class Processor(NamedTuple):
+class Processor(Record):
     name: str
     machine: int  # its EF_AMDGPU_MACH
     title: str

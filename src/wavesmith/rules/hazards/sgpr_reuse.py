@@ -1,7 +1,6 @@
 """RDNA 4 stops interlocking an SGPR once a VALU has read it. That takes three instructions, so it is no row."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 from wavesmith.analysis.dataflow import solve, solve_sets
 from wavesmith.analysis.graph import Block, Graph
@@ -11,6 +10,7 @@ from wavesmith.codec import Instruction
 from wavesmith.isa import registers, traits
 from wavesmith.isa.features import Feature
 from wavesmith.isa.registers import SGPRS, TTMPS, VCC
+from wavesmith.records import Record
 from wavesmith.rules.hazards.row import waits_for_alu
 from wavesmith.rules.rule import Rule, Violation, Wait, wait_for
 
@@ -31,7 +31,7 @@ _ALU = traits.SALU | traits.VALU
 _FLUSHES = traits.SMEM | traits.BUFFER | traits.IMAGE
 
 
-class _Effect(NamedTuple):
+class _Effect(Record):
     reads: int
     writes: int
     exposes: int  # the pairs that it makes unsafe
@@ -82,7 +82,7 @@ class _Exposure:
         return exposed
 
 
-class _Use(NamedTuple):
+class _Use(Record):
     """A read that comes too early."""
 
     position: int

@@ -1,7 +1,6 @@
 """RDNA 3 runs a wave64 instruction as two halves. Both hazards of that take three instructions, so they are no rows."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from wavesmith.analysis.dataflow import solve_sets
 from wavesmith.analysis.graph import CONTROL, Block, Graph
@@ -10,6 +9,7 @@ from wavesmith.codec import Instruction
 from wavesmith.isa import registers, traits
 from wavesmith.isa.features import Feature
 from wavesmith.isa.registers import EXEC, SGPRS, TTMPS, VCC, VECTOR
+from wavesmith.records import Record
 from wavesmith.rules.hazards.row import FAR, waits_for_alu
 from wavesmith.rules.hazards.scalar import LLVM
 from wavesmith.rules.hazards.valu_slots import until_valus_drain
@@ -50,13 +50,13 @@ def _changes_exec(instruction: Instruction) -> bool:
     return bool(instruction.traits & traits.SALU and instruction.writes & EXEC)
 
 
-class _Early(NamedTuple):
+class _Early(Record):
     position: int
     producer: int
     shared: int = 0
 
 
-class _Split(NamedTuple):
+class _Split(Record):
     """The write to the `first` of a reader's `sources`, and what has come since. The counts are of VALUs."""
 
     sources: frozenset[int]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import takewhile
-from typing import NamedTuple
 
 from wavesmith.analysis.graph import Block, Graph
 from wavesmith.analysis.paths import Distance, Opened, Search, Trail, can_run, route_of
@@ -16,6 +15,7 @@ from wavesmith.isa.features import Feature
 from wavesmith.isa.layouts import layout_of
 from wavesmith.isa.memory import STORE_WAIT, is_reduction, store_counter
 from wavesmith.isa.operations import Gap
+from wavesmith.records import Record
 from wavesmith.rules.rule import Insert, Violation, wait_for
 from wavesmith.rules.sync.barriers import is_arrival
 from wavesmith.rules.sync.coherence import is_device_wide
@@ -58,7 +58,7 @@ def _is_guarded(before: list[Instruction]) -> bool:
     return any(one.traits & traits.BRANCH or one.writes & registers.EXEC for one in since)
 
 
-class _Store(NamedTuple):
+class _Store(Record):
     barrier: int | None = None  # the last one that it was in flight at
     is_in_flight: bool = True
 
