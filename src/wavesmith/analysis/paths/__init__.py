@@ -13,22 +13,11 @@ from __future__ import annotations
 from collections.abc import Callable, Container
 
 from wavesmith.analysis.graph import Graph
-from wavesmith.analysis.paths.reach import Endless, quick_reach, thorough_reach
+from wavesmith.analysis.paths.reach import Endless, can_run, has_choices, quick_reach, thorough_reach
 from wavesmith.analysis.paths.trail import Distance, Edge, Fault, Opened, Tracker, Trail, route_of
 from wavesmith.analysis.paths.walk import Walk
-from wavesmith.isa import traits
 
 __all__ = ["Distance", "Edge", "Endless", "Opened", "Search", "Trail", "can_run", "route_of"]
-
-
-def _has_choices(graph: Graph) -> bool:
-    return bool(graph.traits & (traits.BRANCH | traits.INDIRECT))
-
-
-def can_run(graph: Graph, position: int) -> bool:
-    if graph.traces is not None or not _has_choices(graph):
-        return True
-    return graph.derived(quick_reach).can_run(graph.block_of(position))
 
 
 class Search:
@@ -59,7 +48,7 @@ class Search:
         Errors are worth a thorough search. A quick one leaves loop counters out, and keeps one case for each block.
         """
         graph, kin = self._graph, self._tracker.kin
-        if not suspects or not _has_choices(graph):
+        if not suspects or not has_choices(graph):
             return suspects
         reach = graph.derived(thorough_reach if is_thorough else quick_reach)
         doubtful = {kin(trail.thing) for trail in suspects if not reach.allows(trail)}

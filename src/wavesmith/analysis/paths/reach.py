@@ -113,3 +113,13 @@ def quick_reach(graph: Graph) -> Reach:
 
 def thorough_reach(graph: Graph) -> Reach:
     return Reach(graph, is_thorough=True)
+
+
+def has_choices(graph: Graph) -> bool:
+    return graph.traits & (traits.BRANCH | traits.INDIRECT) != 0
+
+
+def can_run(graph: Graph, position: int) -> bool:
+    if graph.traces is not None or not has_choices(graph):
+        return True
+    return graph.derived(quick_reach).can_run(graph.block_of(position))

@@ -29,17 +29,20 @@ class Place(NamedTuple):
     queue: int
 
 
-class Clash(NamedTuple):
-    place: Place
-    producer: int
-    user: int | None  # None where the code runs on out of the file
-    most: int  # the younger operations in its queue at the place
-    footprints: tuple[Footprint, Footprint] | None  # of the producer and the user. None if an address is not known
-    branches: tuple[int, ...] = ()
+class Clash:
+    def __init__(
+        self, place: Place, producer: int, user: int | None, most: int, footprints: tuple[Footprint, Footprint] | None
+    ) -> None:
+        self.place, self.position, self.producer = place, place.position, producer
+        self.user = user  # None where the code runs on out of the file
+        self.most = most  # the younger operations in its queue at the place
+        self.footprints = footprints  # of the producer and the user. None if an address is not known
+        self.branches: tuple[int, ...] = ()
 
-    @property
-    def position(self) -> int:
-        return self.place.position
+    def along(self, branches: tuple[int, ...]) -> Clash:
+        clash = Clash(self.place, self.producer, self.user, self.most, self.footprints)
+        clash.branches = branches
+        return clash
 
 
 _Meeting = tuple[int | None, Footprint | None, Row, int]  # the user, its words, a row, and what it meets in that

@@ -81,7 +81,7 @@ class _Transit:
         return [(stage, distance) for stage in self._passage(block, thing)[0]]
 
     def _on(self, trail: Trail) -> list[Clash]:
-        return [clash._replace(branches=route_of(trail)) for clash in self._passage(trail.block, trail.thing)[1]]
+        return [clash.along(route_of(trail)) for clash in self._passage(trail.block, trail.thing)[1]]
 
     def _passage(self, block: Block, stage: Stage) -> tuple[list[Stage], list[Clash]]:
         if (block, stage) not in self._passages:

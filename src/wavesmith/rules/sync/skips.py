@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 from heapq import heappop, heappush
-from typing import NamedTuple
 
 from wavesmith.analysis.calls import CallView
 from wavesmith.analysis.graph import Block, Graph, within
@@ -32,12 +31,10 @@ class _Arm:
         return self.most > 0 == other.most or (self.fewest > other.most and not self.has_loop and not other.has_loop)
 
 
-class _Skip(NamedTuple):
-    branch: int
-    join: Block
-    side: int  # the successor with more barriers
-    extra: int
-    barrier: int
+class _Skip:
+    def __init__(self, branch: int, join: Block, side: int, extra: int, barrier: int) -> None:
+        self.branch, self.join, self.extra, self.barrier = branch, join, extra, barrier
+        self.side = side  # the successor with more barriers
 
 
 class _Arms:

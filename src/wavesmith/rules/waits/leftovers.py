@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final, NamedTuple
+from typing import Final
 
 from wavesmith.analysis.graph import Block
 from wavesmith.rules.waits.drains import Drain, Passing
@@ -12,14 +12,15 @@ _EVERYTHING: Final = -1
 _VISITS: Final = 64  # of each block, on average. After that all are kept, which costs time and changes no verdict
 
 
-class Leftover(NamedTuple):
+class Leftover:
     """An operation that is in flight at the end of its block."""
 
-    block: Block
-    position: int
-    guarded: int
-    queues: tuple[int, ...]  # its own, and then those in which its completion would end it
-    younger: tuple[int, ...]  # operations in each of them
+    def __init__(
+        self, block: Block, position: int, guarded: int, queues: tuple[int, ...], younger: tuple[int, ...]
+    ) -> None:
+        self.block, self.position, self.guarded = block, position, guarded
+        self.queues = queues  # its own, and then those in which its completion would end it
+        self.younger = younger  # operations in each of them
 
 
 def doubtful_leftovers(scan: Scan) -> list[Leftover]:

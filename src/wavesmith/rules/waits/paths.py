@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from heapq import heappop, heappush
-from typing import NamedTuple
 
 from wavesmith.analysis.graph import Block, Graph
 from wavesmith.analysis.paths import Distance, Opened, Search, Trail, route_of
@@ -28,10 +27,10 @@ class _Flight:
         self.whole: _Flight = whole or self  # as it was issued, before VALUs took over some of its registers
 
 
-class _Passage(NamedTuple):
-    conflicts: list[tuple[int, int, int]]  # a position, what is shared, and the younger operations by then
-    flight: _Flight | None  # what is left
-    younger: tuple[int, ...]
+class _Passage:
+    def __init__(self, conflicts: list[tuple[int, int, int]], flight: _Flight | None, younger: tuple[int, ...]) -> None:
+        self.conflicts = conflicts  # a position, what is shared, and the younger operations by then
+        self.flight, self.younger = flight, younger  # what is left
 
 
 class Crossings:
