@@ -130,3 +130,13 @@ def test_an_index_mode_hides_bits_only_beyond_its_four():
     codec = codec_for(target_named("gfx942"))
     hidden = [codec.hidden_bits(codec.decode(bytes([0, mode, 0x11, 0xBF]))[0]) for mode in (0, 15, 16)]
     assert hidden == [0, 0, None]
+
+
+@pytest.mark.parametrize("target", ["gfx908", "gfx950", "gfx1030", "gfx1100", "gfx1250"])
+def test_the_flags_for_scalar_registers_miss_none(target):
+    """The scans trust them, and then leave the sets of registers alone."""
+    found = list(sample_instructions(target, 1))
+    assert {one.uses_scalars for one in found} == {one.writes_scalars for one in found} == {False, True}
+    assert [str(one) for one in found if one.writes & registers.NO_VECTOR and not one.writes_scalars] == []
+    others = registers.NO_VECTOR & ~registers.EXEC
+    assert [str(one) for one in found if one.touches & others and not one.uses_scalars] == []

@@ -66,26 +66,25 @@ class Codec:
             return None
         if opcode.ignored and ((low | high << 32) ^ opcode.fixed) & opcode.ignored:
             return None
-        parts, scalars = [indent, opcode.name], opcode.implicit_scalars
+        text, scalars = "", opcode.implicit_scalars
         try:
             for slot in opcode.slots:
                 operand = slot.operand_in(low, high)
-                if operand.lossy or operand.fault is not None:
+                if operand.lossy or operand.fault is not None or not operand.text:
                     return None
                 if operand.takes_bus:
                     scalars += 1
-                parts.append(" " if len(parts) == 2 else ", ")
-                parts.append(operand.text)
-            parts.append(modifiers.show(low, high))
+                text = f"{text}, {operand.text}" if text else operand.text
+            text = f"{indent}{opcode.name} {text}{modifiers.show(low, high)}"
         except UndecodableError:
             return None
-        if 0 < opcode.bus_limit < scalars or not parts[3]:
+        if 0 < opcode.bus_limit < scalars:
             return None
         if opcode.constraints:
             operands = tuple([slot.operand_in(low, high) for slot in opcode.slots])
             if any(constraint(low | high << 32, operands) is not None for constraint in opcode.constraints):
                 return None
-        return "".join(parts)
+        return text
 
     def with_hidden_bits(self, instruction: Instruction, bits: int) -> Instruction:
         if not bits >> 8 * instruction.size:

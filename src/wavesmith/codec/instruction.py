@@ -37,8 +37,8 @@ class Instruction(Encoded):
     """
 
     __slots__ = (
-        "_reads", "_text", "bits", "fault", "high", "low", "notes", "opcode", "operands", "touches", "traits", "writes",
-        "writes_scalars",
+        "_reads", "_text", "bits", "fault", "high", "low", "notes", "opcode", "operands", "touches", "traits",
+        "uses_scalars", "writes", "writes_scalars",
     )  # fmt: skip
 
     def __init__(self, opcode: Opcode, bits: int, size: int) -> None:
@@ -54,7 +54,7 @@ class Instruction(Encoded):
         self.notes: Note | None = None
         self.operands: Final[tuple[Operand, ...]] = tuple([slot.operand_in(low, high) for slot in opcode.slots])
         touches, writes, scalars = opcode.touches, opcode.writes, opcode.implicit_scalars
-        writes_scalars = writes != 0
+        writes_scalars, uses_scalars = writes != 0, opcode.uses_scalars
         fault: str | None = None
         for operand in self.operands:
             if operand.writes:
@@ -63,6 +63,7 @@ class Instruction(Encoded):
                 writes_scalars = writes_scalars or operand.is_scalar
             elif operand.reads:
                 touches = touches | operand.reads if touches else operand.reads
+            uses_scalars = uses_scalars or operand.is_scalar
             if operand.takes_bus:
                 scalars += 1
             if operand.fault is not None:
@@ -71,6 +72,7 @@ class Instruction(Encoded):
             opcode.modifiers.show(low, high)
         self.writes: Final[int] = writes
         self.writes_scalars: Final = writes_scalars  # any register but a vector one
+        self.uses_scalars: Final = uses_scalars  # likewise, but an implicit EXEC does not count
         self.touches: Final = touches
         if 0 < opcode.bus_limit < scalars and not fault:
             fault = constant_bus(opcode, self.operands)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from wavesmith.codec.operands import CACHE_LIMIT, UndecodableError, exactly
+from wavesmith.codec.operands import CACHE_LIMIT, Gather, UndecodableError, exactly
 from wavesmith.codec.styles import STYLES
 from wavesmith.codec.tokens import Call, Keyword
 from wavesmith.errors import StatementError, quoted
@@ -148,8 +148,7 @@ class Modifiers:
         is_apart = sum([one.mask for one, _ in settings]) == self.mask
         self.shows_all = is_apart and all(one.shows_all(defaults, required) for one, required in settings)
         self.has_gaps = any(one.has_gaps(defaults, always) for one, always in self._settings)
-        self._low_mask, self._high_mask = self.mask & WORD, self.mask >> 32
-        self._low_width = self._low_mask.bit_length()
+        self._gather = Gather(self.mask)
         self._texts: dict[int, str] = {}
         self.by_word: dict[str, tuple[int, int, int]] = {}  # the parser's memory of `encode`
 
@@ -157,7 +156,7 @@ class Modifiers:
         """With a space before each. It gets the bits as `Instruction.low` and `high`."""
         if not self._settings:
             return ""
-        key = low & self._low_mask | (high & self._high_mask) << self._low_width
+        key = self._gather.key(low, high)
         if (text := self._texts.get(key)) is None:
             bits, text = low | high << 32, ""
             changed = bits ^ self.defaults

@@ -38,6 +38,7 @@ class Opcode:
         self.reads: Final = _implicit(row.reads, lacked)
         self.writes: Final = _implicit(row.writes, lacked)
         self.touches: Final = self.reads | self.writes
+        self.uses_scalars: Final = self.touches & ~registers.EXEC != 0
         self.implicit_scalars = int(bool(self.reads & ON_BUS))
         self.passes = [int(one) for one in row.passes.split()]
         self.size = format.size
@@ -91,7 +92,8 @@ class Opcode:
     def field(self, bits: int, name: str) -> int:
         """The value of a modifier in an instruction's bits, or 0 where the opcode lacks it."""
         modifier = self.format.modifiers.get(name)
-        return modifier.field.get(bits & self.modifiers.masks.get(modifier.keyword, 0)) if modifier else 0
+        mask = None if modifier is None else self.modifiers.masks.get(modifier.keyword)
+        return 0 if modifier is None or mask is None else modifier.field.get(bits & mask)
 
     def __str__(self) -> str:
         return self.name

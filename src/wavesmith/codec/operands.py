@@ -25,7 +25,7 @@ from wavesmith.isa.layouts.schema import (
     Place,
 )
 from wavesmith.isa.operand_kinds import VECTOR_KINDS, Half, OperandKind
-from wavesmith.isa.registers import FILE_BASES
+from wavesmith.isa.registers import FILE_BASES, lowest
 from wavesmith.isa.targets import Target
 
 CACHE_LIMIT: Final = 4096
@@ -48,8 +48,17 @@ def exactly(mask: int, bits: int) -> int:
     return bits | (mask & ~bits) << CLEAR_SHIFT
 
 
-def _lowest(mask: int) -> int:
-    return (mask & -mask).bit_length() - 1 if mask else 0
+class Gather:
+    """Moves the bits under a mask together: to a small integer, and one that a dict tells from others at once."""
+
+    def __init__(self, mask: int) -> None:
+        self._low_mask, self._high_mask = mask & WORD, mask >> 32
+        self._low_shift, self._high_shift = max(lowest(self._low_mask), 0), max(lowest(self._high_mask), 0)
+        self._low_width = (self._low_mask >> self._low_shift).bit_length()
+
+    def key(self, low: int, high: int) -> int:
+        upper = (high & self._high_mask) >> self._high_shift
+        return (low & self._low_mask) >> self._low_shift | upper << self._low_width
 
 
 class UndecodableError(Exception):
@@ -140,24 +149,17 @@ class Slot:
     def __init__(self, key: str, mask: int, use: SlotUse, optional: bool) -> None:
         self.name = key.partition(".")[0]
         self.mask = mask  # all the bits that `decode` looks at
-        self._low_mask, self._high_mask = mask & WORD, mask >> 32
-        self._low_shift, self._high_shift = _lowest(self._low_mask), _lowest(self._high_mask)
-        self._low_width = (self._low_mask >> self._low_shift).bit_length()
+        self._gather = Gather(mask)
         self.own_mask = mask  # those that this operand sets
         self.is_read, self.is_written, self.is_last = use.is_read, use.is_written, use.is_last
         self.optional = optional
-        self.known: dict[int, Operand] = {}  # by `_key`
+        self.known: dict[int, Operand] = {}
         self.by_word: dict[str, Word] = {}  # the parser's memory of `word_for`
 
     def operand_in(self, low: int, high: int) -> Operand:
         """As `decode`, and remembered. It gets the bits as `Instruction.low` and `high`."""
-        operand = self.known.get(self._key(low, high))
+        operand = self.known.get(self._gather.key(low, high))
         return self.decode(low | high << 32) if operand is None else operand
-
-    def _key(self, low: int, high: int) -> int:
-        """The bits under `mask`, moved together: a small integer, and one that a dict tells from others at once."""
-        upper = (high & self._high_mask) >> self._high_shift
-        return (low & self._low_mask) >> self._low_shift | upper << self._low_width
 
     def decode(self, bits: int) -> Operand:
         raise NotImplementedError
@@ -186,7 +188,7 @@ class Slot:
     def remember(self, bits: int, operand: Operand) -> Operand:
         if len(self.known) > CACHE_LIMIT:
             self.known.clear()
-        self.known[self._key(bits & WORD, bits >> 32)] = operand
+        self.known[self._gather.key(bits & WORD, bits >> 32)] = operand
         return operand
 
 

@@ -121,15 +121,15 @@ class Part:
 
     def implies(self, instruction: Instruction, registers: int) -> bool:
         """Whether it can meet one of these without touching it."""
-        if not self._after_special or not self._after_special & registers:
-            return False
-        return self.implied & registers != 0 or instruction.touches & _SPECIAL != 0
+        is_special = instruction.uses_scalars and instruction.touches & _SPECIAL != 0
+        implied = self._after_special if is_special else self.implied
+        return implied != 0 and implied & registers != 0
 
     def probe_of(self, instruction: Instruction) -> int:
         if not self.within:
             return 0
         touched = instruction.touches
-        implied = self._after_special if touched & _SPECIAL else self.implied
+        implied = self._after_special if instruction.uses_scalars and touched & _SPECIAL else self.implied
         return touched | implied if implied else touched
 
 
