@@ -119,6 +119,21 @@ class OldTensor(Tensor):
         self.__dlpack__, self.__dlpack_device__ = lambda: array.__dlpack__(), array.__dlpack_device__
 
 
+class SharedScalar(np.int64):
+    """As every scalar is in NumPy 2.6."""
+
+    def __dlpack__(self, **options):
+        return np.array(self).__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return 1, 0
+
+
+@pytest.mark.parametrize("values", [[SharedScalar(7)], {8: SharedScalar(7)}])
+def test_a_scalar_that_offers_dlpack_is_no_pointer(values):
+    assert seen([("by_value", 8)], values) == b"\7".ljust(56, b"\0")
+
+
 def poke(array, offset, *others):
     """Writes the byte 7 at that distance from the first argument's pointer."""
     body = "s_load_dwordx2 s[4:5], s[0:1], 0 | s_mov_b64 exec, 1 | v_mov_b32 v1, 7 | s_waitcnt 0 | "

@@ -38,6 +38,8 @@ def buffer_of(value: Any, title: str) -> Buffer | None:
         return Buffer(
             title, first, *_bounds(first, value.shape, value.strides, value.itemsize), value.flags.writeable, value
         )
+    if isinstance(value, np.generic):  # a scalar is passed by value, though NumPy 2.6's offer DLPack
+        return None
     return _tensor(value, title) if hasattr(value, "__dlpack__") else None
 
 
