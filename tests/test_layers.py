@@ -125,7 +125,8 @@ def modules_loaded_by(code):
 def test_heavy_modules_load_on_first_use(code, unwanted):
     loaded = modules_loaded_by(code)
     assert "wavesmith" in loaded
-    assert loaded & unwanted == set()
+    # Python 3.14's argparse loads some of them for its colours.
+    assert loaded & unwanted <= modules_loaded_by("import argparse; argparse.HelpFormatter('', width=80)")
 
 
 @pytest.mark.parametrize(
