@@ -36,16 +36,16 @@ class Contents:
         self.view = view = graph.derived(CallView)
         self.terms = Terms()
         writes = graph.derived(Writes)
-        others: dict[Block, list[Write]] = {block: [] for block in view.blocks}  # the readers, and what calls write
+        self._steps = {block: list(writes.in_block[block]) for block in view.blocks}
         written = dict(writes.by_block)
         for comeback, mask in writes.by_calls(view, trusts_callees).items():
-            others[comeback], written[comeback] = [Write(-1, mask, 0)] if mask else [], mask
+            self._steps[comeback], written[comeback] = [Write(-1, mask, 0)] if mask else [], mask
         for position in graph.unknown_jumps if not trusts_callees else ():
             if self._instructions[position].traits & traits.CALL:
-                others[graph.block_of(position)].append(Write(position + 1, -1, 0))
+                self._steps[graph.block_of(position)].append(Write(position + 1, -1, 0))
                 written[graph.block_of(position)] = -1
         for position in sorted(readers):
-            if (steps := others.get(graph.block_of(position))) is not None:
+            if (steps := self._steps.get(graph.block_of(position))) is not None:
                 index = bisect_left(steps, position, key=_POSITION)
                 steps.insert(index, Write(position, 0, inputs_of(self._instructions[position])))
 
@@ -54,7 +54,7 @@ class Contents:
         self.merged: dict[Block, Held] = {}
         self.entering: dict[Block, Held] = {}
         self.leaving: dict[Block, Held] = {}
-        needs = _Needs(writes, others, written)
+        needs = _Needs(writes, self._steps, written)
         solve_sets(view, needs.run, backward=True)
         dominators = graph.derived(_dominators)
         merges = dominators.merges(written)
@@ -103,8 +103,8 @@ def _dominators(graph: Graph) -> Dominators:
 class _Needs:
     """The registers whose values go into what a reader reads, and the writes that they come from."""
 
-    def __init__(self, writes: Writes, others: dict[Block, list[Write]], written: dict[Block, int]) -> None:
-        self._writes, self._others, self._written = writes, others, written
+    def __init__(self, writes: Writes, changes: dict[Block, list[Write]], written: dict[Block, int]) -> None:
+        self._writes, self._changes, self._written = writes, changes, written
         self._followed: dict[Block, int] = {}  # of the registers that the block writes
         self._inner: dict[Block, int] = {}  # what those need, and its readers
         self.entering: dict[Block, int] = {}
@@ -112,24 +112,17 @@ class _Needs:
 
     def run(self, block: Block, state: int) -> int:
         """In a loop, the registers that are new in a later run are seldom among those that the block writes."""
-        wanted = state & self._written[block]
+        written = self._written[block]
+        wanted = state & written
         if self._followed.get(block) != wanted:
-            self._followed[block], self._inner[block] = wanted, self._follow(block, wanted)
+            needed, steps = wanted, []
+            for change in reversed(self._changes[block]):
+                if found := needed & change.registers:
+                    needed ^= found
+                if found or not change.registers:
+                    steps.append((self._writes.explained(change), found))
+                    needed |= change.inputs
+            steps.reverse()
+            self._followed[block], self._inner[block], self.steps[block] = wanted, needed, steps
         entering = self.entering[block] = state ^ wanted | self._inner[block]
         return entering
-
-    def _follow(self, block: Block, needed: int) -> int:
-        others, written, end = self._others[block].copy(), self._writes.by_block[block], block.end
-        steps: list[tuple[Write, int]] = []
-        while True:
-            start, sought = max(others[-1].position, block.start) if others else block.start, needed & written
-            if (write := self._writes.latest(start, end, sought) if sought else None) is None:
-                if not others:
-                    break
-                write = others.pop()
-            if (found := needed & write.registers) or not write.registers:
-                steps.append((write, found))
-                needed = needed ^ found | write.inputs
-            end = write.position
-        self.steps[block] = steps[::-1]
-        return needed

@@ -15,6 +15,7 @@ _FIRST_LANE: Final = registers.FILE_BASES["a"]
 SCALARS: Final = registers.SCALAR | registers.SCC
 _WRITES_ANY: Final = traits.UNKNOWN | traits.TRAP
 _SPECIAL: Final = _WRITES_ANY | traits.INDEXED | traits.LANE_WRITE  # any other just writes its registers
+_UNEXPLAINED: Final = -1
 
 
 class Write:
@@ -22,10 +23,10 @@ class Write:
 
     __slots__ = ("inputs", "is_copy", "position", "registers")
 
-    def __init__(self, position: int, registers: int, inputs: int, is_copy: bool = False) -> None:
+    def __init__(self, position: int, registers: int, inputs: int = _UNEXPLAINED) -> None:
         self.position, self.registers = position, registers
         self.inputs = inputs  # 0 where its result is unknown whatever it reads
-        self.is_copy = is_copy  # to or from a lane
+        self.is_copy = False  # to or from a lane
 
 
 class Writes:
@@ -39,30 +40,33 @@ class Writes:
                 self._note_lane(graph.program.instructions[position])
         self._holders = sum(self._lanes_in)
         self._has_special = bool(graph.traits & _SPECIAL)
-        self.by_block = {block: self._written_in(block) for block in graph.blocks}
+        self.in_block: dict[Block, list[Write]] = {}
+        self.by_block: dict[Block, int] = {}
+        for block in graph.blocks:
+            self._note_block(block)
 
-    def _written_in(self, block: Block) -> int:
-        if not self._has_special:
-            return self._graph.usage(block).writes & SCALARS
-        written = 0
-        for instruction in self._graph.program.instructions[block.start : block.end]:
-            written |= self._written_by(instruction)
-        return written
-
-    def _written_by(self, instruction: Instruction) -> int:
-        if self._has_special and (instruction.traits & _SPECIAL or instruction.writes & self._holders):
-            return self._effect(instruction)[0]
-        return instruction.writes & SCALARS if instruction.writes_scalars else 0
-
-    def latest(self, start: int, end: int, wanted: int) -> Write | None:
-        """The last write to any of those registers, between two positions."""
+    def _note_block(self, block: Block) -> None:
         instructions = self._graph.program.instructions
-        for position in range(end - 1, start - 1, -1):
+        changes: list[Write] = []
+        written = 0
+        for position in range(block.start, block.end):
             one = instructions[position]
-            if self._written_by(one) & wanted if self._has_special else one.writes_scalars and one.writes & wanted:
-                written, inputs, is_copy = self._effect(one)
-                return Write(position, written, inputs, is_copy)
-        return None
+            if self._has_special and (one.traits & _SPECIAL or one.writes & self._holders):
+                mask = self._effect(one)[0]
+            elif one.writes_scalars:
+                mask = one.writes & SCALARS
+            else:
+                continue
+            if mask:
+                changes.append(Write(position, mask))
+                written |= mask
+        self.in_block[block], self.by_block[block] = changes, written
+
+    def explained(self, write: Write) -> Write:
+        """With what goes into it, which is asked of few."""
+        if write.inputs == _UNEXPLAINED:
+            _, write.inputs, write.is_copy = self._effect(self._graph.program.instructions[write.position])
+        return write
 
     def _note_lane(self, instruction: Instruction) -> None:
         holder, lane = instruction.writes, _lane_of(instruction)
@@ -109,13 +113,12 @@ class Writes:
 
     def _restored(self, block: Block) -> int:
         """The SGPRs that are fetched from lanes just before a return, and the lanes that are loaded from memory."""
-        mask = lanes = settled = 0
-        end = block.end if any(one.gathers_returns for one in block.successors) else block.start
-        while write := self.latest(block.start, end, self.by_block[block] & ~settled):
-            last = write.registers & ~settled
+        mask = lanes = 0
+        for change in self.in_block[block] if any(one.gathers_returns for one in block.successors) else ():
+            write = self.explained(change)
+            mask = mask | write.registers if write.is_copy else mask & ~write.registers
             is_load = write.registers > 0 and not self._graph.program.instructions[write.position].traits & traits.VALU
-            mask, lanes = mask | last * write.is_copy, lanes | last * is_load
-            settled, end = settled | last, write.position
+            lanes = lanes | write.registers if is_load else lanes & ~write.registers
         return mask & registers.SGPRS | lanes & ~SCALARS
 
 
