@@ -108,3 +108,11 @@ def test_a_matrix_instruction_waits_for_the_pipe():
     code = program(f"{mfma} | s_nop 2 | {mfma} | v_nop").instructions
     moments = [later(just_after(code[0]), code, 1, end, 100) for end in (1, 2, 3, 4)]
     assert moments == [Moment(0, 7), Moment(3, 7), Moment(8, 15), Moment(9, 15)]
+
+
+def test_padding_may_follow_the_call_of_a_function_that_never_returns():
+    source = lines(
+        "k: | s_call_b64 s[34:35], f | .long 0xbfff0000 | f: | v_mov_b32 v1, 0 | s_endpgm | .rodata | .amdhsa_kernel k"
+        " | .amdhsa_next_free_vgpr 16 | .amdhsa_next_free_sgpr 48 | .amdhsa_accum_offset 16 | .end_amdhsa_kernel"
+    )
+    assert wavesmith.check(source, "gfx942") == []

@@ -289,7 +289,11 @@ class Graph:
             block.successors = [
                 one for one in block.successors if (has_unknown_jump if one in seen else one.start in code_starts)
             ]
-        return reverse_postorder(sorted(code, key=attrgetter("start")), seen) + reached
+        order = reverse_postorder(sorted(code, key=attrgetter("start")), seen) + reached
+        for block in order:
+            if block.comeback is not None:  # padding may follow the call of a function that never returns
+                block.comeback.successors = [one for one in block.comeback.successors if one in seen]
+        return order
 
 
 def is_data(instruction: Instruction) -> bool:
