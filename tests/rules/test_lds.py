@@ -3,7 +3,7 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import lines
+from support import lines, traced
 
 import wavesmith
 from tools.isa_tables.operations.memory import operation_of
@@ -180,3 +180,29 @@ def test_a_branch_is_not_decided_by_what_its_register_held_for_an_address(flag, 
     test = "s_cmp_eq_u32 s5, 0 | s_cbranch_scc1 end"
     body = f"s_mov_b32 s5, 0 | s_add_u32 m0, s4, s5 | {LOAD} | {flag} | {test} | ds_read_b32 v3, v1 | end:"
     assert rules_in(body) == rules
+
+
+def loads_in_a_loop(wait):
+    """No path leads from a load to the read. Without the values, one does with each count that the wait leaves."""
+    return (
+        f"s_mov_b32 m0, s4 | s_cmp_eq_u32 s0, 0 | s_cbranch_scc1 join | {LOAD} | top: | s_waitcnt vmcnt({wait})"
+        " | s_cmp_eq_u32 s1, 0 | s_cbranch_scc1 join | global_store_dword v1, v0, s[2:3] | s_branch top"
+        " | join: | s_cmp_eq_u32 s0, 0 | s_cbranch_scc0 out | ds_read_b32 v3, v1 | out:"
+    )
+
+
+def test_a_path_that_cannot_be_taken_is_not_searched_again_for_each_count():
+    assert found_in(loads_in_a_loop(4)) == []
+    (_, few), (found, many) = (traced(found_in, loads_in_a_loop(wait)) for wait in (15, 60))
+    assert found == []
+    assert many < 5 * few
+
+
+def test_a_clash_within_the_block_does_not_hide_a_worse_one_beyond_it():
+    """The last write's reader cannot be reached, so the other two writes are tried together."""
+    (finding,) = found_in(
+        "ds_write_b32 v1, v0 | ds_write_b32 v1, v0 offset:512 | ds_write_b32 v1, v0 offset:1024 | s_barrier"
+        " | ds_read_b32 v3, v2 | s_cmp_eq_u32 s0, 0 | s_cbranch_scc1 out | ds_read_b32 v4, v2 offset:512"
+        " | s_cmp_eq_u32 s0, 0 | s_cbranch_scc0 out | ds_read_b32 v5, v2 offset:1024 | out:"
+    )
+    assert finding.needed == 1

@@ -38,6 +38,7 @@ class Clash:
         self.most = most  # the younger operations in its queue at the place
         self.footprints = footprints  # of the producer and the user. None if an address is not known
         self.branches: tuple[int, ...] = ()
+        self.rank = 2 * most + (footprints is None)  # among those at its place, the lowest is the worst
 
     def along(self, branches: tuple[int, ...]) -> Clash:
         clash = Clash(self.place, self.producer, self.user, self.most, self.footprints)

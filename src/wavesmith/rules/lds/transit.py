@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Hashable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from wavesmith.analysis.graph import Block, Graph
@@ -28,12 +29,17 @@ class Stage(NamedTuple):
 
 
 def worst_that_can_happen(graph: Graph, events: Events, untried: dict[Place, Iterator[list[Clash]]]) -> list[Clash]:
-    """For each place. Its clashes are tried from the worst on, so most are never followed."""
+    """For each place. Its clashes are tried from the worst on, so most are never followed.
+
+    Each round takes twice as many ranks, or a path that cannot be taken would be searched again for every count.
+    """
     found: list[Clash] = []
-    while worst := [clash for ranks in untried.values() for clash in next(ranks, ())]:
+    batch = 1
+    while worst := [clash for ranks in untried.values() for rank in islice(ranks, batch) for clash in rank]:
         found += (shown := _Transit(graph, events, worst).shown())
         settled = {clash.place for clash in shown}
         untried = {clash.place: untried[clash.place] for clash in worst if clash.place not in settled}
+        batch *= 2
     return found
 
 
@@ -55,7 +61,8 @@ class _Transit:
             if barrier is not None:
                 self._passing.add(Stage(clash.producer, barrier, clash.most))
             self._oldest[clash.producer] = max(clash.most, self._oldest.get(clash.producer, 0))
-        self._clashes, self._settled = clashes, set[Place]()
+        self._clashes = clashes
+        self._settled: dict[Place, int] = {}  # the lowest rank that is known to happen there
         self._passages: dict[tuple[Block, Stage], tuple[list[Stage], list[Clash]]] = {}
 
     def shown(self) -> list[Clash]:
@@ -66,13 +73,18 @@ class _Transit:
             left, clashes = self._run(block, Stage(producer, None, 0), producer + 1)
             found += clashes if clashes and can_run(graph, producer) else []
             opened += [(block, stage, (), producer) for stage in left]
-        # A clash within one block needs no search, and neither do the others at its place.
-        self._settled = {clash.place for clash in found}
-        unsettled = [clash for clash in self._clashes if clash.place not in self._settled]
+        # A clash within one block needs no search, and neither do those at its place that are no worse.
+        for clash in found:
+            if self._is_unsettled(clash):
+                self._settled[clash.place] = clash.rank
+        unsettled = [clash for clash in self._clashes if self._is_unsettled(clash)]
         self._passing &= {Stage(clash.producer, clash.place.position, clash.most) for clash in unsettled}
         producers = {clash.producer for clash in unsettled}
         opened = [one for one in opened if one[3] in producers]
         return found + Search(graph, self, opened).faults(self._on, lambda _: False)
+
+    def _is_unsettled(self, clash: Clash) -> bool:
+        return clash.rank < self._settled.get(clash.place, clash.rank + 1)
 
     def kin(self, thing: Stage) -> Hashable:
         return thing.producer
@@ -115,7 +127,7 @@ class _Transit:
         for clash in self._wanted.get((producer, None), {}).get(block, ()):
             user = clash.place.position
             if start <= user < end and clash.most == younger + events.issued(queue, user):
-                clashes += [clash] if clash.place not in self._settled else []
+                clashes += [clash] if self._is_unsettled(clash) else []
         if passed:
             left.append(passed)
             clashes += self._after(passed, block, since, block.end)

@@ -36,7 +36,7 @@ def violations(graph: Graph, selected: Container[str]) -> Iterator[Violation]:
         return
     clashes = worst_that_can_happen(graph, events, Overlaps(graph, events).clashes())
     reported: set[tuple[str, int, int]] = set()
-    for clash in sorted(clashes, key=lambda one: (one.most, one.footprints is None, len(one.branches), -one.producer)):
+    for clash in sorted(clashes, key=lambda one: (one.rank, len(one.branches), -one.producer)):
         position, is_at_use, kind, queue = clash.place
         rule = (_AT_USE if is_at_use else _AT_BARRIER)[kind]
         if (rule.name, position, queue) not in reported:
