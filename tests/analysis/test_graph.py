@@ -110,9 +110,14 @@ def test_a_matrix_instruction_waits_for_the_pipe():
     assert moments == [Moment(0, 7), Moment(3, 7), Moment(8, 15), Moment(9, 15)]
 
 
-def test_padding_may_follow_the_call_of_a_function_that_never_returns():
+@pytest.mark.parametrize(
+    ("after", "starts"), [(".long 0xbfff0000", [0, 8]), ("s_nop 0", [0, 8]), ("s_endpgm", [0, 4, 8])]
+)
+def test_a_function_need_not_return(after, starts):
     source = lines(
-        "k: | s_call_b64 s[34:35], f | .long 0xbfff0000 | f: | v_mov_b32 v1, 0 | s_endpgm | .rodata | .amdhsa_kernel k"
+        f"k: | s_call_b64 s[34:35], f | {after} | f: | v_mov_b32 v1, v0 | s_endpgm | .rodata | .amdhsa_kernel k"
         " | .amdhsa_next_free_vgpr 16 | .amdhsa_next_free_sgpr 48 | .amdhsa_accum_offset 16 | .end_amdhsa_kernel"
     )
     assert wavesmith.check(source, "gfx942") == []
+    assert [block.addresses[0] for block in wavesmith.blocks(source, "gfx942")] == starts
+    assert [usage.vgprs.used for usage in wavesmith.info(source, "gfx942")] == [2]

@@ -173,9 +173,9 @@ class Graph:
         pending = list(blocks)
         while pending:
             block = pending.pop()
-            after_call = [self._following(block)] if block.comeback else []
+            after_call = block.comeback.successors if block.comeback else []
             for successor in [*block.successors, *after_call]:
-                if successor and successor.start < successor.end and successor not in blocks:
+                if successor.start < successor.end and successor not in blocks:
                     blocks[successor] = None
                     pending.append(successor)
         return list(blocks)

@@ -82,6 +82,10 @@ class Liveness:
     def before(self, block: Block) -> int:
         return self.run(block, self._states[block])[0]
 
+    def after_call(self, block: Block) -> int:
+        """Where the call that ends the block comes back. Nothing if there is none, or its function never returns."""
+        return self.before(block.comeback) if block.comeback and block.comeback in self._states else 0
+
     def clean(self) -> list[int]:
         return [0, 0]
 

@@ -20,8 +20,8 @@ class Pressure:
         # A function keeps alive what any of its callers needs, and those in other kernels do not count.
         own = self._graph.registers_in([block for block in blocks if block in liveness.in_functions])
         for block in blocks:
-            if block.comeback and block not in liveness.in_functions:
-                own |= liveness.before(block.comeback)
+            if block not in liveness.in_functions:
+                own |= liveness.after_call(block)
         peaks = [(0, blocks[0].start)] * 2
         for block in blocks:
             live = liveness.after_each(block)
