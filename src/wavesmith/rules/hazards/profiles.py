@@ -119,17 +119,18 @@ class Part:
             self.implied |= implied
         return Meeting(row, row_number, self.selects.index(side.select), within)
 
+    def _implied_for(self, instruction: Instruction) -> int:
+        return self._after_special if instruction.uses_scalars and instruction.touches & _SPECIAL else self.implied
+
     def implies(self, instruction: Instruction, registers: int) -> bool:
         """Whether it can meet one of these without touching it."""
-        is_special = instruction.uses_scalars and instruction.touches & _SPECIAL != 0
-        implied = self._after_special if is_special else self.implied
+        implied = self._implied_for(instruction)
         return implied != 0 and implied & registers != 0
 
     def probe_of(self, instruction: Instruction) -> int:
         if not self.within:
             return 0
-        touched = instruction.touches
-        implied = self._after_special if instruction.uses_scalars and touched & _SPECIAL else self.implied
+        touched, implied = instruction.touches, self._implied_for(instruction)
         return touched | implied if implied else touched
 
 
