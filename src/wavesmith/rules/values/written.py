@@ -46,7 +46,7 @@ class Summaries:
         if callees not in self._by_callees:
             writes = 0
             for one in graph.reachable(callees):
-                writes |= EVERYTHING if one.end - 1 in graph.unknown_jumps else self.writes.get(one, EVERYTHING)
+                writes |= EVERYTHING if one.end - 1 in graph.unknown_jumps else self.writes[one]
             self._by_callees[callees] = writes
         return self._by_callees[callees]
 
