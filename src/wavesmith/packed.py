@@ -1,6 +1,6 @@
 """Imports the modules of the compiled build, which setup.py packs into two files: a library, and the others' bytecode.
 
-To find and open two hundred files would take a quarter of the time in which a kernel is checked.
+To find and open two hundred files would add about a tenth to the check of one kernel.
 """
 
 import _imp

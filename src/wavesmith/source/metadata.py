@@ -142,7 +142,7 @@ def _block(mapping: dict[str, Any], depth: int) -> Iterator[str]:
 
 def _frozen(value: Any) -> bytes:
     try:
-        return marshal.dumps(value)
+        return marshal.dumps(value)  # equal values may give other bytes, which only costs a miss in the cache
     except ValueError:
         raise MetadataError("YAML cannot express this") from None
 
